@@ -1,0 +1,3 @@
+//! The `roa` program.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Learns or proves the region of attraction of an equilibrium.

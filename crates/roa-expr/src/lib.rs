@@ -1,0 +1,1 @@
+//! Equations from text, evaluated on numbers, derivatives or enclosures.

@@ -1,0 +1,1 @@
+//! Kernel ridge interpolants of noisy time series, with their derivatives.

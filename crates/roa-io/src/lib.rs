@@ -1,0 +1,1 @@
+//! Problem files, logs, result folders and simulator processes for roa.

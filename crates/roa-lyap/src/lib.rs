@@ -1,0 +1,1 @@
+//! Lyapunov candidates, their conditions, and the growth of their level sets.

@@ -1,0 +1,1 @@
+//! A vectorised dense tanh network, its dfdx operation and its training loop.

@@ -1,0 +1,1 @@
+//! Learns a vector field, with its uncertainty, from noisy trajectories.

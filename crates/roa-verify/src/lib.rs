@@ -1,0 +1,1 @@
+//! Proves regions of attraction by branch and bound with outward rounding.

@@ -1,0 +1,3 @@
+//! Reproduction of the paper, benchmarks and installation checks.
+
+fn main() {}
