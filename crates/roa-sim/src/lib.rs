@@ -1,9 +1,21 @@
-//! Vector fields, integration, batched rollouts and noisy experiments.
+#![doc = include_str!("../README.md")]
 
 mod domain;
+mod ellipsoid;
+mod equilibrium;
 mod field;
+mod integrate;
+pub mod linalg;
+mod oracle;
+mod rollout;
+mod stiff;
 mod trajectory;
 
 pub use domain::{Axis, Domain, DomainError};
+pub use ellipsoid::Ellipsoid;
+pub use equilibrium::{Linearisation, find_equilibrium, jacobian};
 pub use field::{Field, batch_field, field};
+pub use integrate::{AtFace, Ending, Run, integrate, regular_times};
+pub use oracle::{Experiment, Oracle, Simulator};
+pub use rollout::{Fate, Rollout, Rollouts};
 pub use trajectory::{Trajectory, TrajectoryError};

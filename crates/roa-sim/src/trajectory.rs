@@ -14,6 +14,14 @@ pub enum TrajectoryError {
         /// The number of state values.
         values: usize,
     },
+    /// A state has the wrong number of values.
+    #[error("a state has {found} values, where the system has {expected}")]
+    Dimension {
+        /// The system's number of states.
+        expected: usize,
+        /// The number given.
+        found: usize,
+    },
     /// A time or a value is NaN or infinite.
     #[error("sample {} is not finite", sample + 1)]
     NotFinite {
