@@ -1,0 +1,106 @@
+//! Forward derivatives, as transformations of the graph.
+
+use std::f64::consts::TAU;
+
+use crate::{Binary, Function, Graph, Op, Term, Unary};
+
+impl Function {
+    /// The function from (x, v) to (f(x), Df(x) v).
+    pub fn tangent(&self) -> Function {
+        let graph = Graph::new(2 * self.inputs());
+        let inputs = graph.inputs();
+        let (point, direction) = inputs.split_at(self.inputs());
+        let (values, rates) = graph.call_tangent(self, point, direction);
+        graph.function(&[values, rates].concat())
+    }
+
+    /// The function from x to Df(x), one row after another.
+    pub fn jacobian(&self) -> Function {
+        let graph = Graph::new(self.inputs());
+        let point = graph.inputs();
+        let columns: Vec<_> = (0..point.len())
+            .map(|column| {
+                let unit = (0..point.len()).map(|i| graph.constant(f64::from(i == column)));
+                graph.call_tangent(self, &point, &unit.collect::<Vec<_>>()).1
+            })
+            .collect();
+        let rows = (0..self.outputs()).flat_map(|row| columns.iter().map(move |c| c[row]));
+        graph.function(&rows.collect::<Vec<_>>())
+    }
+}
+
+impl Graph {
+    /// The outputs of `function` at `point`, and their derivatives along `direction`. A derivative
+    /// has meaning only where the outputs are defined.
+    ///
+    /// # Panics
+    /// If `point` or `direction` does not have one term for each input.
+    pub fn call_tangent<'g>(
+        &'g self,
+        function: &Function,
+        point: &[Term<'g>],
+        direction: &[Term<'g>],
+    ) -> (Vec<Term<'g>>, Vec<Term<'g>>) {
+        assert!(point.len() == function.inputs() && direction.len() == function.inputs());
+        let pairs = function.evaluate_with(|op: Op<Pair<'g>>| match op {
+            Op::Input(index) => (point[index], direction[index]),
+            op => {
+                let value = self.apply(op.map(|pair| pair.0));
+                let still = op.operands().all(|pair| is_zero(pair.1));
+                (value, if still { self.constant(0.0) } else { rate(&op, value) })
+            }
+        });
+        pairs.into_iter().unzip()
+    }
+}
+
+/// A value and its derivative.
+type Pair<'g> = (Term<'g>, Term<'g>);
+
+fn is_zero(term: Term<'_>) -> bool {
+    term.exact_value() == Some(0.0)
+}
+
+/// An operand that does not move adds nothing, even where its `factor` is undefined.
+fn times<'g>(factor: Term<'g>, rate: Term<'g>) -> Term<'g> {
+    if is_zero(rate) { rate } else { factor * rate }
+}
+
+fn rate<'g>(op: &Op<Pair<'g>>, value: Term<'g>) -> Term<'g> {
+    let graph = value.graph;
+    let select = |sign, a, b| graph.apply(Op::Select(sign, a, b));
+    match *op {
+        Op::Input(_) | Op::Constant { .. } => graph.constant(0.0),
+        Op::Unary(op, (a, da)) => match op {
+            Unary::Neg => -da,
+            Unary::Square => 2.0 * a * da,
+            Unary::Sqrt => da / (2.0 * value),
+            Unary::Abs => select(a, da, -da),
+            Unary::Exp => value * da,
+            Unary::Log => da / a,
+            Unary::Sin => a.cos() * da,
+            Unary::Cos => -a.sin() * da,
+            Unary::Tan => (1.0 + value.square()) * da,
+            Unary::Asin => da / (1.0 - a.square()).sqrt(),
+            Unary::Acos => -da / (1.0 - a.square()).sqrt(),
+            Unary::Atan => da / (1.0 + a.square()),
+            Unary::Sinh => a.cosh() * da,
+            Unary::Cosh => a.sinh() * da,
+            Unary::Tanh => graph.dot(1.0, &[-1.0], &[value.square()]) * da,
+            Unary::SinTurns => a.unary(Unary::CosTurns) * (graph.rounded(TAU) * da),
+            Unary::CosTurns => a.unary(Unary::SinTurns) * (graph.rounded(-TAU) * da),
+        },
+        Op::Binary(op, (a, da), (b, db)) => match op {
+            Binary::Add => da + db,
+            Binary::Sub => da - db,
+            Binary::Mul => times(b, da) + times(a, db),
+            Binary::Div => (da - times(value, db)) / b,
+            Binary::Pow => times(b * a.pow(b - 1.0), da) + times(value * a.log(), db),
+            Binary::Min => select(b - a, da, db),
+            Binary::Max => select(a - b, da, db),
+        },
+        Op::Select((sign, _), (_, da), (_, db)) => select(sign, da, db),
+        Op::Dot(_, ref terms) => graph
+            .apply(Op::Dot(0.0, terms.iter().map(|&(weight, pair)| (weight, pair.1)).collect())),
+    }
+}

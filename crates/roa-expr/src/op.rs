@@ -1,0 +1,154 @@
+//! The operations that functions are made of, and their values in floating point.
+
+use crate::math;
+
+/// A function of one number. Angles are in radians unless stated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Unary {
+    Neg,
+    Square,
+    Sqrt,
+    Abs,
+    Exp,
+    Log,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Sinh,
+    Cosh,
+    Tanh,
+    /// sin(2πx), with the exact π.
+    SinTurns,
+    /// cos(2πx), with the exact π.
+    CosTurns,
+}
+
+/// A function of two numbers. Each gives NaN if either operand is NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    /// A real power, undefined for a negative base. Whole powers are products instead.
+    Pow,
+    Min,
+    Max,
+}
+
+/// One operation on operands of type `T`: positions, registers or values.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Op<T> {
+    /// The input with this index.
+    Input(usize),
+    /// A number.
+    Constant {
+        /// The nearest float.
+        value: f64,
+        /// If false, the number meant lies between the floats on either side of `value`.
+        exact: bool,
+    },
+    /// A function of one operand.
+    Unary(Unary, T),
+    /// A function of two operands.
+    Binary(Binary, T, T),
+    /// The second operand where the first is positive, the third where it is negative, and
+    /// anything between them where it is zero. This is the derivative of a kink.
+    Select(T, T, T),
+    /// An exact bias plus the sum of exact weights times operands, added in order.
+    Dot(f64, Vec<(f64, T)>),
+}
+
+impl<T> Op<T> {
+    /// The same operation on other operands.
+    pub fn map<U>(&self, mut to: impl FnMut(&T) -> U) -> Op<U> {
+        match self {
+            Op::Input(index) => Op::Input(*index),
+            &Op::Constant { value, exact } => Op::Constant { value, exact },
+            Op::Unary(op, a) => Op::Unary(*op, to(a)),
+            Op::Binary(op, a, b) => Op::Binary(*op, to(a), to(b)),
+            Op::Select(sign, a, b) => Op::Select(to(sign), to(a), to(b)),
+            Op::Dot(bias, terms) => {
+                Op::Dot(*bias, terms.iter().map(|(weight, term)| (*weight, to(term))).collect())
+            }
+        }
+    }
+
+    /// The operands, in order.
+    pub fn operands(&self) -> impl Iterator<Item = &T> {
+        let (fixed, terms): (_, &[(f64, T)]) = match self {
+            Op::Input(_) | Op::Constant { .. } => ([None; 3], &[]),
+            Op::Unary(_, a) => ([Some(a), None, None], &[]),
+            Op::Binary(_, a, b) => ([Some(a), Some(b), None], &[]),
+            Op::Select(sign, a, b) => ([Some(sign), Some(a), Some(b)], &[]),
+            Op::Dot(_, terms) => ([None; 3], terms),
+        };
+        fixed.into_iter().flatten().chain(terms.iter().map(|(_, term)| term))
+    }
+}
+
+/// Replaces each lane. Unlike a closure passed to `map`, this is always inlined, which keeps it
+/// inside the caller's instruction set.
+macro_rules! each {
+    ($lanes:ident, |$x:ident| $value:expr) => {
+        for lane in &mut $lanes {
+            let $x = *lane;
+            *lane = $value;
+        }
+    };
+    ($lanes:ident, $others:ident, |$x:ident, $y:ident| $value:expr) => {
+        for (lane, &$y) in $lanes.iter_mut().zip($others) {
+            let $x = *lane;
+            *lane = $value;
+        }
+    };
+}
+
+impl Unary {
+    /// The function's value in each lane, within the error bounds of [`math`].
+    #[inline(always)]
+    pub fn apply<const LANES: usize>(self, mut a: [f64; LANES]) -> [f64; LANES] {
+        match self {
+            Unary::Neg => each!(a, |x| -x),
+            Unary::Square => each!(a, |x| x * x),
+            Unary::Sqrt => each!(a, |x| x.sqrt()),
+            Unary::Abs => each!(a, |x| x.abs()),
+            Unary::Exp => each!(a, |x| math::exp(x)),
+            Unary::Log => each!(a, |x| math::log(x)),
+            Unary::Sin => each!(a, |x| math::sin(x)),
+            Unary::Cos => each!(a, |x| math::cos(x)),
+            Unary::Tan => each!(a, |x| math::tan(x)),
+            Unary::Asin => each!(a, |x| math::asin(x)),
+            Unary::Acos => each!(a, |x| math::acos(x)),
+            Unary::Atan => each!(a, |x| math::atan(x)),
+            Unary::Sinh => each!(a, |x| math::sinh(x)),
+            Unary::Cosh => each!(a, |x| math::cosh(x)),
+            Unary::Tanh => each!(a, |x| math::tanh(x)),
+            Unary::SinTurns => each!(a, |x| math::sin_cos_turns(x).0),
+            Unary::CosTurns => each!(a, |x| math::sin_cos_turns(x).1),
+        }
+        a
+    }
+}
+
+impl Binary {
+    /// The function's value in each lane.
+    #[inline(always)]
+    pub fn apply<const LANES: usize>(self, mut a: [f64; LANES], b: &[f64; LANES]) -> [f64; LANES] {
+        match self {
+            Binary::Add => each!(a, b, |x, y| x + y),
+            Binary::Sub => each!(a, b, |x, y| x - y),
+            Binary::Mul => each!(a, b, |x, y| x * y),
+            Binary::Div => each!(a, b, |x, y| x / y),
+            Binary::Pow => each!(a, b, |x, y| math::pow(x, y)),
+            Binary::Min => each!(a, b, |x, y| math::min(x, y)),
+            Binary::Max => each!(a, b, |x, y| math::max(x, y)),
+        }
+        a
+    }
+}
