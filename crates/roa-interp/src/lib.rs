@@ -1,1 +1,13 @@
-//! Kernel ridge interpolants of noisy time series, with their derivatives.
+#![doc = include_str!("../README.md")]
+
+mod basis;
+mod evidence;
+mod excerpts;
+mod interpolant;
+mod kernel;
+mod series;
+mod window;
+
+pub use interpolant::Interpolant;
+pub use kernel::Kernel;
+pub use series::InterpError;
