@@ -1,1 +1,22 @@
-//! A vectorised dense tanh network, its dfdx operation and its training loop.
+#![doc = include_str!("../README.md")]
+
+mod column;
+mod embedding;
+mod function;
+mod kernel;
+mod lbfgs;
+mod network;
+mod objective;
+mod pass;
+mod tape;
+mod train;
+
+pub use column::Column;
+pub use embedding::{Embedding, EmbeddingError};
+pub use network::{MAX_DEPTH, MAX_WIDTH, Network, NetworkError};
+pub use objective::{Evaluation, Loss, evaluate, gradient_error};
+pub use tape::Tape;
+pub use train::{History, Observer, Optimiser, Stop, UNOBSERVED, train};
+
+/// Rows in one unit of work: enough to hide the tape's cost, few enough for the second-level cache.
+const CHUNK: usize = 256;

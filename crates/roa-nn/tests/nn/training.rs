@@ -1,0 +1,57 @@
+use std::ops::ControlFlow;
+
+use roa_nn::{History, Loss, Network, Observer, Optimiser, Stop, UNOBSERVED, train};
+
+use crate::{random_batch, random_network};
+
+fn fit(chain: &[Optimiser], observer: Observer) -> (Network, History) {
+    let points = random_batch(2000, 0);
+    let loss = Loss::mean(1000, |tape| {
+        let x = tape.read(&points, 2);
+        (tape.network(0, &x)[0] - x[0] * x[1]).square()
+    });
+    let mut networks = [random_network(&[2, 12, 1], 1)];
+    let history = train(&mut networks, &[loss.in_batches_of(600)], chain, 2, observer);
+    let [network] = networks;
+    (network, history)
+}
+
+const CHAIN: [Optimiser; 2] =
+    [Optimiser::Adam { steps: 200, rate: 0.02, anneal: true }, Optimiser::Lbfgs { steps: 200 }];
+
+#[test]
+fn lbfgs_finishes_what_adam_starts() {
+    let (network, History { losses, stop }) = fit(&CHAIN, UNOBSERVED);
+    assert_eq!(stop, Stop::Finished);
+    assert!(losses[199] < 0.1 * losses[0] && losses[losses.len() - 1] < 0.05 * losses[199]);
+    assert!(losses[200..].is_sorted_by(|earlier, later| later < earlier));
+    assert!((network.values(&[0.5, -0.6])[0] + 0.3).abs() < 0.005);
+}
+
+#[test]
+fn threads_do_not_change_the_result() {
+    let [one, three] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| fit(&CHAIN, UNOBSERVED))
+    });
+    assert_eq!(one, three);
+}
+
+#[test]
+fn the_observer_can_cancel_either_optimiser() {
+    for last in [5, 205] {
+        let observer =
+            |step, _| if step < last { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+        let (_, history) = fit(&CHAIN, &observer);
+        assert_eq!((history.losses.len(), history.stop), (last, Stop::Cancelled));
+    }
+}
+
+#[test]
+fn a_loss_that_stops_being_finite_leaves_the_last_good_weights() {
+    let loss = Loss::mean(1, |tape| (tape.network_at(0, &[0.0])[0] + 1.0).sqrt());
+    let mut networks = [random_network(&[1, 1], 0)];
+    let chain = [Optimiser::Adam { steps: 100, rate: 0.1, anneal: false }];
+    assert_eq!(train(&mut networks, &[loss], &chain, 0, UNOBSERVED).stop, Stop::NotFinite);
+    assert!((-1.0..-0.8).contains(&networks[0].values(&[0.0])[0]));
+}
