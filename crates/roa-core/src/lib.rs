@@ -1,1 +1,28 @@
 //! Learns or proves the region of attraction of an equilibrium.
+
+mod certify;
+mod dynamics;
+mod equations;
+mod extent;
+mod findings;
+mod learn;
+mod model;
+mod observer;
+mod proof;
+mod space;
+mod statistics;
+
+pub use certify::{CertifyError, CertifySettings, certify};
+pub use dynamics::Dynamics;
+pub use equations::{EquationError, Equations, FunctionField, Input, Place};
+pub use extent::Extent;
+pub use findings::{Findings, HeldOut, Outcome, RunSummary, Stage, Stop, Verdict};
+pub use learn::{
+    LearnSettings, Learner, Method, Observation, ObservationError, PaperVariant, Proposal,
+    Protocol, RunError, SettingError,
+};
+pub use model::{Evidence, FORMAT, Model, ModelError};
+pub use observer::{Observer, Progress};
+pub use proof::Verification;
+pub use roa_lyap::Lyapunov;
+pub use space::{MAX_STATES, Space, SpaceError, State};

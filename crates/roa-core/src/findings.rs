@@ -1,0 +1,132 @@
+//! What a job found on the way to its model: the material of the summary and the report.
+
+use crate::Model;
+use roa_lyap::Lyapunov;
+use roa_sim::Trajectory;
+use serde::{Deserialize, Serialize};
+
+/// The result of learning or certifying.
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    /// The field, the region and the evidence for it.
+    pub model: Model,
+    /// How they came about.
+    pub findings: Findings,
+}
+
+/// How a model came about. What does not apply to a job is empty.
+#[derive(Debug, Clone, Default)]
+pub struct Findings {
+    /// The seed of the job.
+    pub seed: u64,
+    /// Why the evidence is not stronger, as a sentence. Always given for `sampled` and `none`.
+    pub reason: Option<String>,
+    /// The region after each stage of learning, or each candidate that was checked.
+    pub stages: Vec<Stage>,
+    /// The boxes that the proof of the final level took.
+    pub boxes: u64,
+    /// Every run that the learner was told, in order.
+    pub runs: Vec<RunSummary>,
+    /// Why no more experiments were asked for.
+    pub stop: Option<Stop>,
+    /// The estimated standard deviation of each state's measurement noise, or `None` if it was not measured.
+    pub noise: Vec<Option<f64>>,
+    /// Each state's learned rate with the standard errors of its coefficients, when a few terms explain the data.
+    pub equations: Vec<String>,
+    /// The level proved for the learned field, before it was lowered to allow for uncertainty.
+    pub nominal_level: Option<f64>,
+    /// Runs predicted by a field that was fitted without them.
+    pub held_out: Vec<HeldOut>,
+    /// Anything else the user should know, as sentences.
+    pub notes: Vec<String>,
+}
+
+impl Findings {
+    /// The number of runs with this verdict.
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.runs.iter().filter(|run| run.verdict == verdict).count()
+    }
+
+    /// Whether any run was seen not to return. If none was, the region's edge is not the system's.
+    pub fn boundary_observed(&self) -> bool {
+        self.runs.iter().any(|run| run.verdict.is_lost())
+    }
+}
+
+/// The region at one step of a job.
+#[derive(Debug, Clone)]
+pub struct Stage {
+    /// A few words for a legend.
+    pub label: String,
+    /// The runs told so far.
+    pub experiments: usize,
+    /// The volume of the region, in the user's units.
+    pub volume: f64,
+    /// V and its level, if the stage had a level set.
+    pub region: Option<(Lyapunov, f64)>,
+}
+
+/// What was seen to become of a run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// It came back to the equilibrium, or most of the way.
+    Returned,
+    /// It left the ranges.
+    Escaped,
+    /// It came to rest somewhere else.
+    Settled,
+    /// It ended before any of those was clear.
+    Undecided,
+    /// The experiment gave no samples, which says nothing about stability.
+    Failed,
+}
+
+impl Verdict {
+    /// Whether the run was seen not to return.
+    pub fn is_lost(self) -> bool {
+        matches!(self, Self::Escaped | Self::Settled)
+    }
+}
+
+/// One run, as the learner understood it.
+#[derive(Debug, Clone)]
+pub struct RunSummary {
+    /// The name it was told under.
+    pub name: String,
+    /// The stage that asked for it.
+    pub stage: usize,
+    /// What became of it.
+    pub verdict: Verdict,
+    /// Its samples, thinned if it was long, with every state filled in and periodic states unwrapped.
+    pub trajectory: Option<Trajectory>,
+}
+
+/// Why the learner asked for no more experiments.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stop {
+    /// The budget was spent.
+    Budget,
+    /// More runs no longer improved the field or the region.
+    Converged,
+    /// The gap around the region had no volume left.
+    GapClosed,
+    /// No run of the last stage returned.
+    NoneReturned,
+    /// The user stopped it.
+    Cancelled,
+}
+
+/// A run beside what was predicted from its start alone.
+#[derive(Debug, Clone)]
+pub struct HeldOut {
+    /// The run's name.
+    pub name: String,
+    /// What was measured.
+    pub measured: Trajectory,
+    /// The prediction of a field that had not seen the run.
+    pub predicted: Trajectory,
+    /// The prediction of that field's linearisation at the equilibrium.
+    pub linear: Trajectory,
+}

@@ -1,0 +1,179 @@
+//! All the runs so far, and what they show before any model is fitted.
+
+use super::record::{self, Observation, Record};
+use super::verdict::Stretch;
+use crate::statistics::{median, robust_deviation};
+use crate::{RunSummary, Space, Verdict};
+use roa_sim::Domain;
+
+/// No measurement is taken to be finer than this share of a half-range: integration is not, either.
+const FINEST_NOISE: f64 = 1e-5;
+/// Runs that end within this share of the half-ranges of each other came to the same rest.
+const SAME_REST: f64 = 0.1;
+
+/// The runs so far.
+#[derive(Debug, Clone)]
+pub(super) struct Data {
+    records: Vec<Record>,
+    verdicts: Vec<Verdict>,
+    /// The name and stage of every run told, with samples or without.
+    told: Vec<(String, usize)>,
+    first_newest: usize,
+    noise: Vec<f64>,
+    rest: Vec<f64>,
+}
+
+impl Data {
+    pub fn new(space: &Space) -> Self {
+        Self {
+            records: Vec::new(),
+            verdicts: Vec::new(),
+            told: Vec::new(),
+            first_newest: 0,
+            noise: vec![0.0; space.dimension()],
+            rest: space.guess(),
+        }
+    }
+
+    /// Takes in one stage's runs, and judges all runs again in their light.
+    pub fn add(&mut self, space: &Space, stage: &[Observation]) {
+        self.first_newest = self.records.len();
+        self.records.extend(record::prepare(space, stage, self.told.len()));
+        self.told.extend(stage.iter().map(|run| (run.name.clone(), run.stage)));
+        let domain = space.domain();
+        self.noise = domain
+            .scales()
+            .iter()
+            .enumerate()
+            .map(|(state, scale)| self.scatter(state).max(FINEST_NOISE * scale))
+            .collect();
+        self.rest = self.common_rest(space).unwrap_or_else(|| space.guess());
+        self.verdicts = self
+            .records
+            .iter()
+            .map(|record| record.verdict(domain, &self.rest, &self.noise))
+            .collect();
+    }
+
+    /// The number of runs told, failed ones included.
+    pub fn told(&self) -> usize {
+        self.told.len()
+    }
+
+    /// The stage after the latest one told.
+    pub fn next_stage(&self) -> usize {
+        self.told.iter().map(|(_, stage)| stage + 1).max().unwrap_or(0)
+    }
+
+    /// Every run that has samples, with its verdict.
+    pub fn runs(&self) -> impl DoubleEndedIterator<Item = (&Record, Verdict)> + Clone {
+        self.records.iter().zip(self.verdicts.iter().copied())
+    }
+
+    /// Those of the stage added last.
+    pub fn newest(&self) -> impl Iterator<Item = (&Record, Verdict)> + Clone {
+        self.runs().skip(self.first_newest)
+    }
+
+    /// Each state's scatter around its interpolants.
+    pub fn noise(&self) -> &[f64] {
+        &self.noise
+    }
+
+    /// The same, for the states that were measured.
+    pub fn measured_noise(&self) -> Vec<Option<f64>> {
+        let measured = |state: usize| self.records.iter().any(|record| record.measured[state]);
+        self.noise
+            .iter()
+            .enumerate()
+            .map(|(state, &noise)| measured(state).then_some(noise))
+            .collect()
+    }
+
+    /// Where the runs come to rest, or swing about: the first estimate of the equilibrium.
+    pub fn rest(&self) -> &[f64] {
+        &self.rest
+    }
+
+    pub fn summaries(&self) -> Vec<RunSummary> {
+        let failed = |(name, stage): &(String, usize)| RunSummary {
+            name: name.clone(),
+            stage: *stage,
+            verdict: Verdict::Failed,
+            trajectory: None,
+        };
+        let mut summaries: Vec<RunSummary> = self.told.iter().map(failed).collect();
+        for (record, verdict) in self.runs() {
+            summaries[record.index].verdict = verdict;
+            summaries[record.index].trajectory = Some(record.samples.clone());
+        }
+        summaries
+    }
+
+    /// The batch of states from which a run was seen not to return: its start, and its way out.
+    pub fn lost_states(&self, domain: &Domain) -> Vec<f64> {
+        let mut states = Vec::new();
+        for (record, _) in self.runs().filter(|(_, verdict)| verdict.is_lost()) {
+            let count = record
+                .last_outside(domain, &self.noise)
+                .map_or(record.smooth.count(), |last| last + 1);
+            states.extend(record.request.iter().flatten());
+            states.extend_from_slice(&record.smooth.states()[..count * domain.dimension()]);
+        }
+        domain.wrap(&mut states);
+        states
+    }
+
+    fn scatter(&self, state: usize) -> f64 {
+        let errors = |record: &Record| {
+            let (raw, smooth) = (record.samples.component(state), record.smooth.component(state));
+            raw.into_iter().zip(smooth).map(|(raw, smooth)| raw - smooth)
+        };
+        robust_deviation(self.records.iter().flat_map(errors))
+    }
+
+    /// The median of the calmer tails of the runs that end in the same place: the place nearest the
+    /// guess when there is one or when starts were chosen around it, and otherwise the most common.
+    fn common_rest(&self, space: &Space) -> Option<Vec<f64>> {
+        let (domain, guess) = (space.domain(), space.guess());
+        let staying = |record: &&Record| domain.contains(record.smooth.end()) && !record.cut_short;
+        let mut tails: Vec<Stretch> = self
+            .records
+            .iter()
+            .filter(staying)
+            .map(|record| Stretch::new(domain, record.tail(0.3)))
+            .collect();
+        tails.iter_mut().for_each(|tail| space.wrap_near(&guess, &mut tail.centre));
+        tails.sort_by(|a, b| a.spread.total_cmp(&b.spread));
+        tails.truncate(1000);
+        let company = |of: &Stretch| -> Vec<&Stretch> {
+            tails
+                .iter()
+                .filter(|tail| domain.distance(&tail.centre, &of.centre) <= SAME_REST)
+                .collect()
+        };
+        let guided = space.states().iter().any(|state| state.equilibrium.is_some());
+        let first_stage = self
+            .records
+            .first()
+            .filter(|record| record.request.is_some() && record.stage < self.next_stage() - 1);
+        let anchor = if first_stage.is_some() && self.verdicts.contains(&Verdict::Returned) {
+            Some(&self.rest)
+        } else {
+            guided.then_some(&guess)
+        };
+        let score = |tail: &Stretch| match anchor {
+            Some(anchor) => domain.distance(&tail.centre, anchor) + tail.spread,
+            None => tail.spread - company(tail).len() as f64,
+        };
+        let (_, chosen) =
+            tails.iter().map(|tail| (score(tail), tail)).min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let mut same = company(chosen);
+        same.truncate(same.len().div_ceil(2));
+        Some(
+            (0..domain.dimension())
+                .map(|i| median(same.iter().map(|tail| tail.centre[i]).collect()))
+                .collect(),
+        )
+    }
+}

@@ -1,0 +1,256 @@
+//! A run as it is told, and as it is kept: thinned, completed and smoothed (Algorithm 1).
+
+use super::{Proposal, thin};
+use crate::Space;
+use crate::statistics::robust_deviation;
+use rayon::prelude::*;
+use roa_interp::{Interpolant, Kernel};
+use roa_sim::{Experiment, Trajectory};
+
+/// A sample this many standard deviations from the interpolant is a glitch, not noise.
+const OUTLIER: f64 = 5.0;
+
+/// The result of one experiment, or one run of a log.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Observation {
+    /// What to call it in messages and reports.
+    pub name: String,
+    /// The stage that asked for it. Runs that nobody asked for may share any stage.
+    pub stage: usize,
+    /// What was asked for. The learner checks how well the start was kept, and trusts it no further.
+    pub request: Option<Experiment>,
+    /// The samples of the measured states, or `None` if the experiment failed.
+    pub trajectory: Option<Trajectory>,
+    /// The states that the trajectory lacks, in order. Each must be the `derivative_of` another.
+    pub absent: Vec<usize>,
+}
+
+/// Why a run does not fit the states.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum ObservationError {
+    /// It has too few or too many states.
+    #[error("{name} has {found} states, where the problem has {expected}")]
+    Dimension {
+        /// The run's name.
+        name: String,
+        /// The problem's number of states.
+        expected: usize,
+        /// The run's.
+        found: usize,
+    },
+    /// It lacks a state that cannot be computed.
+    #[error("{name} lacks state {}, which is not the `derivative_of` another", state + 1)]
+    Absent {
+        /// The run's name.
+        name: String,
+        /// The state's index.
+        state: usize,
+    },
+}
+
+impl Observation {
+    /// The answer to a proposal, or its failure.
+    pub fn of(name: String, proposal: Proposal, trajectory: Option<Trajectory>) -> Self {
+        Self {
+            name,
+            stage: proposal.stage,
+            request: Some(proposal.experiment),
+            trajectory,
+            absent: Vec::new(),
+        }
+    }
+
+    /// A run that nobody asked for, with every state measured.
+    pub fn log(name: String, trajectory: Trajectory) -> Self {
+        Self { name, stage: 0, request: None, trajectory: Some(trajectory), absent: Vec::new() }
+    }
+
+    pub(super) fn check(&self, space: &Space) -> Result<(), ObservationError> {
+        let (name, expected) = (self.name.clone(), space.dimension());
+        let underived = |&&state: &&usize| state >= expected || space.integral_of(state).is_none();
+        if let Some(&state) = self.absent.iter().find(underived) {
+            return Err(ObservationError::Absent { name, state });
+        }
+        let absent = (0..expected).filter(|state| self.absent.contains(state)).count();
+        let measured = self.trajectory.iter().map(|trajectory| trajectory.dimension() + absent);
+        let requested = self.request.iter().map(|request| request.start.len());
+        match measured.chain(requested).find(|&found| found != expected) {
+            Some(found) => Err(ObservationError::Dimension { name, expected, found }),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A run that has samples, ready to learn from.
+#[derive(Debug, Clone)]
+pub(super) struct Record {
+    pub name: String,
+    pub stage: usize,
+    /// Its place among all the runs told.
+    pub index: usize,
+    /// The start that was asked for, on the same turn as the samples.
+    pub request: Option<Vec<f64>>,
+    /// Whether it ended well before the horizon that was asked for.
+    pub cut_short: bool,
+    /// Whether each state was measured, rather than derived.
+    pub measured: Vec<bool>,
+    /// The samples of all states. Full turns are unwrapped.
+    pub samples: Trajectory,
+    /// The interpolants' values at the same times.
+    pub smooth: Trajectory,
+    /// The interpolants' derivatives at the same times, as a batch.
+    pub rates: Vec<f64>,
+}
+
+/// The records of those of one stage's observations that have samples, the first being run `first_index`.
+pub(super) fn prepare(
+    space: &Space,
+    observations: &[Observation],
+    first_index: usize,
+) -> Vec<Record> {
+    let mut drafts: Vec<Draft> = observations
+        .par_iter()
+        .enumerate()
+        .filter_map(|(place, run)| Draft::new(space, run, first_index + place))
+        .collect();
+    // An integral comes before its derivative, which may have to be computed from it.
+    let depth =
+        |state| std::iter::successors(Some(state), |&state| space.integral_of(state)).count();
+    let mut order: Vec<usize> = (0..space.dimension()).collect();
+    order.sort_by_key(|&state| depth(state));
+    for state in order {
+        for draft in &mut drafts {
+            if let Some(integral) =
+                space.integral_of(state).filter(|_| draft.values[state].is_empty())
+            {
+                draft.values[state] = draft.slopes[integral].clone();
+            }
+        }
+        smooth_state(&mut drafts, state);
+    }
+    drafts.into_iter().filter_map(|draft| draft.finish(space)).collect()
+}
+
+/// A record in the making, one series for each state.
+struct Draft<'a> {
+    observation: &'a Observation,
+    index: usize,
+    times: Vec<f64>,
+    values: Vec<Vec<f64>>,
+    smooth: Vec<Vec<f64>>,
+    slopes: Vec<Vec<f64>>,
+}
+
+impl<'a> Draft<'a> {
+    fn new(space: &Space, observation: &'a Observation, index: usize) -> Option<Self> {
+        let raw = observation.trajectory.as_ref()?;
+        let present: Vec<usize> =
+            (0..space.dimension()).filter(|state| !observation.absent.contains(state)).collect();
+        let mut states = raw.states().to_vec();
+        for (column, &state) in present.iter().enumerate() {
+            let Some(period) = space.states()[state].period else { continue };
+            // From the end backwards, so that a run ends on the turn of the equilibrium.
+            let axis = space.domain().axes()[state];
+            let mut near = axis.middle();
+            for value in states[column..].iter_mut().step_by(present.len()).rev() {
+                *value -= period * ((*value - near) / period).round();
+                near = if axis.periodic { *value } else { near };
+            }
+        }
+        let short = thin::shorten(Trajectory::new(raw.times().to_vec(), states).ok()?);
+        let empty = vec![Vec::new(); space.dimension()];
+        let mut values = empty.clone();
+        present
+            .iter()
+            .enumerate()
+            .for_each(|(column, &state)| values[state] = short.component(column));
+        Some(Self {
+            observation,
+            index,
+            times: short.times().to_vec(),
+            values,
+            smooth: empty.clone(),
+            slopes: empty,
+        })
+    }
+
+    fn finish(self, space: &Space) -> Option<Record> {
+        let Observation { name, stage, request, absent, .. } = self.observation;
+        let batch = |series: &[Vec<f64>]| {
+            (0..self.times.len())
+                .flat_map(|at| series.iter().map(move |one| one[at]))
+                .collect::<Vec<f64>>()
+        };
+        let samples = Trajectory::new(self.times.clone(), batch(&self.values)).ok()?;
+        let requested_start = |request: &Experiment| {
+            let mut start = request.start.clone();
+            space.wrap_near(samples.start(), &mut start);
+            start
+        };
+        Some(Record {
+            name: name.clone(),
+            stage: *stage,
+            index: self.index,
+            request: request.as_ref().map(requested_start),
+            cut_short: request
+                .as_ref()
+                .is_some_and(|request| samples.duration() < request.horizon - 1.5 * request.dt),
+            measured: (0..space.dimension()).map(|state| !absent.contains(&state)).collect(),
+            smooth: Trajectory::new(self.times.clone(), batch(&self.smooth)).ok()?,
+            rates: batch(&self.slopes),
+            samples,
+        })
+    }
+}
+
+/// Fits one state of every draft with one kernel, and again with the glitches patched over if there are any.
+fn smooth_state(drafts: &mut [Draft], state: usize) {
+    let mut patched: Vec<Vec<f64>> =
+        drafts.iter().map(|draft| draft.values[state].clone()).collect();
+    for _ in 0..3 {
+        let series: Vec<(&[f64], &[f64])> = drafts
+            .iter()
+            .zip(&patched)
+            .map(|(draft, values)| (&draft.times[..], &values[..]))
+            .collect();
+        let kernel = Kernel::select(&series).ok();
+        drafts.par_iter_mut().zip(&patched).for_each(|(draft, values)| {
+            let fit = kernel
+                .as_ref()
+                .and_then(|kernel| Interpolant::fit(&draft.times, values, kernel).ok());
+            (draft.smooth[state], draft.slopes[state]) = match fit {
+                Some(fit) => (fit.values(&draft.times), fit.derivatives(&draft.times)),
+                None => (values.clone(), vec![0.0; values.len()]),
+            };
+        });
+        let errors = drafts.iter().flat_map(|draft| {
+            draft.values[state].iter().zip(&draft.smooth[state]).map(|(a, b)| a - b)
+        });
+        let limit = OUTLIER * robust_deviation(errors);
+        let glitches: usize = drafts
+            .iter()
+            .zip(&mut patched)
+            .map(|(draft, values)| patch(values, &draft.smooth[state], limit))
+            .sum();
+        if glitches == 0 {
+            break;
+        }
+    }
+}
+
+/// Replaces each value that stands alone far from the fit by the fit's, and counts them.
+/// A stretch of misfit is fast motion, and stays.
+fn patch(values: &mut [f64], fit: &[f64], limit: f64) -> usize {
+    let errors: Vec<f64> = values.iter().zip(fit).map(|(value, fit)| value - fit).collect();
+    let mut count = 0;
+    for at in 1..values.len().saturating_sub(1) {
+        let alone = |other: usize| {
+            errors[other] / errors[at] < 0.3 && errors[other].abs() < errors[at].abs()
+        };
+        if errors[at].abs() > limit && alone(at - 1) && alone(at + 1) {
+            values[at] = fit[at] + 0.5 * (errors[at - 1] + errors[at + 1]);
+            count += 1;
+        }
+    }
+    count
+}

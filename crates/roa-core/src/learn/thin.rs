@@ -1,0 +1,158 @@
+//! Shortens a heavily oversampled run without bending it.
+
+use crate::statistics::median;
+use roa_sim::Trajectory;
+use roa_sim::linalg::Matrix;
+
+/// A run is never thinned to fewer samples than this.
+const FEWEST_SAMPLES: usize = 200;
+/// The share of its whole swing that a state may move between samples: about 20 of them a period.
+const LARGEST_MOVE: f64 = 0.15;
+/// Past this many thinned samples, stretches of the run stand for the whole.
+const MOST_SAMPLES: usize = 40_000;
+/// The samples in such a stretch.
+const STRETCH: usize = 1000;
+
+/// As few samples as show the run's motion. The first and the last are kept as they are.
+pub(super) fn shorten(run: Trajectory) -> Trajectory {
+    let block =
+        (0..run.dimension()).map(|state| longest_block(run.component(state))).min().unwrap_or(1);
+    let run = if block > 1 { thin(&run, block) } else { run };
+    if run.count() > MOST_SAMPLES { telling_stretches(&run) } else { run }
+}
+
+/// The longest block, a power of two, over which a series still moves little.
+fn longest_block(mut means: Vec<f64>) -> usize {
+    if means.len() < 2 * FEWEST_SAMPLES {
+        return 1;
+    }
+    let bends = means
+        .windows(3)
+        .step_by(means.len() / FEWEST_SAMPLES)
+        .map(|three| (three[0] - 2.0 * three[1] + three[2]).abs());
+    // Five median second differences of white noise exceed the largest of millions of first differences.
+    let mut noise_allowance = 5.0 * median(bends.collect());
+    let mut block = 1;
+    while means.len() >= 2 * FEWEST_SAMPLES {
+        means = means.chunks_exact(2).map(|pair| 0.5 * (pair[0] + pair[1])).collect();
+        noise_allowance /= std::f64::consts::SQRT_2;
+        let largest_move =
+            means.windows(2).map(|pair| (pair[1] - pair[0]).abs()).fold(0.0, f64::max);
+        if largest_move > LARGEST_MOVE * swing(means.iter().copied()) + noise_allowance {
+            break;
+        }
+        block *= 2;
+    }
+    block
+}
+
+fn swing(values: impl Iterator<Item = f64>) -> f64 {
+    let (low, high) = values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| {
+        (low.min(value), high.max(value))
+    });
+    high - low
+}
+
+/// The first and last stretches, those with each state's extremes, and others of every size of swing.
+fn telling_stretches(run: &Trajectory) -> Trajectory {
+    let dimension = run.dimension();
+    let stretches: Vec<&[f64]> = run.states().chunks(STRETCH * dimension).collect();
+    let mut kept = std::collections::BTreeSet::from([0, stretches.len() - 1]);
+    for state in 0..dimension {
+        let values = run.component(state);
+        let by_value = |a: &usize, b: &usize| values[*a].total_cmp(&values[*b]);
+        kept.extend(
+            [(0..values.len()).min_by(by_value), (0..values.len()).max_by(by_value)]
+                .into_iter()
+                .flatten()
+                .map(|sample| sample / STRETCH),
+        );
+        let swings: Vec<f64> =
+            values.chunks(STRETCH).map(|stretch| swing(stretch.iter().copied())).collect();
+        let (widest, wanted) =
+            (swings.iter().copied().fold(0.0, f64::max), MOST_SAMPLES / STRETCH / dimension);
+        for step in 0..wanted {
+            let miss = |stretch: &usize| {
+                (swings[*stretch] - widest * (step + 1) as f64 / wanted as f64).abs()
+            };
+            kept.extend(
+                (0..swings.len())
+                    .filter(|stretch| !kept.contains(stretch))
+                    .min_by(|a, b| miss(a).total_cmp(&miss(b))),
+            );
+        }
+    }
+    let times = kept
+        .iter()
+        .flat_map(|&stretch| run.times()[stretch * STRETCH..].iter().take(STRETCH))
+        .copied()
+        .collect();
+    let states = kept.iter().flat_map(|&stretch| stretches[stretch]).copied().collect();
+    Trajectory::new(times, states).expect("some of a trajectory's samples are a trajectory")
+}
+
+/// One sample for each `block`: the value at its middle of the parabola fitted to it.
+///
+/// A plain mean would shrink every swing, and picking samples would waste their noise reduction.
+/// Blocks do not overlap, so independent noise stays independent.
+fn thin(run: &Trajectory, block: usize) -> Trajectory {
+    let dimension = run.dimension();
+    let (mut times, mut states) = (vec![run.times()[0]], run.start().to_vec());
+    let inner_times = &run.times()[..run.count() - 1];
+    let blocks = inner_times.chunks_exact(block).zip(run.states().chunks_exact(block * dimension));
+    for (block_times, block_states) in blocks {
+        let middle = block / 2;
+        let centre = &block_states[middle * dimension..][..dimension];
+        times.push(block_times[middle]);
+        let first = states.len();
+        states.extend_from_slice(centre);
+        for (weight, state) in parabola_weights(block_times, middle)
+            .into_iter()
+            .zip(block_states.chunks_exact(dimension))
+        {
+            for i in 0..dimension {
+                states[first + i] += weight * (state[i] - centre[i]);
+            }
+        }
+    }
+    times.push(run.times()[run.count() - 1]);
+    states.extend_from_slice(run.end());
+    Trajectory::new(times, states).unwrap_or_else(|_| run.clone())
+}
+
+/// The weight of each sample in the least-squares parabola's value at sample `middle`.
+/// There are none if the block is too short to average, or has a gap that no parabola bridges.
+fn parabola_weights(times: &[f64], middle: usize) -> Vec<f64> {
+    let span = times[times.len() - 1] - times[0];
+    let longest_step = times.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f64::max);
+    if times.len() < 4 || longest_step > 0.5 * span {
+        return Vec::new();
+    }
+    let offsets = || times.iter().map(|time| (time - times[middle]) / span);
+    let moments: [f64; 5] =
+        std::array::from_fn(|power| offsets().map(|offset| offset.powi(power as i32)).sum());
+    let Some(factors) = Matrix::from_fn(3, 3, |i, j| moments[i + j]).cholesky() else {
+        return Vec::new();
+    };
+    let row = factors.solve(&[1.0, 0.0, 0.0]);
+    offsets().map(|offset| row[0] + offset * (row[1] + offset * row[2])).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_swing_keeps_its_amplitude() {
+        let times: Vec<f64> =
+            (0..4000).map(|i| 1e-3 * (i as f64 + 0.3 * (i as f64).sin())).collect();
+        let run =
+            Trajectory::new(times.clone(), times.iter().map(|time| (8.0 * time).cos()).collect())
+                .unwrap();
+        let thinned = shorten(run);
+        assert_eq!(thinned.count(), 251);
+        assert!(
+            thinned.samples().all(|(time, state)| (state[0] - (8.0 * time).cos()).abs() < 2e-5)
+        );
+    }
+}

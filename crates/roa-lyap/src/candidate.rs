@@ -1,0 +1,43 @@
+//! The forms that a Lyapunov function can take.
+
+use roa_expr::{Function, Quadratic, Series};
+use roa_sim::Ellipsoid;
+use serde::{Deserialize, Serialize};
+
+/// A candidate V, as a function of the user's own states.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Lyapunov {
+    /// d'Pd.
+    Quadratic(Quadratic),
+    /// A sum of Chebyshev polynomials, and of harmonics in periodic states.
+    Polynomial(Series),
+}
+
+impl Lyapunov {
+    /// The quadratic whose level sets have this ellipsoid's shape.
+    pub fn quadratic(shape: &Ellipsoid) -> Self {
+        Self::Quadratic(Quadratic {
+            centre: shape.centre().to_vec(),
+            matrix: shape.matrix().entries().to_vec(),
+        })
+    }
+
+    /// The function from a state to V.
+    pub fn function(&self) -> Function {
+        match self {
+            Self::Quadratic(quadratic) => quadratic.function(),
+            Self::Polynomial(series) => series.function(),
+        }
+    }
+
+    /// Its form, in a few words.
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Quadratic(_) => "quadratic".to_owned(),
+            Self::Polynomial(series) => {
+                format!("polynomial of {} terms", series.coefficients.len())
+            }
+        }
+    }
+}
