@@ -1,5 +1,6 @@
 //! The forms that a Lyapunov function can take.
 
+use crate::Neural;
 use roa_expr::{Function, Quadratic, Series};
 use roa_sim::Ellipsoid;
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,8 @@ pub enum Lyapunov {
     Quadratic(Quadratic),
     /// A sum of Chebyshev polynomials, and of harmonics in periodic states.
     Polynomial(Series),
+    /// A structure around a network.
+    Neural(Neural),
 }
 
 impl Lyapunov {
@@ -28,6 +31,7 @@ impl Lyapunov {
         match self {
             Self::Quadratic(quadratic) => quadratic.function(),
             Self::Polynomial(series) => series.function(),
+            Self::Neural(neural) => neural.function(),
         }
     }
 
@@ -37,6 +41,9 @@ impl Lyapunov {
             Self::Quadratic(_) => "quadratic".to_owned(),
             Self::Polynomial(series) => {
                 format!("polynomial of {} terms", series.coefficients.len())
+            }
+            Self::Neural(neural) => {
+                format!("network of {} weights", neural.network().parameters().len())
             }
         }
     }

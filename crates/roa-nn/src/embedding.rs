@@ -92,11 +92,11 @@ impl Embedding {
     /// The features of `state`.
     pub fn terms<'g>(&self, graph: &'g Graph, state: &[Term<'g>]) -> Vec<Term<'g>> {
         let feature = |(feature, source): (usize, usize)| {
-            let (offset, scale) = (state[source] - self.centre[source], self.scales[source]);
+            let scaled = (state[source] - self.centre[source]) / self.scales[source];
             if !self.periodic[source] {
-                return offset / scale;
+                return scaled;
             }
-            let (cos, sin) = graph.turns(offset / (2.0 * scale));
+            let (cos, sin) = graph.turns(scaled * 0.5);
             FRAC_1_PI * if feature == source { sin } else { 1.0 - cos }
         };
         self.sources().enumerate().map(feature).collect()
