@@ -1,0 +1,3 @@
+//! Tests of roa-io through its public API.
+
+mod problem;
