@@ -1,4 +1,4 @@
-//! Forward derivatives, as transformations of the graph.
+//! Derivatives, as transformations of the graph.
 
 use std::f64::consts::TAU;
 
@@ -26,6 +26,39 @@ impl Function {
             .collect();
         let rows = (0..self.outputs()).flat_map(|row| columns.iter().map(move |c| c[row]));
         graph.function(&rows.collect::<Vec<_>>())
+    }
+
+    /// For a function with one output, the function from x to its value and then its gradient.
+    /// It works backwards, so its cost does not grow with the number of inputs.
+    ///
+    /// # Panics
+    /// If there is not exactly one output.
+    pub fn with_gradient(&self) -> Function {
+        assert_eq!(self.outputs(), 1, "only a function with one output has a gradient");
+        let graph = Graph::new(self.inputs());
+        let zero = graph.constant(0.0);
+        let mut values: Vec<Term<'_>> = Vec::new();
+        for op in self.ops() {
+            values.push(graph.apply(op.map(|&operand| values[operand])));
+        }
+        let mut outputs = vec![zero; 1 + self.inputs()];
+        outputs[0] = values[self.results()[0]];
+        let mut shares = vec![Vec::new(); values.len()];
+        shares[self.results()[0]].push((1.0, graph.constant(1.0)));
+        for (position, op) in self.ops().iter().enumerate().rev() {
+            let adjoint = graph.apply(Op::Dot(0.0, std::mem::take(&mut shares[position])));
+            match op {
+                Op::Input(index) => outputs[1 + index] = adjoint,
+                Op::Dot(_, terms) => terms.iter().for_each(|&(w, a)| shares[a].push((w, adjoint))),
+                // Each rule is linear in each operand's rate, so it is its own transpose.
+                _ => op.operands().enumerate().for_each(|(moving, &operand)| {
+                    let mut rates = (0..).map(|i| if i == moving { adjoint } else { zero });
+                    let op = op.map(|&a| (values[a], rates.next().unwrap_or(zero)));
+                    shares[operand].push((1.0, rate(&op, values[position])));
+                }),
+            }
+        }
+        graph.function(&outputs)
     }
 }
 
