@@ -1,0 +1,167 @@
+//! Bounds on functions of one number over an interval: range, slope, and distance from the chord.
+
+use std::f64::consts::{FRAC_1_PI, TAU};
+
+use roa_expr::Unary::{self, *};
+use roa_expr::math::{ABSOLUTE_ERROR, RELATIVE_ERROR, max, min};
+
+use crate::interval::{Interval, TINY, down, up};
+
+const ONE: Interval = Interval::point(1.0);
+/// The largest second derivatives of tanh and atan, 4/√27 and √27/8, rounded up.
+const TANH_BEND: f64 = 0.7699;
+const ATAN_BEND: f64 = 0.6496;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Curve {
+    Unary(Unary),
+    Reciprocal,
+    /// A positive constant power.
+    Power(Interval),
+}
+
+/// On an interval from `low`, the curve at t lies in `slope * (t - low) + offset` and in `range`.
+pub(crate) struct Chord {
+    pub slope: f64,
+    pub offset: Interval,
+    pub range: Interval,
+}
+
+impl Curve {
+    /// The value at one point.
+    #[inline(always)]
+    fn at(self, x: f64) -> Interval {
+        match self {
+            Self::Unary(op) => unary_at(op, x),
+            Self::Reciprocal => Interval::outward(1.0 / x, 1.0 / x),
+            Self::Power(exponent) => {
+                let log = exponent * unary_at(Log, max(x, TINY));
+                let low = if x > TINY { unary_at(Exp, log.low).low } else { 0.0 };
+                Interval { low, high: unary_at(Exp, log.high).high }.only_if(x >= 0.0)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn range(self, x: Interval) -> Interval {
+        self.range_given(x, self.at(x.low).hull(self.at(x.high)))
+    }
+
+    /// Adds the turning points and poles inside `x` to the hull of the values at its `ends`.
+    #[inline(always)]
+    fn range_given(self, x: Interval, ends: Interval) -> Interval {
+        let half_turns = x * Interval::outward(FRAC_1_PI, FRAC_1_PI);
+        let spans_zero = (x.low <= 0.0) & (x.high >= 0.0);
+        let above = |floor| Interval { low: max(ends.low, floor), high: ends.high };
+        let least = |floor| Interval { low: if spans_zero { floor } else { ends.low }, ..ends };
+        let range = match self {
+            Self::Unary(Sin) => wave(half_turns * 0.5, 0.25, ends),
+            Self::Unary(Cos) => wave(half_turns * 0.5, 0.0, ends),
+            Self::Unary(SinTurns) => wave(x, 0.25, ends),
+            Self::Unary(CosTurns) => wave(x, 0.0, ends),
+            Self::Unary(Tan) => ends.only_if(!meets(half_turns, 0.5)),
+            Self::Unary(Square) => x.square(),
+            Self::Unary(Abs) => x.abs(),
+            Self::Unary(Cosh) => least(1.0),
+            Self::Unary(Sqrt | Exp | Acos) | Self::Power(_) => above(0.0),
+            Self::Unary(Neg | Log | Asin | Atan | Sinh | Tanh) => ends,
+            Self::Reciprocal => ends.only_if(!spans_zero),
+        };
+        range.only_if(ends.size() < f64::INFINITY)
+    }
+
+    /// The second derivative on `x`, where the values are `y`. NaN if there is no bound.
+    #[inline(always)]
+    fn bend(self, x: Interval, y: Interval) -> Interval {
+        let within = |bend: Interval, most: f64| Interval {
+            low: max(bend.low, -most),
+            high: min(bend.high, most),
+        };
+        match self {
+            Self::Unary(Neg) => Interval::point(0.0),
+            Self::Unary(Abs) => Interval::UNDEFINED,
+            Self::Unary(Square) => Interval::point(2.0),
+            Self::Unary(Sqrt) => (x * y * -4.0).reciprocal(),
+            Self::Unary(Exp | Sinh | Cosh) => y,
+            Self::Unary(Log) => -x.square().reciprocal(),
+            Self::Unary(Sin | Cos) => -y,
+            Self::Unary(SinTurns | CosTurns) => -y * Interval::outward(TAU, TAU).square(),
+            Self::Unary(Tan) => y * (ONE + y.square()) * 2.0,
+            Self::Unary(Tanh) => within(y * (ONE - y.square()) * -2.0, TANH_BEND),
+            Self::Unary(Atan) => within(x * -2.0 / (ONE + x.square()).square(), ATAN_BEND),
+            Self::Unary(Asin) => x * arc_slope(x) * arc_slope(x).square(),
+            Self::Unary(Acos) => -x * arc_slope(x) * arc_slope(x).square(),
+            Self::Reciprocal => y * y.square() * 2.0,
+            Self::Power(exponent) => exponent * (exponent - ONE) * y / x.square(),
+        }
+    }
+
+    /// The curve less any line differs from its own chord by -f''(ξ)(t - low)(high - t)/2, so the
+    /// slope need not be accurate. The offset is NaN where the second derivative has no bound.
+    #[inline(always)]
+    pub fn chord(self, x: Interval) -> Chord {
+        let (first, last) = (self.at(x.low), self.at(x.high));
+        let range = self.range_given(x, first.hull(last));
+        let width = x.high - x.low;
+        let slope = (last.middle() - first.middle()) / width;
+        let ends = first.hull(last - Interval::outward(width * slope, width * slope));
+        let (bend, reach) = (self.bend(x, range), up(0.125 * up(width) * up(width)));
+        let offset = Interval::outward(
+            ends.low - up(max(bend.high, 0.0) * reach),
+            ends.high + up(max(-bend.low, 0.0) * reach),
+        );
+        Chord { slope, offset, range }
+    }
+}
+
+/// The largest absolute derivative of `op` on `x`.
+pub(crate) fn steepness(op: Unary, x: Interval) -> f64 {
+    let y = Curve::Unary(op).range(x);
+    let slope = match op {
+        Neg | Abs | Sin | Cos | Atan => ONE,
+        SinTurns | CosTurns => Interval::outward(TAU, TAU),
+        Square => x * 2.0,
+        Sqrt => (y * 2.0).reciprocal(),
+        Exp | Cosh => y,
+        Sinh => ONE + y.abs(),
+        Log => x.reciprocal(),
+        Tan => ONE + y.square(),
+        Tanh => ONE - y.square(),
+        Asin | Acos => arc_slope(x),
+    };
+    slope.size()
+}
+
+#[inline(always)]
+fn unary_at(op: Unary, x: f64) -> Interval {
+    let [y] = op.apply([x]);
+    match op {
+        Neg | Abs | Square | Sqrt => Interval::outward(y, y),
+        Tan => {
+            Interval::around(y, 3.0 * (RELATIVE_ERROR * y.abs() + ABSOLUTE_ERROR * (1.0 + y * y)))
+        }
+        _ => Interval::around(y, up(RELATIVE_ERROR * y.abs() + ABSOLUTE_ERROR)),
+    }
+}
+
+/// 1/√(1 - x²).
+#[inline(always)]
+fn arc_slope(x: Interval) -> Interval {
+    let inside = ONE - x.square();
+    Interval::outward(inside.low.sqrt(), inside.high.sqrt()).reciprocal()
+}
+
+/// Whether `x` may hold `phase` plus a whole number.
+#[inline(always)]
+fn meets(x: Interval, phase: f64) -> bool {
+    !(up(x.high - phase).floor() < down(x.low - phase))
+}
+
+/// The range of a wave that has its crest at `crest` turns.
+#[inline(always)]
+fn wave(turns: Interval, crest: f64, ends: Interval) -> Interval {
+    Interval {
+        low: if meets(turns, crest + 0.5) { -1.0 } else { ends.low },
+        high: if meets(turns, crest) { 1.0 } else { ends.high },
+    }
+}

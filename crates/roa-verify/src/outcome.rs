@@ -1,0 +1,99 @@
+//! What a search finds.
+
+use roa_expr::ShapeError;
+
+/// A level that was proved for a claim.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Certificate {
+    pub(crate) level: f64,
+    pub(crate) boxes: u64,
+    pub(crate) unwrapped: Vec<usize>,
+}
+
+impl Certificate {
+    /// The region is the part of the ranges where V is at most this.
+    pub fn level(&self) -> f64 {
+        self.level
+    }
+
+    /// The number of boxes examined. As [`Limits::boxes`](crate::Limits::boxes), it is enough
+    /// for [`prove`](crate::prove) to repeat the proof.
+    pub fn boxes(&self) -> u64 {
+        self.boxes
+    }
+
+    /// The periodic states in which the field or V was not shown to be periodic. Their ends were
+    /// treated as faces, so the region holds only states that lie between them.
+    pub fn unwrapped(&self) -> &[usize] {
+        &self.unwrapped
+    }
+}
+
+/// Why a claim was neither proved nor refuted.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Reason {
+    #[error("the claim is malformed: {0}")]
+    Malformed(String),
+    #[error("there are {states} states, and this proof handles at most {limit}")]
+    TooManyStates { states: usize, limit: usize },
+    #[error("the flow was not shown to contract to an equilibrium at the given centre")]
+    NoCore,
+    #[error("the region of level {0} was not shown to hold the goal")]
+    Level(f64),
+    #[error("the conditions could not be decided near {0:?}")]
+    Undecided(Vec<f64>),
+    #[error("the limit on the number of boxes was reached")]
+    WorkLimit,
+    #[error("the proof was cancelled")]
+    Cancelled,
+}
+
+impl From<ShapeError> for Reason {
+    fn from(error: ShapeError) -> Self {
+        Self::Malformed(error.to_string())
+    }
+}
+
+/// The answer for one level.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    /// The claim holds.
+    Proved(Certificate),
+    /// At this state of the region V does not decrease, or the flow does not enter the ranges.
+    Refuted(Vec<f64>),
+    /// Nothing is claimed.
+    Unknown(Reason),
+}
+
+/// What kept a level from being higher.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stop {
+    /// The ceiling itself was proved.
+    Ceiling,
+    /// The conditions fail at this state.
+    Counterexample(Vec<f64>),
+    /// A higher level may hold.
+    Unknown(Reason),
+}
+
+/// The answer of a search over levels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Largest {
+    /// The largest level proved, if any was.
+    pub certificate: Option<Certificate>,
+    /// Why it is no higher.
+    pub stop: Stop,
+    /// States to train on, one after another: the failures that were met and, if the search was
+    /// cut short, the middles of some boxes that held the level down.
+    pub failures: Vec<f64>,
+    /// The number of boxes examined.
+    pub boxes: u64,
+}
+
+impl Largest {
+    /// The certificate's level.
+    pub fn level(&self) -> Option<f64> {
+        self.certificate.as_ref().map(Certificate::level)
+    }
+}

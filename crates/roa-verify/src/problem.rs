@@ -1,0 +1,141 @@
+//! A claim, checked and compiled for the search.
+
+use std::ops::Range;
+
+use roa_expr::{Function, Graph, Quadratic};
+
+use crate::cell::{Cell, Face};
+use crate::claim::check_function;
+use crate::ellipsoid::Core;
+use crate::period::PERIOD_DOUBT;
+use crate::polynomial::Polynomial;
+use crate::program::Program;
+use crate::{Bound, Claim, Goal, Lyapunov, Reason, is_periodic};
+
+/// Where V need not decrease.
+pub(crate) enum Exempt {
+    /// Below this level: the inner level, or the core's when V is the core's quadratic.
+    Below(f64),
+    /// In the core, if V there is below the level to be proved.
+    Core,
+}
+
+pub(crate) struct Problem {
+    /// Only states that were shown periodic are marked so, and those are centred on the goal.
+    pub bounds: Vec<Bound>,
+    pub unwrapped: Vec<usize>,
+    pub core: Option<Core>,
+    pub exempt: Exempt,
+    pub polynomial: Option<Polynomial>,
+    pub program: Program,
+    /// The registers of V and then its gradient, of f, of grad V · f, and of the core's quadratic.
+    pub lyapunov: Vec<usize>,
+    pub field: Vec<usize>,
+    pub decrease: usize,
+    pub quadratic: usize,
+    /// The last steps, which compute the core's quadratic.
+    pub core_steps: Range<usize>,
+}
+
+impl Problem {
+    pub fn new(claim: &Claim) -> Result<Self, Reason> {
+        let n = claim.bounds.len();
+        let lyapunov = claim.lyapunov.checked(&claim.bounds)?;
+        check_function("the field", &claim.field, n, n)?;
+        let quadratic = match &claim.goal {
+            Goal::Equilibrium(quadratic) => Some(checked(quadratic, n)?),
+            Goal::InnerLevel(_) => None,
+        };
+        let (bounds, unwrapped) = wrap(claim, &lyapunov, quadratic);
+        let core = quadratic.map(|goal| Core::new(&claim.field, &bounds, goal)).transpose()?;
+        let exempt = match (&claim.goal, &claim.lyapunov, &core) {
+            (&Goal::InnerLevel(level), ..) => Exempt::Below(level),
+            (_, Lyapunov::Quadratic(v), Some(core)) if *v == core.quadratic => {
+                Exempt::Below(core.level)
+            }
+            _ => Exempt::Core,
+        };
+
+        let periodic = bounds.iter().any(|bound| bound.periodic);
+        let mut program = Program::new(n, if periodic { 2.0 * PERIOD_DOUBT } else { 0.0 });
+        let states: Vec<usize> = (0..n).collect();
+        let polynomial = match &claim.lyapunov {
+            Lyapunov::Series(series) => Polynomial::new(series),
+            _ => None,
+        };
+        let lyapunov = match polynomial {
+            Some(_) => program.reserve(n + 1),
+            None => program.append(&lyapunov.with_gradient(), &states),
+        };
+        let field = program.append(&claim.field, &states);
+        let decrease = program.append(&inner_product(n), &[&lyapunov[1..], &field].concat())[0];
+        let start = program.position();
+        let quadratic = quadratic.map_or(0, |goal| program.append(&goal.function(), &states)[0]);
+        let core_steps = start..program.position();
+        Ok(Self {
+            bounds,
+            unwrapped,
+            core,
+            exempt,
+            polynomial,
+            program,
+            lyapunov,
+            field,
+            decrease,
+            quadratic,
+            core_steps,
+        })
+    }
+
+    /// The core, if V is its quadratic.
+    pub fn matching_core(&self) -> Option<&Core> {
+        self.core.as_ref().filter(|_| matches!(self.exempt, Exempt::Below(_)))
+    }
+
+    /// The ranges and their faces, with what the core already shows of them.
+    pub fn roots(&self) -> Vec<Cell> {
+        let core = self.matching_core();
+        let mut roots = vec![Cell::root(None, core.map_or(f64::NEG_INFINITY, |core| core.level))];
+        for (axis, bound) in self.bounds.iter().enumerate().filter(|(_, bound)| !bound.periodic) {
+            for upper in [false, true] {
+                let face = Face { axis: axis as u8, upper };
+                let least = core.map(|core| core.least_at(axis, face.value(bound)));
+                roots
+                    .push(Cell::root(Some(face), f64::NEG_INFINITY.max(least.unwrap_or(f64::NAN))));
+            }
+        }
+        roots
+    }
+}
+
+fn checked(quadratic: &Quadratic, states: usize) -> Result<&Quadratic, Reason> {
+    quadratic.validate()?;
+    let found = quadratic.centre.len();
+    let fault = || Reason::Malformed(format!("the goal has {found} states, not {states}"));
+    if found == states { Ok(quadratic) } else { Err(fault()) }
+}
+
+/// The ranges to search, and the periodic states that have to be given faces.
+fn wrap(claim: &Claim, lyapunov: &Function, goal: Option<&Quadratic>) -> (Vec<Bound>, Vec<usize>) {
+    let (mut bounds, mut unwrapped) = (claim.bounds.clone(), Vec::new());
+    for (axis, bound) in bounds.iter_mut().enumerate().filter(|(_, bound)| bound.periodic) {
+        let period = bound.high - bound.low;
+        if is_periodic(&claim.field, axis, period) && is_periodic(lyapunov, axis, period) {
+            // Any full turn will do, and this one does not cut the core in two.
+            let middle = goal.map_or(bound.low + 0.5 * period, |goal| goal.centre[axis]);
+            let half = 0.5 * period + 2.0 * PERIOD_DOUBT * (period + middle.abs());
+            (bound.low, bound.high) = (middle - half, middle + half);
+        } else {
+            bound.periodic = false;
+            unwrapped.push(axis);
+        }
+    }
+    (bounds, unwrapped)
+}
+
+fn inner_product(n: usize) -> Function {
+    let graph = Graph::new(2 * n);
+    let inputs = graph.inputs();
+    let products: Vec<_> = (0..n).map(|i| inputs[i] * inputs[n + i]).collect();
+    graph.function(&[graph.dot(0.0, &vec![1.0; n], &products)])
+}

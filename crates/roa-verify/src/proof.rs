@@ -1,0 +1,200 @@
+//! The questions that can be asked of a claim.
+
+use rayon::prelude::*;
+use roa_expr::{Function, Quadratic};
+
+use crate::cell::Cell;
+use crate::examine::Examiner;
+use crate::lanes::LANES;
+use crate::problem::{Exempt, Problem};
+use crate::search::{Aim, Search, is_settled};
+use crate::{Bound, Certificate, Claim, Goal, Largest, Limits, Lyapunov, MAX_BOX_STATES};
+use crate::{Reason, Stop, Verdict};
+
+/// One box in this many is kept back to show that the level is not crossed upwards in the core.
+const CORE_RESERVE: u64 = 8;
+/// The shares of its height at which a level is tried, if V may rise through it in the core.
+const RETREATS: [f64; 8] = [1.0, 0.97, 0.9, 0.75, 0.5, 0.25, 0.1, 0.01];
+/// The most boxes for each such try, which cannot be cancelled.
+const RETREAT_BOXES: u64 = 1 << 20;
+/// The most undecided boxes that are reported for training.
+const REPORTED: usize = 256;
+/// The most boxes of one size that the hunt for failing points keeps.
+const MAX_GENERATION: usize = 1 << 20;
+
+/// Proves or refutes one level. It proves any level that [`largest_level`] returned for the same
+/// claim, within as many boxes as that took.
+pub fn prove(claim: &Claim, level: f64, limits: &Limits<'_>) -> Verdict {
+    let attempt = || {
+        let problem = Problem::new(claim)?;
+        if !(level.is_finite() && level > floor(&problem)) {
+            return Err(Reason::Level(level));
+        }
+        let mut search = Search::new(&problem, *limits, Aim::Level, level);
+        search.start();
+        search.run()?;
+        match search.stop {
+            Stop::Ceiling => Ok(Verdict::Proved(certificate(&problem, level, search.boxes))),
+            Stop::Counterexample(state) => Ok(Verdict::Refuted(state)),
+            Stop::Unknown(reason) => Err(reason),
+        }
+    };
+    attempt().unwrap_or_else(Verdict::Unknown)
+}
+
+/// The largest level up to `ceiling` that can be proved within the limits. An infinite ceiling
+/// stands for a level whose region is all of the ranges.
+pub fn largest_level(claim: &Claim, ceiling: f64, limits: &Limits<'_>) -> Largest {
+    let refusal = |reason| Largest {
+        certificate: None,
+        stop: Stop::Unknown(reason),
+        failures: Vec::new(),
+        boxes: 0,
+    };
+    let problem = match Problem::new(claim) {
+        Ok(problem) => problem,
+        Err(reason) => return refusal(reason),
+    };
+    let floor = floor(&problem);
+    let ceiling = if ceiling == f64::INFINITY { highest_value(&problem, floor) } else { ceiling };
+    if !(ceiling > floor) {
+        return refusal(Reason::Level(ceiling));
+    }
+
+    let reserve =
+        if matches!(problem.exempt, Exempt::Core) { limits.boxes / CORE_RESERVE } else { 0 };
+    let outer = Limits { boxes: limits.boxes - reserve, ..*limits };
+    let mut search = Search::new(&problem, outer, Aim::Largest { floor }, ceiling);
+    search.start();
+    let ended = search.run();
+    let Search { mut stop, mut queue, parked, mut failures, mut boxes, target, .. } = search;
+    let level = queue.iter().map(|cell| cell.least.next_down()).fold(target, f64::min);
+    if let Err(reason) = ended {
+        stop = Stop::Unknown(reason);
+        if problem.bounds.len() <= MAX_BOX_STATES {
+            queue.sort_unstable_by(|a, b| a.least.total_cmp(&b.least));
+            failures
+                .extend(queue.iter().take(REPORTED).flat_map(|cell| cell.middle(&problem.bounds)));
+        }
+    }
+
+    for share in RETREATS {
+        let level = level - (1.0 - share) * (level - floor);
+        if !(level > floor) {
+            break;
+        }
+        let budget = (limits.boxes.saturating_sub(boxes) / 2).min(RETREAT_BOXES);
+        let inner = Limits { boxes: budget, cancel: None, ..*limits };
+        let mut search = Search::new(&problem, inner, Aim::Level, level);
+        search.queue.extend(parked.iter().filter(|cell| !(cell.most < level)));
+        let ended = search.run();
+        boxes += search.boxes;
+        failures.append(&mut search.failures);
+        stop = match (ended, search.stop) {
+            (Ok(()), Stop::Ceiling) => {
+                let certificate = Some(certificate(&problem, level, boxes));
+                return Largest { certificate, stop, failures, boxes };
+            }
+            (Err(reason), _) => Stop::Unknown(reason),
+            (Ok(()), stop) => stop,
+        };
+    }
+    Largest { certificate: None, stop, failures, boxes }
+}
+
+/// Up to `count` states, one after another, at which the conditions for `level` fail. They are
+/// spread over the failing set, for training. Finding none is no proof, and a claim that cannot
+/// be examined has none.
+pub fn failing_points(claim: &Claim, level: f64, count: usize, limits: &Limits<'_>) -> Vec<f64> {
+    let Some(problem) = Problem::new(claim).ok().filter(|p| p.bounds.len() <= MAX_BOX_STATES)
+    else {
+        return Vec::new();
+    };
+    let (mut cells, mut found, mut boxes) = (problem.roots(), Vec::new(), 0);
+    // Breadth first, so that large failing sets do not crowd out small ones.
+    while found.len() < count && !cells.is_empty() && !limits.cancelled() {
+        boxes += cells.len() as u64;
+        if boxes > limits.boxes || cells.len() > MAX_GENERATION {
+            break;
+        }
+        let batches: Vec<_> = (cells.par_chunks_mut(LANES))
+            .map_init(
+                || Examiner::new(&problem),
+                |examiner, batch| hunt(&problem, examiner, batch, level),
+            )
+            .collect();
+        let (halves, states): (Vec<_>, Vec<_>) = batches.into_iter().unzip();
+        cells = halves.concat();
+        let states = states.concat();
+        let kept = states.len().min(count - found.len());
+        found.extend((0..kept).map(|index| states[index * states.len() / kept].clone()));
+    }
+    found.concat()
+}
+
+/// The halves of the boxes that are still open, and a failing state from each box that has one.
+fn hunt(
+    problem: &Problem,
+    examiner: &mut Examiner<'_>,
+    batch: &mut [Cell],
+    level: f64,
+) -> (Vec<Cell>, Vec<Vec<f64>>) {
+    examiner.examine(batch);
+    let open = |&lane: &usize| !batch[lane].in_core && !is_settled(problem, &batch[lane], level);
+    let suspects: Vec<_> = ((0..batch.len()).filter(open))
+        .filter(|&lane| examiner.failing.0[lane] <= level)
+        .map(|lane| (examiner.suspect(lane), batch[lane].face))
+        .collect();
+    let halves = (0..batch.len()).filter(open).filter_map(|lane| batch[lane].halves()).flatten();
+    let failures = suspects.into_iter().filter_map(|(state, face)| examiner.confirm(state, face));
+    (halves.collect(), failures.map(|failure| failure.state).collect())
+}
+
+/// The largest level of `quadratic` that the core proves without any boxes. Its ellipsoid lies
+/// within the ranges.
+///
+/// # Errors
+/// If the parts do not fit together, or the flow is not shown to contract at the centre.
+pub fn core_level(
+    field: &Function,
+    bounds: &[Bound],
+    quadratic: &Quadratic,
+) -> Result<f64, Reason> {
+    let problem = Problem::new(&Claim {
+        field: field.clone(),
+        bounds: bounds.to_vec(),
+        lyapunov: Lyapunov::Quadratic(quadratic.clone()),
+        goal: Goal::Equilibrium(quadratic.clone()),
+    })?;
+    let level = problem.roots().iter().map(|root| root.least.next_down()).fold(f64::MAX, f64::min);
+    if level > floor(&problem) { Ok(level) } else { Err(Reason::Level(level)) }
+}
+
+/// The region of a level above this holds the goal. NaN if there is no such level.
+fn floor(problem: &Problem) -> f64 {
+    let Some(core) = &problem.core else {
+        return if let Exempt::Below(level) = problem.exempt { level } else { f64::NAN };
+    };
+    let centre = &core.quadratic.centre;
+    if !centre.iter().zip(&problem.bounds).all(|(x, bound)| (bound.low..=bound.high).contains(x)) {
+        return f64::NAN;
+    }
+    if let Some(core) = problem.matching_core() {
+        return core.inner;
+    }
+    let mut examiner = Examiner::new(problem);
+    examiner.visit(centre, None);
+    examiner.value(0).high
+}
+
+/// A finite level above `floor` and above V everywhere in the ranges.
+fn highest_value(problem: &Problem, floor: f64) -> f64 {
+    let mut examiner = Examiner::new(problem);
+    examiner.survey();
+    // No enclosure that is defined exceeds the square root of the largest float.
+    examiner.value(0).high.min(f64::MAX.sqrt()).max(floor.next_up())
+}
+
+fn certificate(problem: &Problem, level: f64, boxes: u64) -> Certificate {
+    Certificate { level, boxes, unwrapped: problem.unwrapped.clone() }
+}
