@@ -4,3 +4,5 @@ pub mod catalogue;
 mod problem;
 
 pub use problem::{Problem, ProblemError};
+
+pub mod logs;

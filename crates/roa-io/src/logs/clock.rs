@@ -1,0 +1,151 @@
+//! Which column is the time, and in what unit.
+
+use super::column::{Column, increases};
+use super::error::{Cause, quoted};
+use super::layout::{DataOptions, TimeUnit};
+use super::notes::Note;
+use super::table::{Table, find};
+
+/// Unix times from 2001 to 2096, in seconds.
+const UNIX_TIMES: std::ops::Range<f64> = 1e9..4e9;
+/// The same years as a spreadsheet counts them, in days.
+const SPREADSHEET_DATES: std::ops::Range<f64> = 36_900.0..71_600.0;
+
+/// The source of each row's time. It has a column, a fixed step, or both.
+pub(super) struct Clock {
+    pub column: Option<usize>,
+    pub dt: Option<f64>,
+    unit: TimeUnit,
+}
+
+impl Clock {
+    /// `taken` holds the columns of states, which are not the time whatever they are called.
+    pub fn find(
+        table: &Table,
+        options: &DataOptions,
+        taken: &[usize],
+        notes: &mut Vec<Note>,
+    ) -> Result<Self, Cause> {
+        if let Some(dt) = options.dt.filter(|dt| !(*dt > 0.0 && dt.is_finite())) {
+            return Err(Cause::Inconsistent(format!(
+                "`dt` under [data] is {dt}, and must be positive"
+            )));
+        }
+        let free = || (0..table.columns.len()).filter(|column| !taken.contains(column));
+        let column = if let Some(choice) = &options.time {
+            let missing =
+                || table.missing(format!("time column {choice}"), "correct `time` under [data]");
+            Some(find(&table.columns, choice)?.ok_or_else(missing)?)
+        } else if let Some(column) = by_name(&table.columns, free()) {
+            Some(column)
+        } else if options.dt.is_some() {
+            None
+        } else {
+            let remedy = "under [data], name it with `time`, or give the step as `dt`";
+            let column = by_trend(&table.columns, free()).ok_or_else(|| {
+                table.missing("time column, and none increases".to_owned(), remedy)
+            })?;
+            notes.push(Note::new(
+                &table.name,
+                format!("column {} is taken as the time", table.label(column)),
+            ));
+            Some(column)
+        };
+        let mut unit = TimeUnit::SECOND;
+        if let Some(column) = column {
+            table.certain(column)?;
+            if !table.columns[column].stamped && options.dt.is_none() {
+                unit = options.time_unit.map_or_else(|| unit_of(table, column, notes), Ok)?;
+            }
+        }
+        Ok(Self { column, dt: options.dt, unit })
+    }
+
+    pub fn seconds(&self, table: &Table, row: usize) -> f64 {
+        match (self.dt, self.column) {
+            (None, Some(column)) => self.unit.seconds(table.columns[column].values[row]),
+            (dt, _) => dt.unwrap_or(f64::NAN) * row as f64,
+        }
+    }
+}
+
+/// Whether a header can only mean the time. A capital T is as often a temperature.
+pub(super) fn is_surely_time(column: &Column) -> bool {
+    column.name == "t" || column.name.eq_ignore_ascii_case("time")
+}
+
+/// Whether a header starts with t or time as a word, which `theta` and `torque` do not.
+pub(super) fn is_like_time(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.starts_with("time")
+        || name.strip_prefix('t').is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
+}
+
+fn by_name(columns: &[Column], free: impl Iterator<Item = usize> + Clone) -> Option<usize> {
+    let runs_on = |column: &Column| column.stamped || increases(&column.values);
+    let rank = |column: &Column| match (is_surely_time(column), is_like_time(&column.name)) {
+        (true, _) => Some(if increases(&column.values) { 0 } else { 2 }),
+        (_, true) if runs_on(column) => Some(if increases(&column.values) { 1 } else { 3 }),
+        // A single row shows no trend.
+        (_, true) if column.values.len() < 2 => Some(4),
+        _ => None,
+    };
+    free.filter_map(|at| Some((rank(&columns[at])?, at))).min().map(|(_, at)| at)
+}
+
+/// The first column that increases, unless its header or cells mark a later one as the time.
+fn by_trend(columns: &[Column], free: impl Iterator<Item = usize>) -> Option<usize> {
+    let rising: Vec<usize> = free.filter(|&at| increases(&columns[at].values)).collect();
+    let marked = |column: &Column| {
+        let name = column.name.to_lowercase();
+        column.stamped
+            || name.starts_with('t')
+            || name.contains("time")
+            || written_unit(column).is_some()
+    };
+    rising.iter().find(|&&at| marked(&columns[at])).or(rising.first()).copied()
+}
+
+/// The unit in `time [ms]`, `time_ms`, `t/ms`, `timeMs` or `millis`.
+fn written_unit(column: &Column) -> Option<TimeUnit> {
+    if let Some(unit) = column.unit() {
+        return TimeUnit::parse(unit);
+    }
+    let name = column.name.to_lowercase();
+    let word = name.rsplit(|letter: char| !letter.is_alphabetic()).find(|word| !word.is_empty())?;
+    let word =
+        ["timestamp", "time"].iter().find_map(|start| word.strip_prefix(start)).unwrap_or(word);
+    // In `t_d` or `h` one letter is a subscript or a name.
+    TimeUnit::parse(word).filter(|_| word != "d" && name != "h" && !name.contains("of"))
+}
+
+fn unit_of(table: &Table, index: usize, notes: &mut Vec<Note>) -> Result<TimeUnit, Cause> {
+    let column = &table.columns[index];
+    let mut numbers = column.numbers();
+    let (first, second) = (numbers.next().unwrap_or(0.0), numbers.next().unwrap_or(0.0));
+    let mut fine_units = ["ms", "us", "ns"].into_iter().filter_map(TimeUnit::parse);
+    let unix = || fine_units.find(|unit| UNIX_TIMES.contains(&unit.seconds(first)));
+    let mut note = |text| notes.push(Note::new(&table.name, text));
+    if let Some(unit) = written_unit(column).or_else(unix) {
+        if unit != TimeUnit::SECOND {
+            note(format!("times are converted from {} to seconds", unit.name()));
+        }
+        return Ok(unit);
+    }
+    let name = column.name.to_lowercase();
+    let is_dated = name.contains("date") || name.contains("stamp");
+    // Ten microseconds a row would be as fine a step; as days it is under a second.
+    if SPREADSHEET_DATES.contains(&first)
+        && (second - first).abs() < if is_dated { 1.0 } else { 2e-5 }
+    {
+        return Err(Cause::Ambiguous(format!(
+            "the times in column {} start at {first}, which may be a spreadsheet's date in days: \
+             set `time_unit` under [data] to \"d\" or \"s\"",
+            table.label(index)
+        )));
+    }
+    if let Some(unit) = column.unit() {
+        note(format!("times are kept as they are, since {} is not a known unit", quoted(unit)));
+    }
+    Ok(TimeUnit::SECOND)
+}

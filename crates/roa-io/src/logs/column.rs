@@ -1,0 +1,117 @@
+//! One column of a table, with the cells that held no number.
+
+use super::error::quoted;
+
+/// Cells without a number are NaNs that say why, so that they cost no memory of their own.
+pub(super) const EMPTY: f64 = f64::from_bits(0x7ff8_0000_0000_e001);
+pub(super) const TEXT: f64 = f64::from_bits(0x7ff8_0000_0000_e002);
+
+pub(super) fn is_empty(value: f64) -> bool {
+    value.to_bits() == EMPTY.to_bits()
+}
+
+pub(super) fn is_text(value: f64) -> bool {
+    value.to_bits() == TEXT.to_bits()
+}
+
+/// A column's header and cells.
+#[derive(Debug, Clone, Default)]
+pub struct Column {
+    pub(super) header: String,
+    pub(super) name: String,
+    pub(super) unit: Option<String>,
+    /// Another name that finds it, such as an array's full path.
+    pub(super) alias: Option<String>,
+    /// Whether only its position tells what it holds.
+    pub(super) anonymous: bool,
+    /// Whether the cells were dates or clock times, and are now seconds from the first.
+    pub(super) stamped: bool,
+    pub(super) values: Vec<f64>,
+    /// The row and text of the first cells that are not numbers.
+    pub(super) texts: Vec<(usize, String)>,
+    /// A cell that leaves the meaning of the whole column in doubt.
+    pub(super) doubt: Option<Doubt>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Doubt {
+    pub row: usize,
+    pub cell: String,
+    pub problem: &'static str,
+}
+
+impl Column {
+    /// Splits a unit off a header such as `theta [rad]`, `theta (rad)` or `theta / rad`.
+    pub(super) fn headed(header: &str) -> Self {
+        let header = header.trim();
+        let bracketed = [('[', ']'), ('(', ')'), ('{', '}')]
+            .into_iter()
+            .find_map(|(open, close)| header.strip_suffix(close)?.split_once(open));
+        let split = bracketed
+            .or_else(|| header.split_once(" / "))
+            .or_else(|| header.split_once(" in "))
+            .map(|(name, unit)| (name.trim(), unit.trim()))
+            .filter(|(name, unit)| !name.is_empty() && unit.parse::<usize>().is_err());
+        Self {
+            header: header.to_owned(),
+            name: split.map_or(header, |(name, _)| name).to_owned(),
+            unit: split.map(|(_, unit)| unit.to_owned()).filter(|unit| !unit.is_empty()),
+            anonymous: header.is_empty(),
+            ..Self::default()
+        }
+    }
+
+    /// The header without its unit. It is empty in a file with no header.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The unit, from the header or a row of units.
+    pub fn unit(&self) -> Option<&str> {
+        self.unit.as_deref()
+    }
+
+    /// How well a name fits, where 0 is best.
+    pub(super) fn fit(&self, wanted: &str) -> Option<usize> {
+        let loose = |name: &str| name.to_lowercase().replace([' ', '_'], "");
+        let names = [&self.header, &self.name].into_iter().chain(&self.alias).enumerate();
+        let ranks = names.filter(|(_, name)| !name.is_empty() && loose(name) == loose(wanted));
+        ranks.map(|(rank, name)| if name == wanted { rank } else { rank + 3 }).min()
+    }
+
+    /// Its number and header, for a message.
+    pub(super) fn label(&self, index: usize) -> String {
+        match self.header.as_str() {
+            "" => format!("{}", index + 1),
+            header => format!("{} {}", index + 1, quoted(header)),
+        }
+    }
+
+    pub(super) fn numbers(&self) -> impl Iterator<Item = f64> + Clone {
+        self.values.iter().copied().filter(|value| value.is_finite())
+    }
+
+    /// Whether it counts rows.
+    pub(super) fn is_counter(&self) -> bool {
+        let steps_by_one = self.values.windows(2).all(|pair| pair[1] - pair[0] == 1.0);
+        !self.stamped
+            && self.values.first().is_some_and(|first| first.fract() == 0.0)
+            && steps_by_one
+    }
+}
+
+/// How many steps between finite numbers go up, stay level and go down.
+pub(super) fn trend(values: &[f64]) -> [usize; 3] {
+    let numbers = values.iter().filter(|value| value.is_finite());
+    let mut counts = [0; 3];
+    for (before, after) in numbers.clone().zip(numbers.skip(1)) {
+        counts[usize::from(after <= before) + usize::from(after < before)] += 1;
+    }
+    counts
+}
+
+/// Whether numbers rise as a clock does, but for a few repeats and resets.
+pub(super) fn increases(values: &[f64]) -> bool {
+    let [up, level, down] = trend(values);
+    up > 3 * (level + down)
+}

@@ -1,0 +1,218 @@
+//! Runs of a problem's states from files and folders.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use roa_sim::Trajectory;
+
+use super::clock::{Clock, is_like_time, is_surely_time};
+use super::column::Column;
+use super::error::{Cause, LogError, quoted};
+use super::files;
+use super::layout::{DataOptions, Layout, Windows};
+use super::notes::Note;
+use super::runs::Splitter;
+use super::source::{self, Request};
+use super::table::{Table, find};
+
+/// The runs in some logs.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Logs {
+    /// At least one run, in the order of the files.
+    pub runs: Vec<Run>,
+    /// Every file and row that was left out, and every choice that was made. Show them all.
+    pub notes: Vec<Note>,
+    /// For each state, its unit if a log gives one.
+    pub units: Vec<Option<String>>,
+}
+
+/// One unbroken stretch of a log.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Run {
+    /// The file's path, with the part and the run's number if the file has several.
+    pub name: String,
+    /// The file.
+    pub path: PathBuf,
+    /// The SHA-256 of the whole file, in hexadecimal.
+    pub sha256: String,
+    /// For each state of the layout, whether the log has it. Only optional states can be absent.
+    pub measured: Vec<bool>,
+    /// At least two samples of the measured states, in the layout's order, with times in seconds.
+    pub trajectory: Trajectory,
+}
+
+/// Reads files, and the logs in folders, into runs.
+pub fn read_logs(paths: &[impl AsRef<Path>], layout: &Layout) -> Result<Logs, LogError> {
+    let mut logs = Logs { units: vec![None; layout.states.len()], ..Logs::default() };
+    let paths = files::expand(paths, &mut logs.notes)?;
+    for key in
+        layout.options.windows.keys().filter(|key| !paths.iter().any(|path| names(key, path)))
+    {
+        logs.notes
+            .push(Note::new(key, "has a time window under [data], but is not among the logs"));
+    }
+    let files: Vec<_> = paths.par_iter().map(|path| read_file(path, layout)).collect();
+    let mut seen = HashMap::new();
+    for (path, file) in paths.iter().zip(files) {
+        let (file, name) = (file?, path.display().to_string());
+        // A copy would count as independent evidence.
+        let identity =
+            (file.runs[0].sha256.clone(), format!("{:?}", windows_of(&layout.options, path)));
+        if let Some(original) = seen.get(&identity) {
+            logs.notes.push(Note::new(&name, format!("skipped: the same as {original}")));
+            continue;
+        }
+        merge_units(&mut logs.units, file.units, layout).map_err(|cause| cause.of(&name))?;
+        logs.runs.extend(file.runs);
+        logs.notes.extend(file.notes);
+        seen.insert(identity, name);
+    }
+    Ok(logs)
+}
+
+fn read_file(path: &Path, layout: &Layout) -> Result<Logs, LogError> {
+    let request = Request { options: &layout.options, needed: &|columns| needed(columns, layout) };
+    let contents = source::open(path, &request).map_err(|cause| files::at(path, cause))?;
+    let units = vec![None; layout.states.len()];
+    let mut logs = Logs { runs: Vec::new(), notes: contents.notes, units };
+    for table in contents.tables {
+        add_runs(&mut logs, &table, layout, path, &contents.sha256)
+            .map_err(|cause| cause.of(&table.name))?;
+    }
+    Ok(logs)
+}
+
+fn add_runs(
+    logs: &mut Logs,
+    table: &Table,
+    layout: &Layout,
+    path: &Path,
+    sha256: &str,
+) -> Result<(), Cause> {
+    if table.rows == 0 {
+        return Err(Cause::NoData("there is a header, but no rows of data".to_owned()));
+    }
+    logs.notes.extend_from_slice(&table.notes);
+    let (clock, columns) = locate(table, layout, &mut logs.notes)?;
+    let states: Vec<usize> = columns.iter().flatten().copied().collect();
+    table.check_states(&states, clock.column)?;
+    let units = columns.iter().map(|column| table.columns[(*column)?].unit.clone());
+    merge_units(&mut logs.units, units.collect(), layout)?;
+
+    let (windows, skip_bad_rows) =
+        (windows_of(&layout.options, path), layout.options.skip_bad_rows);
+    let splitter = Splitter { table, clock: &clock, states: &states, windows, skip_bad_rows };
+    let runs = splitter.split(&mut logs.notes)?;
+    for (index, part) in runs.parts.iter().enumerate() {
+        let rows = runs.rows[part.clone()].iter().map(|&row| row as usize);
+        let times = rows.clone().map(|row| clock.seconds(table, row)).collect();
+        let number =
+            if runs.parts.len() > 1 { format!(", run {}", index + 1) } else { String::new() };
+        logs.runs.push(Run {
+            name: format!("{}{number}", table.name),
+            path: path.to_owned(),
+            sha256: sha256.to_owned(),
+            measured: columns.iter().map(Option::is_some).collect(),
+            trajectory: table.run(times, &states, rows)?,
+        });
+    }
+    Ok(())
+}
+
+/// The clock, and each state's column.
+fn locate(
+    table: &Table,
+    layout: &Layout,
+    notes: &mut Vec<Note>,
+) -> Result<(Clock, Vec<Option<usize>>), Cause> {
+    let columns = layout.states.iter().map(|state| find(&table.columns, &state.choice()));
+    let mut columns = columns.collect::<Result<Vec<_>, _>>()?;
+    let taken: Vec<usize> = columns.iter().flatten().copied().collect();
+    let clock = Clock::find(table, &layout.options, &taken, notes)?;
+
+    let free: Vec<usize> =
+        (0..table.columns.len()).filter(|&at| Some(at) != clock.column).collect();
+    let needed = layout.states.iter().filter(|state| !state.optional).count();
+    let has_all = free.len() == layout.states.len();
+    if taken.is_empty()
+        && free.iter().all(|&at| table.columns[at].anonymous)
+        && (has_all || free.len() == needed)
+    {
+        let states =
+            columns.iter_mut().zip(&layout.states).filter(|(_, state)| has_all || !state.optional);
+        for ((column, _), at) in states.zip(free) {
+            *column = Some(at);
+        }
+        notes.push(Note::new(
+            &table.name,
+            "the columns have no names, so the states are taken in order",
+        ));
+        return Ok((clock, columns));
+    }
+    // A column that the user named is expected, even for a state that could be computed.
+    let mut absent = layout.states.iter().zip(&columns).filter(|(_, column)| column.is_none());
+    match absent.find(|(state, _)| !state.optional || state.column.is_some()) {
+        Some((state, _)) => Err(table.missing_state(state)),
+        None => Ok((clock, columns)),
+    }
+}
+
+/// The columns worth storing, where the headers alone settle that.
+fn needed(columns: &[Column], layout: &Layout) -> Option<Vec<usize>> {
+    let states = layout.states.iter().filter_map(|state| find(columns, &state.choice()).ok()?);
+    let mut needed: Vec<usize> = states.collect();
+    let free: Vec<usize> = (0..columns.len()).filter(|at| !needed.contains(at)).collect();
+    if needed.is_empty() {
+        return None;
+    } else if let Some(time) = &layout.options.time {
+        needed.extend(find(columns, time).ok()?);
+    } else {
+        free.iter().find(|&&at| is_surely_time(&columns[at]))?;
+        needed.extend(free.iter().filter(|&&at| is_like_time(&columns[at].name)));
+    }
+    Some(needed)
+}
+
+/// Whether a key of `windows` is the end of a path, with or without the extension.
+fn names(key: &str, path: &Path) -> bool {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let path = PathBuf::from(path.to_string_lossy().to_lowercase());
+    let key = key.trim_start_matches("./").to_lowercase();
+    path.ends_with(&key) || path.with_extension("").ends_with(&key)
+}
+
+pub(super) fn windows_of<'a>(options: &'a DataOptions, path: &Path) -> Option<&'a Windows> {
+    let own = options.windows.iter().filter(|(key, _)| names(key, path));
+    own.max_by_key(|(key, _)| key.len()).map(|(_, windows)| windows).or(options.window.as_ref())
+}
+
+fn merge_units(
+    known: &mut [Option<String>],
+    units: Vec<Option<String>>,
+    layout: &Layout,
+) -> Result<(), Cause> {
+    const SPELLINGS: [(&str, &str); 7] = [
+        ("radians", "rad"),
+        ("radian", "rad"),
+        ("degrees", "deg"),
+        ("degree", "deg"),
+        ("°", "deg"),
+        ("sec", "s"),
+        (" ", ""),
+    ];
+    let plain = |unit: &str| {
+        SPELLINGS.iter().fold(unit.to_lowercase(), |unit, (long, short)| unit.replace(long, short))
+    };
+    for ((known, unit), state) in known.iter_mut().zip(units).zip(&layout.states) {
+        let Some(unit) = unit else { continue };
+        let known = known.get_or_insert_with(|| unit.clone());
+        if plain(known) != plain(&unit) {
+            let [name, unit, known] = [&state.name, &unit, &*known].map(|text| quoted(text));
+            return Err(Cause::Inconsistent(format!(
+                "{name} is in {unit} here, but in {known} in an earlier log: save them in one unit"
+            )));
+        }
+    }
+    Ok(())
+}
