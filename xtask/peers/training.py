@@ -17,18 +17,23 @@ BATCH = 1024
 RATE = 1e-3
 MARGIN = 0.1
 EDGE = 0.05
+FIT_WEIGHT = 0.03
+FIT_KNEE = 0.5
 SHAPES = [[2, 32, 32, 1], [2, 64, 64, 64, 1]]
 
 Step = Callable[[], None]
 
 
 def data() -> list[Any]:
-    """Scaled states of the Van der Pol system, their paced rates, |d|^2 and its rate."""
-    offsets = np.random.default_rng(0).uniform(-1, 1, (BATCH, 2))
-    x, y = (offsets * [3, 6]).T
-    rates = np.stack([-y, x + 3 * (x * x - 1) * y], axis=1) / [3, 6]
-    rates *= (np.linalg.norm(offsets, axis=1) / np.linalg.norm(rates, axis=1))[:, None]
-    columns = [offsets, rates, (offsets**2).sum(1), 2 * (offsets * rates).sum(1)]
+    """Three batches of scaled states, and the targets and rates that go with two of them.
+
+    The peers' time does not depend on the values, so these are random.
+    """
+    rng = np.random.default_rng(0)
+    fitted, flowing, outside, rates = rng.uniform(-1, 1, (4, BATCH, 2))
+    logs = [np.log((states**2).sum(1)) for states in (fitted, flowing, outside)]
+    log_rates = 2 * (flowing * rates).sum(1) / (flowing**2).sum(1)
+    columns = [fitted, flowing, outside, *logs, rates, log_rates, rng.normal(size=BATCH)]
     return [column.astype(np.float32) for column in columns]
 
 
@@ -39,18 +44,29 @@ def weights(widths: list[int]) -> list[Any]:
     return [rng.normal(0, shape[0] ** -0.5, shape).astype(np.float32) for shape in shapes]
 
 
-def loss(xp: Any, parameters: list[Any], columns: list[Any]) -> Any:
-    """Decrease or leave the set. Carrying the tangent by hand is the peers' fastest form."""
-    value, tangent, distance, distance_rate = columns
-    anchor = 0 * value[:1]
+def network(xp: Any, parameters: list[Any], value: Any, tangent: Any = None) -> tuple[Any, Any]:
+    """The output and its tangent. Carrying that by hand spares the peers a second-order pass."""
     for matrix, biases in zip(parameters[:-2:2], parameters[1:-2:2], strict=True):
         value = xp.tanh(value @ matrix + biases)
-        tangent = (1 - value * value) * (tangent @ matrix)
-        anchor = xp.tanh(anchor @ matrix + biases)
+        if tangent is not None:
+            tangent = (1 - value * value) * (tangent @ matrix)
     last, bias = parameters[-2:]
-    log_value = xp.log(distance) + ((value @ last + bias) - (anchor @ last + bias))[:, 0]
-    log_rate = distance_rate / distance + (tangent @ last)[:, 0]
-    return xp.clip(xp.minimum(log_rate + MARGIN, EDGE - log_value), min=0).mean()
+    return (value @ last + bias)[:, 0], None if tangent is None else (tangent @ last)[:, 0]
+
+
+def loss(xp: Any, parameters: list[Any], columns: list[Any]) -> Any:
+    """The fit, the hinge that says decrease or leave the set, and the hinge outside."""
+    fitted, flowing, outside, log_fitted, log_flowing, log_outside = columns[:6]
+    rates, log_rates, targets = columns[6:]
+    anchor, _ = network(xp, parameters, 0 * fitted[:1])
+
+    error = log_fitted + network(xp, parameters, fitted)[0] - anchor - targets
+    held = xp.clip(error, min=-FIT_KNEE, max=FIT_KNEE)
+    value, tangent = network(xp, parameters, flowing, rates)
+    flow = xp.minimum(log_rates + tangent + MARGIN, EDGE - log_flowing - value + anchor)
+    leave = EDGE - log_outside - network(xp, parameters, outside)[0] + anchor
+    hinges = xp.clip(flow, min=0) + xp.clip(leave, min=0)
+    return (FIT_WEIGHT * held * (error - 0.5 * held) + hinges).mean()
 
 
 def jax_step(widths: list[int]) -> tuple[Step, Step]:
@@ -102,7 +118,7 @@ def torch_step(widths: list[int]) -> tuple[Step, Step]:
     return step, lambda: None
 
 
-def measure(step: Step, wait: Step, rounds: int = 10, steps: int = 40) -> dict[str, float]:
+def measure(step: Step, wait: Step, rounds: int = 10, steps: int = 20) -> dict[str, float]:
     """Microseconds of a step. The first round warms up and is left out."""
     times = []
     for _ in range(rounds + 1):

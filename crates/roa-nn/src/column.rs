@@ -212,10 +212,12 @@ fn chain(
     }
 }
 
+#[inline]
 fn indicator(condition: bool) -> f32 {
     if condition { 1.0 } else { 0.0 }
 }
 
+#[inline]
 fn logistic(x: f32) -> f32 {
     (1.0 + (-x).exp()).recip()
 }

@@ -13,17 +13,28 @@ const DENOMINATOR: [f32; 5] = [8.362_203_5e-7, 3.384_969_3e-4, 2.610_487_1e-2, 0
 /// Beyond this, tanh is within 1.5e-7 of one.
 const SATURATION: f32 = 8.2;
 
+/// tanh of several vectors, in step, since one alone would wait on its own chain of products.
 #[inline(always)]
-pub(crate) fn tanh<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    let x = simd.min_f32s(simd.splat_f32s(SATURATION), x);
-    let x = simd.max_f32s(simd.splat_f32s(-SATURATION), x);
-    let square = simd.mul_f32s(x, x);
-    let (mut above, mut below) = (simd.splat_f32s(NUMERATOR[0]), simd.splat_f32s(DENOMINATOR[0]));
-    for power in 1..NUMERATOR.len() {
-        above = simd.mul_add_e_f32s(above, square, simd.splat_f32s(NUMERATOR[power]));
-        below = simd.mul_add_e_f32s(below, square, simd.splat_f32s(DENOMINATOR[power]));
+fn tanh<S: Simd, const N: usize>(simd: S, mut x: [S::f32s; N]) -> [S::f32s; N] {
+    let mut squares = x;
+    for k in 0..N {
+        x[k] = simd.min_f32s(simd.splat_f32s(SATURATION), x[k]);
+        x[k] = simd.max_f32s(simd.splat_f32s(-SATURATION), x[k]);
+        squares[k] = simd.mul_f32s(x[k], x[k]);
     }
-    simd.div_f32s(simd.mul_f32s(x, above), below)
+    let mut above = [simd.splat_f32s(NUMERATOR[0]); N];
+    let mut below = [simd.splat_f32s(DENOMINATOR[0]); N];
+    for power in 1..NUMERATOR.len() {
+        for k in 0..N {
+            above[k] = simd.mul_add_e_f32s(above[k], squares[k], simd.splat_f32s(NUMERATOR[power]));
+            below[k] =
+                simd.mul_add_e_f32s(below[k], squares[k], simd.splat_f32s(DENOMINATOR[power]));
+        }
+    }
+    for k in 0..N {
+        x[k] = simd.div_f32s(simd.mul_f32s(x[k], above[k]), below[k]);
+    }
+    x
 }
 
 /// The derivative of tanh, from its value.
@@ -40,22 +51,37 @@ fn add_scaled<S: Simd>(simd: S, sum: &mut Pair<S>, factor: f32, pair: &Pair<S>) 
     sum[1] = simd.mul_add_e_f32s(factor, pair[1], sum[1]);
 }
 
-/// Runs `$body` on blocks of 4, 2 and 1 of `$count` units. Four pairs of sums fill the FMA
-/// pipelines and still leave registers for the operands.
+/// Runs `$body` on `$count` units in blocks of each `$n` in turn, as many as fit. Twelve running
+/// sums keep the FMA pipelines full, and leave four registers for the operands.
 macro_rules! in_blocks {
-    ($count:expr, |$first:ident, $size:ident| $body:block) => {{
+    ($count:expr, [$($n:literal),*], |$first:ident, $size:ident| $body:block) => {{
         let (count, mut $first) = ($count, 0);
-        in_blocks!(@one 4, count, $first, $size, $body);
-        in_blocks!(@one 2, count, $first, $size, $body);
-        in_blocks!(@one 1, count, $first, $size, $body);
-    }};
-    (@one $n:literal, $count:ident, $first:ident, $size:ident, $body:block) => {
-        for _ in 0..($count - $first) / $n {
+        $(for _ in 0..(count - $first) / $n {
             const $size: usize = $n;
             $body
             $first += $n;
-        }
-    };
+        })*
+    }};
+}
+
+/// Applies tanh to a panel's values, and its derivative to the tangents.
+#[inline(always)]
+pub(crate) fn activate<S: Simd>(simd: S, panel: &mut [Pair<S>], tangents: bool) {
+    for half in 0..if tangents { 1 } else { 2 } {
+        in_blocks!(panel.len(), [4, 1], |first, BLOCK| {
+            let pairs = &mut panel[first..first + BLOCK];
+            let mut sums = [pairs[0][half]; BLOCK];
+            for unit in 0..BLOCK {
+                sums[unit] = pairs[unit][half];
+            }
+            for (pair, value) in pairs.iter_mut().zip(tanh(simd, sums)) {
+                pair[half] = value;
+                if tangents {
+                    pair[1] = simd.mul_f32s(slope(simd, value), pair[1]);
+                }
+            }
+        });
+    }
 }
 
 /// `output = W input + b` for one panel. Tangents get no bias.
@@ -68,7 +94,7 @@ pub(crate) fn affine<S: Simd>(
     output: &mut [Pair<S>],
 ) {
     let (width, zero) = (input.len(), simd.splat_f32s(0.0));
-    in_blocks!(output.len(), |first, BLOCK| {
+    in_blocks!(output.len(), [6, 4, 2, 1], |first, BLOCK| {
         let mut sums = [[zero; 2]; BLOCK];
         let mut rows = [&weights[..width]; BLOCK];
         for unit in 0..BLOCK {
@@ -94,10 +120,10 @@ pub(crate) fn transposed<S: Simd>(
     input: &mut [Pair<S>],
 ) {
     let width = input.len();
-    in_blocks!(width, |first, BLOCK| {
+    in_blocks!(width, [6, 4, 2, 1], |first, BLOCK| {
         let mut sums = [[simd.splat_f32s(0.0); 2]; BLOCK];
-        for (row, pair) in output.iter().enumerate() {
-            let factors = &weights[row * width + first..][..BLOCK];
+        for (row, pair) in weights.chunks_exact(width).zip(output) {
+            let factors = &row[first..first + BLOCK];
             for unit in 0..BLOCK {
                 add_scaled(simd, &mut sums[unit], factors[unit], pair);
             }
@@ -121,20 +147,14 @@ pub(crate) fn add_outer_products<S: Simd>(
     gradient: &mut [f32],
 ) {
     let (output, input) = ((output, stride(height)), (input, stride(width)));
-    in_blocks!(height, |row, ROWS| {
-        for column in (0..width - 1).step_by(2) {
-            let sums = outer_block::<S, ROWS, 2>(simd, output, input, row, column);
+    in_blocks!(height, [4, 2, 1], |row, ROWS| {
+        in_blocks!(width, [3, 2, 1], |column, COLUMNS| {
+            let sums = outer_block::<S, ROWS, COLUMNS>(simd, output, input, row, column);
             for (unit, sums) in sums.iter().enumerate() {
-                gradient[(row + unit) * width + column] += sums[0];
-                gradient[(row + unit) * width + column + 1] += sums[1];
+                let entries = &mut gradient[(row + unit) * width + column..][..COLUMNS];
+                entries.iter_mut().zip(sums).for_each(|(entry, sum)| *entry += sum);
             }
-        }
-        if width % 2 == 1 {
-            let sums = outer_block::<S, ROWS, 1>(simd, output, input, row, width - 1);
-            for (unit, sums) in sums.iter().enumerate() {
-                gradient[(row + unit) * width + width - 1] += sums[0];
-            }
-        }
+        });
     });
 }
 
@@ -147,9 +167,8 @@ fn outer_block<S: Simd, const ROWS: usize, const COLUMNS: usize>(
     column: usize,
 ) -> [[f32; COLUMNS]; ROWS] {
     let mut sums = [[simd.splat_f32s(0.0); COLUMNS]; ROWS];
-    let (mut above, mut below) = (row, column);
-    while above + ROWS <= output.len() {
-        let (left, right) = (&output[above..above + ROWS], &input[below..below + COLUMNS]);
+    for (left, right) in output.chunks_exact(output_stride).zip(input.chunks_exact(input_stride)) {
+        let (left, right) = (&left[row..row + ROWS], &right[column..column + COLUMNS]);
         for half in 0..2 {
             for (sums, left) in sums.iter_mut().zip(left) {
                 for (sum, right) in sums.iter_mut().zip(right) {
@@ -157,8 +176,6 @@ fn outer_block<S: Simd, const ROWS: usize, const COLUMNS: usize>(
                 }
             }
         }
-        above += output_stride;
-        below += input_stride;
     }
     let mut totals = [[0.0; COLUMNS]; ROWS];
     for (total, &sum) in totals.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {

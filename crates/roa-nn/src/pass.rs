@@ -121,27 +121,13 @@ impl WithSimd for Forward<'_> {
                 let (input, output) = (&input[..layer.inputs], &mut output[..layer.outputs]);
                 kernel::affine(simd, (layer.weights, layer.biases), tangents, input, output);
                 if layer.hidden {
-                    activate(simd, output, tangents);
+                    kernel::activate(simd, output, tangents);
                 }
             }
             pass.layers.push(std::mem::replace(&mut below, above));
         }
         let outputs = pass.unpack::<S>(&below, network.outputs());
         (pass, outputs)
-    }
-}
-
-#[inline(always)]
-fn activate<S: Simd>(simd: S, panel: &mut [Pair<S>], tangents: bool) {
-    if tangents {
-        for [value, tangent] in panel {
-            *value = kernel::tanh(simd, *value);
-            *tangent = simd.mul_f32s(kernel::slope(simd, *value), *tangent);
-        }
-    } else {
-        for value in panel.as_flattened_mut() {
-            *value = kernel::tanh(simd, *value);
-        }
     }
 }
 

@@ -7,23 +7,23 @@ use dfdx::prelude::{Backward, Cpu, OwnedTape, PutTape, Rank0, Tensor, ZerosTenso
 use dfdx::tensor::Tape as _;
 
 use crate::network::slices;
-use crate::pass::Pass;
+use crate::pass::{Columns, Pass};
 use crate::{Column, Network};
 
 pub(crate) type Gradients = dfdx::tensor::Gradients<f32, Cpu>;
 pub(crate) type Vector = Tensor<(usize,), f32, Cpu>;
 
-/// The numbers of a column. dfdx lends no slice of a tensor, so they are kept beside it.
+/// The numbers of a column. dfdx lends no slice of a tensor, so they are kept beside one.
 pub(crate) struct Node {
     pub values: Vec<f32>,
-    /// What dfdx files the gradient under. Data have none.
+    /// An empty tensor, which dfdx files the gradient under. Data have none.
     pub tensor: Option<Vector>,
 }
 
 impl Node {
     /// The gradient so far, to be added to.
     pub(crate) fn gradient<'g>(&self, gradients: &'g mut Gradients) -> Option<&'g mut Vec<f32>> {
-        self.tensor.as_ref().map(|tensor| gradient_of(tensor, gradients))
+        self.tensor.as_ref().map(|tensor| gradient_of(tensor, self.values.len(), gradients))
     }
 
     /// The finished gradient.
@@ -32,8 +32,14 @@ impl Node {
     }
 }
 
-fn gradient_of<'g>(tensor: &Vector, gradients: &'g mut Gradients) -> &'g mut Vec<f32> {
-    gradients.get_or_alloc_mut(tensor).expect("memory for one chunk's gradient")
+fn gradient_of<'g>(
+    tensor: &Vector,
+    length: usize,
+    gradients: &'g mut Gradients,
+) -> &'g mut Vec<f32> {
+    let gradient = gradients.get_or_alloc_mut(tensor).expect("an empty tensor needs no memory");
+    gradient.resize(length, 0.0);
+    gradient
 }
 
 /// What a loss is written on: some rows of the data, and the networks being trained.
@@ -48,9 +54,7 @@ pub struct Tape {
 impl Tape {
     pub(crate) fn new(networks: &[Network], rows: Vec<usize>) -> Self {
         let device = Cpu::default();
-        let with_tensor = |network: &Network| {
-            (network.clone(), device.zeros_like(&(network.parameters().len(),)))
-        };
+        let with_tensor = |network: &Network| (network.clone(), device.zeros_like(&(0,)));
         let networks = networks.iter().map(with_tensor).collect();
         Self { device, operations: RefCell::default(), nodes: RefCell::default(), networks, rows }
     }
@@ -112,14 +116,7 @@ impl Tape {
             let gather = |seed: Vec<f32>| if single { vec![seed.iter().sum()] } else { seed };
             let seeds: Vec<_> =
                 outputs.iter().map(|output| gather(output.take_gradient(gradients))).collect();
-            let to_inputs = inputs.iter().any(|input| input.tensor.is_some());
-            let gradient = gradient_of(&parameters, gradients);
-            let of_inputs = pass.backward(&network, &slices(&seeds), Some(gradient), to_inputs);
-            for (input, part) in inputs.iter().zip(of_inputs) {
-                if let Some(sum) = input.gradient(gradients) {
-                    sum.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
-                }
-            }
+            backward(&network, &parameters, pass, &inputs, seeds, gradients);
         });
         columns
     }
@@ -133,7 +130,7 @@ impl Tape {
     }
 
     pub(crate) fn push(&self, values: Vec<f32>, trained: bool) -> (Column<'_>, Rc<Node>) {
-        let tensor = trained.then(|| self.device.zeros_like(&(values.len(),)));
+        let tensor = trained.then(|| self.device.zeros_like(&(0,)));
         let (node, mut nodes) = (Rc::new(Node { values, tensor }), self.nodes.borrow_mut());
         nodes.push(node.clone());
         (Column::on(self, nodes.len() - 1), node)
@@ -155,7 +152,45 @@ impl Tape {
         });
         let root: Tensor<Rank0, f32, Cpu> = self.device.zeros();
         let mut gradients = root.put_tape(self.operations.take()).backward();
-        let take = |(_, tensor): &(_, Vector)| std::mem::take(gradient_of(tensor, &mut gradients));
+        let take = |(network, tensor): &(Network, Vector)| {
+            std::mem::take(gradient_of(tensor, network.parameters().len(), &mut gradients))
+        };
         (weight * sum, self.networks.iter().map(take).collect())
+    }
+}
+
+/// Passes the `seeds` of a network's outputs on to its parameters and its inputs.
+fn backward(
+    network: &Network,
+    parameters: &Vector,
+    mut pass: Pass,
+    inputs: &[Rc<Node>],
+    mut seeds: Columns,
+    gradients: &mut Gradients,
+) {
+    let mut live = vec![false; seeds[0].len()];
+    for seed in &seeds {
+        live.iter_mut().zip(seed).for_each(|(live, &seed)| *live |= seed != 0.0);
+    }
+    let mut rows: Vec<usize> = (0..live.len()).collect();
+    // A hinge leaves most rows without a gradient. Below half, a second forward pass on the others
+    // costs less than a backward pass on all.
+    if 2 * live.iter().filter(|&&live| live).count() < live.len() {
+        rows.retain(|&row| live[row]);
+        if rows.is_empty() {
+            return;
+        }
+        let select = |column: &[f32]| rows.iter().map(|&row| column[row]).collect();
+        let selected: Columns = inputs.iter().map(|input| select(&input.values)).collect();
+        pass = Pass::forward(network, &slices(&selected)).0;
+        seeds = seeds.iter().map(|seed| select(seed)).collect();
+    }
+    let to_inputs = inputs.iter().any(|input| input.tensor.is_some());
+    let gradient = gradient_of(parameters, network.parameters().len(), gradients);
+    let of_inputs = pass.backward(network, &slices(&seeds), Some(gradient), to_inputs);
+    for (input, parts) in inputs.iter().zip(of_inputs) {
+        if let Some(sums) = input.gradient(gradients) {
+            rows.iter().zip(parts).for_each(|(&row, part)| sums[row] += part);
+        }
     }
 }

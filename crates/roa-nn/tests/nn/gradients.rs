@@ -61,6 +61,21 @@ fn gradients_pass_through_inputs_directions_and_anchors() {
 }
 
 #[test]
+fn rows_without_a_gradient_can_be_skipped() {
+    let networks = [random_network(&[2, 6, 2], 0), random_network(&[2, 4, 2], 1)];
+    let points = random_batch(2 * 300, 2);
+    for threshold in [0.9, 0.3, -0.5] {
+        let losses = [Loss::mean(300, |tape| {
+            let states = tape.read(&points, 2);
+            let (values, tangents) = tape.network_along(0, &tape.network(1, &states), &states);
+            (states[0] - threshold).relu() * values[0]
+                + (states[1] - threshold).relu() * tangents[1]
+        })];
+        assert!(gradient_error(&networks, &losses) < 2e-3, "threshold {threshold}");
+    }
+}
+
+#[test]
 fn the_check_notices_a_missing_gradient() {
     let losses = [Loss::mean(1, |tape| {
         let output = tape.network_at(0, &[0.5])[0];
