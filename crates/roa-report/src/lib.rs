@@ -1,8 +1,13 @@
 //! Figures and the HTML report of a region of attraction.
 
+mod answer;
+mod figures;
+mod page;
 pub mod plot;
+mod survey;
 mod text;
 
+use figures::plane::{Detail, Plane};
 use roa_core::{Model, Outcome, RunSummary};
 
 /// Where a result came from, beyond what its [`Outcome`] holds.
@@ -37,22 +42,23 @@ pub struct Report {
 }
 
 /// The report of a result.
-pub fn render(outcome: &Outcome, _provenance: &Provenance) -> Report {
-    let figure = region_figure(&outcome.model, &outcome.findings.runs, [0, 1]);
-    let html = format!("<!doctype html><p>{}</p>{figure}", text::escape(&answer(outcome)));
-    Report { html, figures: vec![("region.svg".to_owned(), figure)] }
+pub fn render(outcome: &Outcome, provenance: &Provenance) -> Report {
+    page::render(outcome, provenance)
 }
 
 /// The answer and its evidence in a few plain lines, without a final line break.
 pub fn answer(outcome: &Outcome) -> String {
-    let model = &outcome.model;
-    format!("Evidence: {}. Level: {}.", model.evidence(), text::significant(model.level(), 4))
+    answer::Answer::new(&survey::Survey::new(&outcome.model), &outcome.findings).text()
 }
 
 /// The region with `runs` over it, as SVG, in the plane of the two states with these indices.
 ///
 /// A model of one state ignores them, and indices that name no plane give the first.
-pub fn region_figure(model: &Model, _runs: &[RunSummary], _states: [usize; 2]) -> String {
-    let scale = || plot::Scale::new("", model.space().states()[0].range);
-    plot::Plot::new(scale(), scale()).svg()
+pub fn region_figure(model: &Model, runs: &[RunSummary], states: [usize; 2]) -> String {
+    let dimension = model.space().dimension();
+    if dimension == 1 {
+        return figures::line::figure(model, runs);
+    }
+    let is_plane = states[0] != states[1] && states.iter().all(|state| *state < dimension);
+    Plane { model, states: if is_plane { states } else { [0, 1] } }.plot(runs, Detail::FULL).svg()
 }

@@ -1,5 +1,7 @@
 //! Numbers and users' words as text.
 
+use roa_core::State;
+
 /// `text` as the content or quoted attribute of an HTML or SVG element.
 pub(crate) fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
@@ -46,4 +48,28 @@ pub(crate) fn to_place(value: f64, place: i32) -> String {
 /// The exponent of the largest power of ten that is no more than |`value`|, or 0 if there is none.
 pub(crate) fn decade(value: f64) -> i32 {
     if value.is_normal() { (value.abs().log10() + 1e-12).floor() as i32 } else { 0 }
+}
+
+/// A count with its noun, such as "1 run" or "12,000 runs".
+pub(crate) fn counted(count: usize, one: &str, many: &str) -> String {
+    let mut digits = count.to_string();
+    for at in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(at, ',');
+    }
+    format!("{digits} {}", if count == 1 { one } else { many })
+}
+
+/// A share as a percentage.
+pub(crate) fn percent(share: f64) -> String {
+    format!("{}%", significant(100.0 * share, 3))
+}
+
+/// A state's name, and its unit in brackets if it has one.
+pub(crate) fn label(state: &State) -> String {
+    state.unit.as_ref().map_or(state.name.clone(), |unit| format!("{} ({unit})", state.name))
+}
+
+/// `amount` followed by the state's unit, if it has one.
+pub(crate) fn with_unit(amount: &str, state: &State) -> String {
+    state.unit.as_ref().map_or(amount.to_owned(), |unit| format!("{amount} {unit}"))
 }

@@ -7,6 +7,8 @@ use crate::text::escape;
 const CHARACTER: f64 = 6.7;
 /// The least room between ticks on the x and y axis, in pixels.
 const TICK_ROOM: [f64; 2] = [52.0, 34.0];
+/// The least margin on the left, so that most figures on a page line up.
+const LEFT: f64 = 58.0;
 const RIGHT: f64 = 20.0;
 const BELOW: f64 = 44.0;
 const LEGEND_ROW: f64 = 19.0;
@@ -32,9 +34,26 @@ pub(super) struct Key {
 
 /// One figure of several plots, `columns` in each row, above a legend that they share.
 pub fn panels(plots: &[Plot], columns: usize) -> String {
+    let (body, corner, width) = arrange(plots, columns);
+    let (legend, [legend_width, height]) = legend(plots, corner, width);
+    document(&(body + &legend), width.max(legend_width), height)
+}
+
+pub(crate) fn without_legend(plot: &Plot) -> String {
+    let (body, [_, height], width) = arrange(std::slice::from_ref(plot), 1);
+    document(&body, width, height)
+}
+
+pub(crate) fn legend_alone(plots: &[Plot], width: f64) -> String {
+    let (legend, [width, height]) = legend(plots, [0.0; 2], width);
+    document(&legend, width, height)
+}
+
+/// The plots in rows, the corner below them at which a legend starts, and their width.
+fn arrange(plots: &[Plot], columns: usize) -> (String, [f64; 2], f64) {
     let columns = columns.clamp(1, plots.len().max(1));
     let most = |of: &dyn Fn(&Plot) -> f64| plots.iter().map(of).fold(0.0, f64::max);
-    let left = most(&|plot| 30.0 + widest(&ticks(plot, 1).1)).ceil();
+    let left = most(&|plot| 30.0 + widest(&ticks(plot, 1).1)).ceil().max(LEFT);
     let pitch = left + most(&|plot| plot.size[0]) + RIGHT;
     let (width, mut height, mut body) = (pitch * columns as f64, 0.0, String::new());
     for row in plots.chunks(columns) {
@@ -45,10 +64,13 @@ pub fn panels(plots: &[Plot], columns: usize) -> String {
         }
         height += row.iter().map(|plot| plot.size[1]).fold(0.0, f64::max) + BELOW;
     }
-    let (legend, [legend_width, height]) = legend(plots, [left, height], width);
-    let width = width.max(legend_width).ceil();
+    (body, [left, height], width)
+}
+
+fn document(body: &str, width: f64, height: f64) -> String {
+    let width = width.ceil();
     format!(
-        r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="Helvetica,Arial,sans-serif" font-size="12" fill="{BLACK}" stroke-linejoin="round"><rect width="{width}" height="{height}" fill="#fff"/>{body}{legend}</svg>"##
+        r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="Helvetica,Arial,sans-serif" font-size="12" fill="{BLACK}" stroke-linejoin="round"><rect width="{width}" height="{height}" fill="#fff"/>{body}</svg>"##
     )
 }
 

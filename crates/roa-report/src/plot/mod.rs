@@ -27,7 +27,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub use contour::{Grid, Outline, Window};
 pub use layout::panels;
+pub(crate) use layout::{legend_alone, without_legend};
 pub use scale::Scale;
+pub(crate) use scale::extremes;
 pub use style::{BLACK, BLUE, Colour, GREEN, GREY, Marker, ORANGE, PURPLE, RED, SKY, Style};
 
 use layout::{Key, Swatch};

@@ -1,0 +1,63 @@
+//! The region of one state: V, dV/dt, the rate and the runs.
+
+use super::plane::{Detail, has_region, widen};
+use super::runs::{self, Coordinate};
+use super::{equilibrium_style, inner_style, region_style};
+use crate::plot::{BLACK, BLUE, GREY, Plot, Scale, Style, extremes, panels};
+use crate::survey::reach;
+use crate::text::label;
+use roa_core::{Model, RunSummary};
+
+const POINTS: usize = 600;
+const SIZE: [f64; 2] = [290.0, 190.0];
+
+pub(crate) fn figure(model: &Model, runs: &[RunSummary]) -> String {
+    let (state, axis) = (&model.space().states()[0], model.domain().axes()[0]);
+    let region = reach(model, model.level(), 0);
+    let inner = model.target_level().and_then(|level| reach(model, level, 0));
+    let around = region.filter(|[low, high]| low < high).map(|region| widen(region, 1.0));
+    let [low, high] = around.unwrap_or([axis.low, axis.high]);
+    let x = Scale::new(&label(state), [low.max(axis.low), high.min(axis.high)]);
+    let [low, high] = x.range();
+    let points: Vec<f64> =
+        (0..=POINTS).map(|index| low + (high - low) * index as f64 / POINTS as f64).collect();
+
+    // Beyond the region these curves soar, so the part over the region sets the scale.
+    let near = region.map_or([low, high], |region| widen(region, 0.1));
+    let curve = |name: &str, values: &[f64], mark: f64, mark_style: Style| {
+        let pairs = || points.iter().zip(values).map(|(x, y)| [*x, *y]);
+        let shown = pairs().filter(|[x, _]| (near[0]..=near[1]).contains(x)).map(|[_, y]| y);
+        let within = pairs().filter(|[x, _]| region.is_none_or(|[a, b]| (a..=b).contains(x)));
+        let limits = extremes(within.map(|[_, y]| y)).map_or([mark; 2], |ends| widen(ends, 0.7));
+        let y = Scale::fit(name, shown.map(|y| y.clamp(limits[0], limits[1])).chain([mark]));
+        let mut plot = Plot::with_size(x.clone(), y, SIZE);
+        for (span, style) in [(region, region_style()), (inner, inner_style())] {
+            span.map(|span| plot.span(span, style));
+        }
+        plot.horizontal(mark, mark_style).line(pairs(), Style::new(BLACK));
+        plot.points([[model.equilibrium()[0], 0.0]], equilibrium_style());
+        plot
+    };
+    let (zero, rates) = (Style::new(GREY).width(1.0), model.rates(&points));
+    let mut plots = Vec::new();
+    if has_region(model) {
+        let level = Style::new(BLUE).dashed().label("Level");
+        plots.push(curve("V", &model.values(&points), model.level(), level));
+        let slopes = model.value_function().jacobian().values(&points);
+        let change: Vec<f64> =
+            slopes.iter().zip(&rates).map(|(slope, rate)| slope * rate).collect();
+        plots.push(curve("dV/dt", &change, 0.0, zero.clone()));
+    }
+    plots.push(curve(&format!("d{}/dt", state.name), &rates, 0.0, zero));
+    let durations = runs.iter().flat_map(|run| &run.trajectory).map(|run| run.duration());
+    if let Some([_, longest]) = extremes(durations) {
+        let mut plot = Plot::with_size(Scale::fit("time", [0.0, longest]), x.clone(), SIZE);
+        for edge in region.into_iter().flatten() {
+            plot.horizontal(edge, region_style().label("Edge of the region"));
+        }
+        let axes = [Coordinate::Time, Coordinate::State(0)];
+        runs::draw(&mut plot, model, runs, axes, Detail::FULL.samples / 2);
+        plots.push(plot);
+    }
+    panels(&plots, 2)
+}

@@ -1,0 +1,21 @@
+//! The report's pictures.
+
+pub(crate) mod growth;
+pub(crate) mod line;
+pub(crate) mod plane;
+pub(crate) mod predictions;
+pub(crate) mod runs;
+
+use crate::plot::{BLACK, BLUE, GREEN, Marker, Style};
+
+fn region_style() -> Style {
+    Style::new(BLUE).width(1.8).label("Region")
+}
+
+fn inner_style() -> Style {
+    Style::new(GREEN).dashed().label("Inner set, where the claim ends")
+}
+
+fn equilibrium_style() -> Style {
+    Style::new(BLACK).marker(Marker::Diamond, 5.5).label("Equilibrium")
+}

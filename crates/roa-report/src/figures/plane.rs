@@ -1,0 +1,202 @@
+//! The region in the plane of two states, with any others at the equilibrium.
+
+use super::runs::{self, Coordinate};
+use super::{equilibrium_style, inner_style, region_style};
+use crate::plot::{BLUE, GREY, Outline, Plot, Scale, Style, Window, extremes};
+use crate::survey::{reach, within};
+use crate::text::label;
+use roa_core::{Evidence, Model, RunSummary};
+
+/// The pixels between the field's arrows.
+const ARROW_PITCH: f64 = 27.0;
+/// An axis shows its whole range unless what is drawn would fill less than this share of it.
+const ZOOM_BELOW: f64 = 0.4;
+/// The simulations drawn where there are no runs.
+const SIMULATIONS: usize = 6;
+
+/// How much a figure may cost.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Detail {
+    pub size: [f64; 2],
+    /// The cells along each axis in which the border is sought.
+    pub cells: usize,
+    /// The samples of runs that are drawn.
+    pub samples: usize,
+    pub arrows: bool,
+}
+
+impl Detail {
+    pub const FULL: Self = Self { size: [560.0, 420.0], cells: 160, samples: 12_000, arrows: true };
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Plane<'a> {
+    pub model: &'a Model,
+    pub states: [usize; 2],
+}
+
+impl Plane<'_> {
+    pub fn plot(&self, runs: &[RunSummary], detail: Detail) -> Plot {
+        let model = self.model;
+        let is_slice = model.equilibrium().len() > 2;
+        let window = self.window(runs);
+        let mut plot = self.axes(window, detail.size);
+        let region = self.outline(window, detail.cells, model.level());
+        let name = if is_slice { "Region, sliced through the equilibrium" } else { "Region" };
+        plot.region(&region, region_style().label(name));
+        if detail.arrows {
+            let name = if is_slice { "Motion within the slice" } else { "Direction of motion" };
+            plot.arrows(self.arrows(window, detail.size), Style::new(GREY).width(0.8).label(name));
+        }
+        if runs.is_empty() && !is_slice {
+            let style = Style::new(BLUE).width(0.8).label("Simulated from the edge");
+            plot.line(self.simulations(&region), style);
+        }
+        runs::draw(&mut plot, model, runs, self.states.map(Coordinate::State), detail.samples);
+        if let Some(level) = model.target_level() {
+            plot.region(&self.outline(window, detail.cells, level), inner_style());
+        }
+        plot.points([self.states.map(|state| model.equilibrium()[state])], equilibrium_style());
+        plot
+    }
+
+    pub fn axes(&self, window: Window, size: [f64; 2]) -> Plot {
+        let states = self.model.space().states();
+        let [x, y] =
+            [0, 1].map(|axis| Scale::new(&label(&states[self.states[axis]]), window[axis]));
+        Plot::with_size(x, y, size)
+    }
+
+    /// The whole states at a batch of the plane's points.
+    pub fn lift(&self, points: &[f64]) -> Vec<f64> {
+        let mut states = self.model.equilibrium().repeat(points.len() / 2);
+        let lifted = states.chunks_exact_mut(self.model.equilibrium().len());
+        for (state, point) in lifted.zip(points.chunks_exact(2)) {
+            (state[self.states[0]], state[self.states[1]]) = (point[0], point[1]);
+        }
+        states
+    }
+
+    pub fn outline(&self, window: Window, cells: usize, level: f64) -> Outline {
+        Outline::trace(window, cells, |points| within(self.model, level, &self.lift(points)))
+    }
+
+    /// The ranges, or as much of them as shows a small region and the runs near it.
+    pub fn window(&self, runs: &[RunSummary]) -> Window {
+        let region = self.bounds();
+        [0, 1].map(|axis| {
+            let state = self.states[axis];
+            let (range, centre) =
+                (self.model.domain().axes()[state], self.model.equilibrium()[state]);
+            let samples = runs.iter().flat_map(|run| &run.trajectory).flat_map(|run| run.samples());
+            let data = samples.map(|(_, sample)| centre + range.offset(sample[state], centre));
+            let wanted = match region.map(|region| region[axis]) {
+                Some(bounds) => {
+                    let [low, high] = widen(bounds, 0.75);
+                    extremes(data.map(|value| value.clamp(low, high)).chain(widen(bounds, 0.15)))
+                }
+                None => extremes(data.chain([centre])),
+            };
+            match wanted.map(|wanted| widen(wanted, 0.05)) {
+                Some([low, high]) if low < high && high - low < ZOOM_BELOW * range.width() => {
+                    [low.max(range.low), high.min(range.high)]
+                }
+                _ => [range.low, range.high],
+            }
+        })
+    }
+
+    /// The box around the region in this plane, found by widening a window until it holds it.
+    fn bounds(&self) -> Option<Window> {
+        let model = self.model;
+        let [x, y] = self.states.map(|state| reach(model, model.level(), state));
+        let mut bounds = [x?, y?];
+        for _ in 0..12 {
+            let window = [0, 1].map(|axis| {
+                let ([low, high], range) =
+                    (widen(bounds[axis], 0.5), model.domain().axes()[self.states[axis]]);
+                [low.max(range.low), high.min(range.high)]
+            });
+            let vertices: Vec<_> =
+                self.outline(window, 24, model.level()).rings().flatten().collect();
+            let before = bounds;
+            for (axis, ends) in bounds.iter_mut().enumerate() {
+                *ends = extremes(vertices.iter().map(|vertex| vertex[axis]).chain(*ends))?;
+            }
+            let width = |[low, high]: [f64; 2]| high - low;
+            if (0..2).all(|axis| width(bounds[axis]) <= 1.2 * width(before[axis])) {
+                break;
+            }
+        }
+        Some(bounds)
+    }
+
+    fn arrows(&self, window: Window, size: [f64; 2]) -> Vec<([f64; 2], [f64; 2])> {
+        let [xs, ys] = [0, 1].map(|axis| {
+            let ([low, high], count) = (window[axis], (size[axis] / ARROW_PITCH).round());
+            (0..count as usize).map(move |index| low + (high - low) * (index as f64 + 0.5) / count)
+        });
+        let points: Vec<_> = ys.flat_map(|y| xs.clone().map(move |x| [x, y])).collect();
+        let rates = self.model.rates(&self.lift(points.as_flattened()));
+        let rates = rates.chunks_exact(self.model.equilibrium().len());
+        points.into_iter().zip(rates.map(|rate| self.states.map(|state| rate[state]))).collect()
+    }
+
+    /// The model's runs from points spread along the region's edge.
+    fn simulations(&self, region: &Outline) -> Vec<[f64; 2]> {
+        let model = self.model;
+        let Some(linear) = model.linearisation().filter(|linear| linear.is_stable()) else {
+            return Vec::new();
+        };
+        // Until it has settled, unless that takes more swings than a picture shows or many stiff steps.
+        let swing = linear.eigenvalues.iter().map(|value| value.1).fold(0.0, f64::max);
+        let horizon =
+            (8.0 / linear.decay_rate()).min(15.0 / swing).min(1e3 / linear.fastest_rate());
+        let edge: Vec<_> = region.rings().flatten().collect();
+        let starts = edge.iter().step_by(edge.len().div_ceil(SIMULATIONS).max(1));
+        let runs =
+            starts.flat_map(|start| model.predict(&self.lift(start), horizon / 600.0, horizon));
+        let axes = self.states.map(Coordinate::State);
+        runs.flat_map(|run| runs::trace(model, &run.trajectory, 0..run.trajectory.count(), axes))
+            .collect()
+    }
+}
+
+pub(crate) fn widen([low, high]: [f64; 2], share: f64) -> [f64; 2] {
+    [low - share * (high - low), high + share * (high - low)]
+}
+
+/// Every plane, the most telling first, and how many of them it takes to show each state once.
+///
+/// A plane is telling when one of its states drives the other, as a speed drives a position.
+pub(crate) fn ranked(model: &Model) -> (Vec<[usize; 2]>, usize) {
+    let (dimension, scales) = (model.equilibrium().len(), model.domain().scales());
+    let jacobian = model.linearisation().map(|linear| linear.jacobian);
+    let drives = |driven: usize, driver: usize| {
+        let Some(row) = jacobian.as_ref().map(|jacobian| jacobian.row(driven)) else { return 0.0 };
+        let pull = |state: usize| (row[state] * scales[state]).abs();
+        pull(driver) / (0..dimension).map(pull).sum::<f64>().max(f64::MIN_POSITIVE)
+    };
+    let coupling = |&[i, j]: &[usize; 2]| drives(i, j).max(drives(j, i));
+    let mut planes: Vec<_> =
+        (0..dimension).flat_map(|i| (i + 1..dimension).map(move |j| [i, j])).collect();
+    planes.sort_by(|a, b| coupling(b).total_cmp(&coupling(a)));
+    let (mut unseen, mut first) = (vec![true; dimension], Vec::new());
+    for new_states in [2, 1] {
+        for plane in planes.extract_if(.., |plane| {
+            let is_new = plane.iter().filter(|state| unseen[**state]).count() == new_states;
+            plane.iter().for_each(|state| unseen[*state] &= !is_new);
+            is_new
+        }) {
+            first.push(plane);
+        }
+    }
+    first.sort_unstable();
+    let count = first.len();
+    ([first, planes].concat(), count)
+}
+
+/// Whether there is a region to draw.
+pub(crate) fn has_region(model: &Model) -> bool {
+    model.evidence() != Evidence::None
+}

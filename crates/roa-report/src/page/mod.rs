@@ -1,0 +1,172 @@
+//! The report, section by section.
+
+mod html;
+mod slices;
+mod tables;
+
+use crate::answer::{Answer, Statement, eigenvalues};
+use crate::figures::{growth, predictions};
+use crate::survey::Survey;
+use crate::text::{escape, significant};
+use crate::{Provenance, Report, region_figure};
+use html::Page;
+use roa_core::{Dynamics, Equations, Findings, Model, Outcome};
+
+pub(crate) fn render(Outcome { model, findings }: &Outcome, provenance: &Provenance) -> Report {
+    let survey = Survey::new(model);
+    let mut page = Page::default();
+    opening(&mut page, model, &Answer::new(&survey, findings));
+    let notes: Vec<_> = findings.notes.iter().chain(&provenance.notes).collect();
+    let title = if survey.region.is_some() { "The region" } else { "The motion" };
+    page.section(title, |page| region(page, &survey, findings));
+    if findings.stages.len() > 1 {
+        page.section("Growth by stage", |page| stages(page, &survey, findings));
+    }
+    if model.rate_function().is_some() {
+        page.section("The dynamics", |page| dynamics(page, model, findings));
+    }
+    comparison(&mut page, model, findings);
+    if !findings.runs.is_empty() {
+        page.section("Runs", |page| tables::runs(page, &survey, &findings.runs));
+    }
+    if !notes.is_empty() {
+        page.section("Notes", |page| {
+            page.markup("<ul>");
+            notes.iter().for_each(|note| page.element("li", note));
+            page.markup("</ul>");
+        });
+    }
+    page.markup("<div class=together>");
+    page.section("Record", |page| record(page, model, findings, provenance));
+    page.markup("</div>");
+    page.finish(&format!("Region of attraction: {}", model.space().names().join(", ")))
+}
+
+fn opening(page: &mut Page, model: &Model, answer: &Answer) {
+    let evidence = model.evidence();
+    page.markup(&format!(
+        "<div class={evidence}><header><h1>Region of attraction</h1><span>Evidence <b>{evidence}</b></span></header>\n\
+         <p class=headline>{}</p></div>\n<dl>",
+        escape(&answer.headline)
+    ));
+    let words = |Statement { gist, details, .. }: &Statement| {
+        let details = details.iter().map(|detail| format!("<small>{}</small>", escape(detail)));
+        escape(gist) + &details.collect::<String>()
+    };
+    for fact in &answer.facts {
+        page.markup(&format!("<dt>{}<dd>{}\n", fact.label, words(fact)));
+    }
+    page.markup("</dl>\n<div class=grounds>");
+    for ground in &answer.grounds {
+        page.markup(&format!("<div><h3>{}</h3>{}</div>\n", ground.label, words(ground)));
+    }
+    page.markup("</div>\n");
+}
+
+fn region(page: &mut Page, survey: &Survey, findings: &Findings) {
+    let (model, runs) = (survey.model, &findings.runs);
+    let dimension = model.equilibrium().len();
+    let mut caption = match (dimension, survey.region.is_some()) {
+        (1, true) => "The region is where V is at most the level. A negative dV/dt means that V falls as the state moves.",
+        (1, false) => "The state rises where its rate is positive, and falls where it is negative.",
+        (2, true) => "The shaded region is where V is at most the level. Arrows show the model's direction of motion, not its speed.",
+        (2, false) => "Nothing is shaded, since there is no region. Arrows show the model's direction of motion, not its speed.",
+        _ => "Each slice varies two states and holds the others at the equilibrium. Axes zoom in on a small region.",
+    }
+    .to_owned();
+    if dimension > 2 {
+        if !runs.is_empty() {
+            caption += " The runs are projected: their other states are not at the equilibrium, so a \
+                        run drawn over the slice may lie outside the region, and the reverse.";
+        }
+        slices::write(page, model, runs, &caption);
+    } else {
+        page.figure("region", region_figure(model, runs, [0, 1]), &caption);
+    }
+    tables::states(page, survey, findings);
+}
+
+fn stages(page: &mut Page, survey: &Survey, findings: &Findings) {
+    let caption = "Only the final region is claimed. Earlier stages show how it came about.";
+    page.figure("growth", growth::figure(survey, findings), caption);
+    // Stages of learning are told apart by their runs, and candidates only by name.
+    if findings.runs.is_empty() {
+        tables::stages(page, survey, &findings.stages);
+    }
+}
+
+fn dynamics(page: &mut Page, model: &Model, findings: &Findings) {
+    if !findings.equations.is_empty() {
+        page.element("p", "A few terms explain the data. Each coefficient has its standard error.");
+        page.element("pre", &findings.equations.join("\n"));
+    } else if let Dynamics::Equations(equations) = model.dynamics() {
+        page.element("pre", &listing(model, equations));
+    } else if model.dynamics().is_learned() {
+        let words = "The learned model has no short form. It is stored in model.json, and roa eval and roa predict evaluate it.";
+        page.element("p", words);
+    }
+    if let (Some(values), Some(linear)) = (eigenvalues(model), model.linearisation()) {
+        let mut words = format!("Eigenvalues at the equilibrium: {values}.");
+        if linear.is_stable() {
+            let [time, damping] =
+                [1.0 / linear.decay_rate(), linear.damping_ratio()].map(|x| significant(x, 3));
+            words += &format!(
+                " The longest time constant is {time}, and the least damping ratio is {damping}."
+            );
+        }
+        page.element("p", &words);
+    }
+}
+
+fn listing(model: &Model, equations: &Equations) -> String {
+    let rates = model.space().names().into_iter().zip(&equations.rates);
+    let rates = rates.map(|(name, rate)| format!("d{name}/dt = {rate}"));
+    let definitions = equations.definitions.iter().map(|(name, text)| format!("{name} = {text}"));
+    let parameters = equations.parameters.iter().map(|(name, value)| format!("{name} = {value}"));
+    let inputs = equations.inputs.iter().map(|input| {
+        format!("{} is an input, from {} to {}", input.name, input.range[0], input.range[1])
+    });
+    rates.chain(definitions).chain(parameters).chain(inputs).collect::<Vec<_>>().join("\n")
+}
+
+fn comparison(page: &mut Page, model: &Model, findings: &Findings) {
+    let fitted;
+    let (title, runs, source) = if findings.held_out.is_empty() {
+        fitted = predictions::of_fitted_runs(model, &findings.runs);
+        let source = "No run was held out. These runs were used in the fit, so they flatter the model: test it on fresh runs with roa validate.";
+        ("Predictions of runs used in the fit", &fitted, source)
+    } else {
+        let source = "These runs were predicted by a model that was fitted without them.";
+        ("Predictions of held-out runs", &findings.held_out, source)
+    };
+    if runs.is_empty() {
+        return;
+    }
+    page.section(title, |page| {
+        page.element("p", source);
+        let caption = "Each prediction runs from the start alone, with no correction on the way. The \
+                       linear model is the learned one, linearised at the equilibrium. The errors include the measurement noise.";
+        page.figure("predictions", predictions::figure(model, runs), caption);
+        tables::errors(page, model, runs);
+    });
+}
+
+fn record(page: &mut Page, model: &Model, findings: &Findings, provenance: &Provenance) {
+    let entries = [
+        ("Version", format!("roa {}", provenance.version)),
+        ("Method", provenance.method.clone()),
+        ("Seed", findings.seed.to_string()),
+        ("Evidence", model.evidence().to_string()),
+        ("Level", model.level().to_string()),
+    ];
+    page.markup("<dl>");
+    for (name, value) in entries {
+        page.element("dt", name);
+        page.element("dd", &value);
+    }
+    page.markup("</dl>\n");
+    if !provenance.files.is_empty() {
+        tables::files(page, &provenance.files);
+    }
+    page.markup("<div class=signature><span>Reviewed by</span><span>Date</span><span>Signature</span></div>");
+}
