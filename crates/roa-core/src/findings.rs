@@ -66,6 +66,14 @@ pub struct Stage {
     pub region: Option<(Lyapunov, f64)>,
 }
 
+impl Stage {
+    /// The stage whose region is that of `model`.
+    pub(crate) fn of(model: &Model, label: String, experiments: usize) -> Self {
+        let region = Some((model.lyapunov().clone(), model.level()));
+        Self { label, experiments, volume: model.extent().volume, region }
+    }
+}
+
 /// What was seen to become of a run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

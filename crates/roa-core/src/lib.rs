@@ -12,7 +12,7 @@ mod proof;
 mod space;
 mod statistics;
 
-pub use certify::{CertifyError, CertifySettings, certify};
+pub use certify::{CertifyError, CertifySettings, certify, certify_field};
 pub use dynamics::Dynamics;
 pub use equations::{EquationError, Equations, FunctionField, Input, Place};
 pub use extent::Extent;
@@ -24,5 +24,6 @@ pub use learn::{
 pub use model::{Evidence, FORMAT, Model, ModelError};
 pub use observer::{Observer, Progress};
 pub use proof::Verification;
-pub use roa_lyap::Lyapunov;
+pub use roa_lyap::growth::Family;
+pub use roa_lyap::{Lyapunov, Specification};
 pub use space::{MAX_STATES, Space, SpaceError, State};

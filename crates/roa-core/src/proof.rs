@@ -1,6 +1,196 @@
 //! The verifier, as the checker of growth and of stored claims.
 
-use crate::{Model, Observer};
+use crate::model::Region;
+use crate::{Evidence, Model, Observer};
+use roa_expr::{Function, Quadratic};
+use roa_lyap::growth::{Checked, Checker};
+use roa_lyap::{Lyapunov, WALL_LEVEL};
+use roa_sim::{Domain, Ellipsoid};
+use roa_verify::{Bound, Claim, Goal, Limits, Precision, Stop, Verdict};
+use std::sync::Mutex;
+
+/// The most boxes in a second proof: several times what any first one is given.
+const VERIFY_BOXES: u64 = 1_000_000_000;
+/// The share of a level that is always given up for rounding in V. More is, if the bound on it asks.
+const LEAST_MARGIN: f64 = 1e-9;
+/// Failing states handed back to the trainer.
+const COUNTEREXAMPLES: usize = 256;
+
+/// Where a claim ends.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Ending<'a> {
+    /// At the equilibrium, around which this quadratic decreases.
+    Equilibrium(&'a Ellipsoid),
+    /// At the level of V that this gives.
+    InnerSet(&'a dyn InnerLevel),
+}
+
+/// The level of V at which the data end.
+pub(crate) trait InnerLevel: std::fmt::Debug {
+    fn of(&self, lyapunov: &Lyapunov) -> f64;
+}
+
+/// Proves levels for one field, and remembers how each proof went.
+pub(crate) struct Prover<'a> {
+    field: &'a Function,
+    domain: &'a Domain,
+    ending: Ending<'a>,
+    boxes: u64,
+    observer: &'a dyn Observer,
+    attempts: Mutex<Vec<Attempt>>,
+}
+
+struct Attempt {
+    level: Option<f64>,
+    boxes: u64,
+    stop: Stop,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(
+        field: &'a Function,
+        domain: &'a Domain,
+        ending: Ending<'a>,
+        observer: &'a dyn Observer,
+    ) -> Self {
+        // Boxes settle four states. Beyond them they add a little to the core, at best.
+        let boxes = match domain.dimension() {
+            1 | 2 => 4_000_000,
+            3 => 30_000_000,
+            4 => 100_000_000,
+            5 | 6 => 20_000_000,
+            _ => 1_000_000,
+        };
+        Self { field, domain, ending, boxes, observer, attempts: Mutex::default() }
+    }
+
+    /// The region of a level that this prover accepted.
+    pub fn region(&self, lyapunov: Lyapunov, level: f64, evidence: Evidence) -> Region {
+        let (target_level, core) = match self.goal(&lyapunov) {
+            Goal::Equilibrium(core) => (None, Some(core.matrix)),
+            Goal::InnerLevel(inner) => (Some(inner), None),
+        };
+        Region { evidence, lyapunov, level, target_level, core }
+    }
+
+    /// The boxes that the proof of `level` took.
+    pub fn boxes_for(&self, level: f64) -> u64 {
+        let attempts = self.attempts.lock().expect("no thread panics with the lock");
+        attempts
+            .iter()
+            .find(|attempt| attempt.level == Some(level))
+            .map_or(0, |attempt| attempt.boxes)
+    }
+
+    /// What stood in the way of the first proof, as the end of a sentence.
+    pub fn obstacle(&self) -> String {
+        match self
+            .attempts
+            .lock()
+            .expect("no thread panics with the lock")
+            .first()
+            .map(|attempt| &attempt.stop)
+        {
+            Some(Stop::Unknown(reason)) => reason.to_string(),
+            Some(Stop::Counterexample(state)) => format!("the conditions fail at {state:?}"),
+            _ => "V fails to decrease arbitrarily close to the equilibrium".to_owned(),
+        }
+    }
+
+    fn goal(&self, lyapunov: &Lyapunov) -> Goal {
+        match (self.ending, lyapunov) {
+            (Ending::InnerSet(inner), _) => Goal::InnerLevel(inner.of(lyapunov)),
+            (Ending::Equilibrium(_), Lyapunov::Quadratic(own)) => Goal::Equilibrium(own.clone()),
+            (Ending::Equilibrium(core), _) => Goal::Equilibrium(Quadratic {
+                centre: core.centre().to_vec(),
+                matrix: core.matrix().entries().to_vec(),
+            }),
+        }
+    }
+}
+
+impl Checker for Prover<'_> {
+    fn check(&self, lyapunov: &Lyapunov, ceiling: f64) -> Checked {
+        let Some(claim) = claim(self.field, self.domain, lyapunov, ceiling, self.goal(lyapunov))
+        else {
+            return Checked::default();
+        };
+        // The core alone is quick, so even a job that is cancelled at once has a region.
+        let cancel = || self.observer.cancelled();
+        let largest = roa_verify::largest_level(
+            &claim,
+            ceiling,
+            &Limits { boxes: self.boxes, cancel: Some(&cancel), ..Limits::default() },
+        );
+        let level = largest.level().and_then(|proved| {
+            let level = proved - 4.0 * margin(lyapunov, self.domain, proved).ok()?;
+            let holds_goal = !matches!(claim.goal, Goal::InnerLevel(inner) if level <= inner);
+            (level > 0.0 && holds_goal).then_some(level)
+        });
+        let mut counterexamples = largest.failures;
+        if level.is_none_or(|level| level < 0.995 * ceiling)
+            && !matches!(lyapunov, Lyapunov::Quadratic(_))
+        {
+            let limits =
+                Limits { boxes: self.boxes / 20, cancel: Some(&cancel), ..Limits::default() };
+            counterexamples.extend(roa_verify::failing_points(
+                &claim,
+                ceiling,
+                COUNTEREXAMPLES,
+                &limits,
+            ));
+        }
+        if std::env::var("TRACE").is_ok() {
+            eprintln!(
+                "check {} {ceiling} -> {level:?} {} boxes {:?}",
+                lyapunov.describe(),
+                largest.boxes,
+                largest.stop
+            );
+        }
+        let attempt = Attempt { level, boxes: largest.boxes, stop: largest.stop };
+        self.attempts.lock().expect("no thread panics with the lock").push(attempt);
+        Checked { level, counterexamples }
+    }
+}
+
+/// The claim whose level sets up to `level` hold those of `lyapunov`.
+///
+/// Below its walls a polynomial's level set lies in its window, and within that of its series, which
+/// has far tighter bounds.
+fn claim(
+    field: &Function,
+    domain: &Domain,
+    lyapunov: &Lyapunov,
+    level: f64,
+    goal: Goal,
+) -> Option<Claim> {
+    let (domain, lyapunov) = match lyapunov {
+        Lyapunov::Quadratic(quadratic) => {
+            (domain.clone(), roa_verify::Lyapunov::Quadratic(quadratic.clone()))
+        }
+        Lyapunov::Polynomial(polynomial) if level < WALL_LEVEL => {
+            (polynomial.window(domain)?, roa_verify::Lyapunov::Series(polynomial.series().clone()))
+        }
+        _ => (domain.clone(), roa_verify::Lyapunov::Function(lyapunov.function())),
+    };
+    Some(Claim { field: field.clone(), bounds: bounds(&domain), lyapunov, goal })
+}
+
+fn bounds(domain: &Domain) -> Vec<Bound> {
+    domain
+        .axes()
+        .iter()
+        .map(|axis| Bound { low: axis.low, high: axis.high, periodic: axis.periodic })
+        .collect()
+}
+
+/// How far the true V may be above `level` where the computed one is not.
+fn margin(lyapunov: &Lyapunov, domain: &Domain, level: f64) -> Result<f64, roa_verify::Reason> {
+    let function = roa_verify::Lyapunov::Function(lyapunov.function());
+    Ok(roa_verify::rounding_margin(&function, &bounds(domain), level, Precision::Double)?
+        .max(LEAST_MARGIN * level))
+}
 
 /// The result of proving a stored claim again.
 #[derive(Debug, Clone, PartialEq)]
@@ -24,9 +214,55 @@ pub enum Verification {
 
 impl Model {
     /// Proves the model's claim again, from what it stores alone.
-    pub fn verify(&self, _observer: &dyn Observer) -> Verification {
-        Verification::Unknown {
-            reason: format!("The evidence is `{}`, which claims no proof.", self.evidence()),
+    pub fn verify(&self, observer: &dyn Observer) -> Verification {
+        match self.prove(observer) {
+            Ok(Verdict::Proved(certificate)) => Verification::Proved { boxes: certificate.boxes() },
+            Ok(Verdict::Refuted(state)) => Verification::Refuted { state },
+            Ok(Verdict::Unknown(reason)) => {
+                Verification::Unknown { reason: format!("There is no proof: {reason}.") }
+            }
+            Err(reason) => Verification::Unknown { reason },
         }
+    }
+
+    fn prove(&self, observer: &dyn Observer) -> Result<Verdict, String> {
+        let (evidence, lyapunov) = (self.evidence(), self.lyapunov());
+        match (evidence, self.dynamics().is_learned(), self.target_level()) {
+            (Evidence::Proved, false, None) | (Evidence::ProvedForModel, true, _) => {}
+            (Evidence::Proved | Evidence::ProvedForModel, ..) => {
+                return Err(format!(
+                    "The evidence `{evidence}` does not go with this kind of model."
+                ));
+            }
+            _ => return Err(format!("The evidence is `{evidence}`, which claims no proof.")),
+        }
+        let field = self.rate_function().ok_or("The model holds no equations.")?;
+        let goal = match (self.target_level(), self.core()) {
+            (Some(inner), _) => Goal::InnerLevel(inner),
+            (None, Some(core)) => Goal::Equilibrium(Quadratic {
+                centre: self.equilibrium().to_vec(),
+                matrix: core.to_vec(),
+            }),
+            (None, None) => {
+                return Err("The model holds neither a core nor an inner set.".to_owned());
+            }
+        };
+        // What is proved is a little more than the level, so that it covers every state that `contains` accepts.
+        let bound = |level| {
+            margin(lyapunov, self.domain(), level)
+                .map_err(|reason| format!("Rounding in V cannot be bounded: {reason}."))
+        };
+        let level = self.level() + 2.0 * bound(self.level())?;
+        if !(level - bound(level)? >= self.level()) {
+            return Err("Rounding in V is too large at this level.".to_owned());
+        }
+        let claim = claim(field, self.domain(), lyapunov, level, goal)
+            .ok_or("V's window lies outside the ranges.")?;
+        let cancel = || observer.cancelled();
+        Ok(roa_verify::prove(
+            &claim,
+            level,
+            &Limits { boxes: VERIFY_BOXES, cancel: Some(&cancel), ..Limits::default() },
+        ))
     }
 }

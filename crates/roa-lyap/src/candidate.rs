@@ -1,7 +1,7 @@
 //! The forms that a Lyapunov function can take.
 
-use crate::Neural;
-use roa_expr::{Function, Quadratic, Series};
+use crate::{Neural, Polynomial};
+use roa_expr::{Function, Quadratic};
 use roa_sim::Ellipsoid;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ pub enum Lyapunov {
     /// d'Pd.
     Quadratic(Quadratic),
     /// A sum of Chebyshev polynomials, and of harmonics in periodic states.
-    Polynomial(Series),
+    Polynomial(Polynomial),
     /// A structure around a network.
     Neural(Neural),
 }
@@ -30,7 +30,7 @@ impl Lyapunov {
     pub fn function(&self) -> Function {
         match self {
             Self::Quadratic(quadratic) => quadratic.function(),
-            Self::Polynomial(series) => series.function(),
+            Self::Polynomial(polynomial) => polynomial.function(),
             Self::Neural(neural) => neural.function(),
         }
     }
@@ -39,8 +39,8 @@ impl Lyapunov {
     pub fn describe(&self) -> String {
         match self {
             Self::Quadratic(_) => "quadratic".to_owned(),
-            Self::Polynomial(series) => {
-                format!("polynomial of {} terms", series.coefficients.len())
+            Self::Polynomial(polynomial) => {
+                format!("polynomial of {} terms", polynomial.series().coefficients.len())
             }
             Self::Neural(neural) => {
                 format!("network of {} weights", neural.network().parameters().len())

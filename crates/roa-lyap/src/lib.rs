@@ -1,9 +1,12 @@
-//! Lyapunov candidates, their conditions, and the growth of their level sets.
+#![doc = include_str!("../README.md")]
 
 mod candidate;
+pub mod growth;
 pub mod neural;
+mod polynomial;
 pub mod specification;
 
 pub use candidate::Lyapunov;
 pub use neural::Neural;
+pub use polynomial::{Polynomial, WALL_LEVEL};
 pub use specification::Specification;

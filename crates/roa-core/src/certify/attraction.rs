@@ -1,0 +1,113 @@
+//! Which equilibrium is meant, and whether it attracts at all.
+
+use crate::Space;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use roa_lyap::growth::System;
+use roa_sim::{Domain, Ellipsoid, Fate, Field, Linearisation, Rollouts, find_equilibrium};
+
+/// Eigenvalues below this share of the field's typical rate are zero, as far as rounding can tell.
+const NEGLIGIBLE: f64 = 1e-7;
+/// Without a stable linearisation, runs from this share of the ranges must reach a tenth of it, twice over.
+const TRIAL_RADIUS: f64 = 0.1;
+
+/// How an equilibrium attracts.
+pub(super) enum Attraction<'a> {
+    /// Its linearisation is stable.
+    Exponential(System<'a>),
+    /// Only simulation shows that it does.
+    Slow(System<'a>),
+    /// It does not, for this reason.
+    None(String),
+}
+
+/// The equilibrium that Newton's method reaches from the guess. Failing that, the nearest that it
+/// reaches from anywhere, with a stable one first if there was no guess.
+pub(super) fn settle(field: &dyn Field, space: &Space) -> Option<Vec<f64>> {
+    let (domain, guess) = (space.domain(), space.guess());
+    find_equilibrium(field, domain, &guess).or_else(|| {
+        let guided = space.states().iter().any(|state| state.equilibrium.is_some());
+        let starts = domain.quasi_random(64, 0);
+        let found = starts
+            .chunks_exact(guess.len())
+            .filter_map(|start| find_equilibrium(field, domain, start));
+        let rank = |state: &Vec<f64>| {
+            let stable =
+                Linearisation::new(field, domain, state).is_some_and(|linear| linear.is_stable());
+            domain.distance(state, &guess) + if guided || stable { 0.0 } else { 1e3 }
+        };
+        found.min_by(|a, b| rank(a).total_cmp(&rank(b)))
+    })
+}
+
+pub(super) fn judge<'a>(
+    field: &'a dyn Field,
+    domain: &'a Domain,
+    equilibrium: &[f64],
+    linear: Option<&Linearisation>,
+) -> Attraction<'a> {
+    let (scales, rng) = (domain.scales(), &mut StdRng::seed_from_u64(0));
+    let ball = Ellipsoid::ball(equilibrium, &scales, TRIAL_RADIUS);
+    let mut sphere = |fraction: f64| -> Vec<f64> {
+        let states = (0..32 * scales.len()).map(|_| ball.at_fraction(fraction, rng));
+        states.filter(|state| domain.contains(state)).flatten().collect()
+    };
+    // The inverse of the time in which a state at that radius moves its own distance.
+    let pace = |states: &[f64], fraction: f64| {
+        let speeds = field
+            .rates(states)
+            .into_iter()
+            .zip(scales.iter().cycle())
+            .map(|(rate, scale)| (rate / scale).abs());
+        crate::statistics::quantile(speeds.filter(|speed| speed.is_finite()).collect(), 0.9)
+            / (fraction * TRIAL_RADIUS)
+    };
+    let typical = pace(&sphere(1.0), 1.0);
+
+    if let Some(linear) = linear {
+        if linear.decay_rate() > NEGLIGIBLE * typical
+            && let Some(system) = System::new(field, domain, linear)
+        {
+            return Attraction::Exponential(system);
+        } else if linear.decay_rate() < -NEGLIGIBLE * typical {
+            return Attraction::None("The equilibrium is unstable: an eigenvalue of its Jacobian has a positive real part.".to_owned());
+        }
+    }
+
+    let inner = ball.with_level(ball.level() * 1e-2);
+    let horizon = 1e4 / pace(&sphere(0.1), 0.1);
+    let closes_in = |starts: Vec<f64>, level: f64, horizon: f64| {
+        let target = ball.with_level(level);
+        let rollouts = Rollouts {
+            tolerance: 1e-10,
+            max_steps: 200_000,
+            ..Rollouts::new(domain, &target, horizon)
+        };
+        horizon.is_normal()
+            && !starts.is_empty()
+            && rollouts.run(field, &starts).iter().all(|rollout| rollout.fate == Fate::Returned)
+    };
+    // The second trial catches a small cycle or a weak repeller that the first would step over.
+    let nearer = sphere(0.02);
+    let (close_horizon, close_level) = (1e4 / pace(&nearer, 0.02), ball.level() * 1e-4);
+    if closes_in(sphere(0.3), inner.level(), horizon)
+        && (closes_in(nearer.clone(), close_level, close_horizon) || spirals_in(linear, typical))
+    {
+        Attraction::Slow(System {
+            field,
+            domain,
+            local: inner,
+            horizon,
+            damping: 0.3,
+            uncertainty: None,
+            excluded: &[],
+        })
+    } else {
+        Attraction::None("The equilibrium does not attract: its Jacobian has an eigenvalue with zero real part, and runs from close by do not approach it.".to_owned())
+    }
+}
+
+/// Whether the slowest mode oscillates. Closing in then takes too many turns to simulate very near the equilibrium.
+fn spirals_in(linear: Option<&Linearisation>, typical: f64) -> bool {
+    linear.is_some_and(|linear| linear.eigenvalues[0].1.abs() > NEGLIGIBLE * typical)
+}

@@ -1,0 +1,278 @@
+//! Shapes a polynomial V so that {V <= 1} is as large as its conditions allow.
+//!
+//! V is linear in its weights, so Gauss-Newton steps reach a precision that gradient descent does not.
+//! The loss is a sum of squares over the points:
+//!
+//! - a state that returned pays for being near or above the level, which pushes the set outwards;
+//! - a state that did not pays for being below it;
+//! - every other state pays for a rise of V, less and less as it leaves the set.
+
+use super::basis::{Basis, Scratch};
+use super::points::Points;
+use super::system::{Role, TASK, evaluate};
+use rayon::prelude::*;
+use roa_sim::linalg::{Matrix, add_scaled};
+
+/// The weight of roughness, which slows the proof and opens gaps between the points.
+const RIDGE: f64 = 1e-6;
+/// The further fall asked for at the bottom of the set, where it costs no volume and speeds the proof.
+const DEPTH_MARGIN: f64 = 0.12;
+/// A rise is half forgiven at a depth below the level of this many times its size.
+const FORGIVENESS: f64 = 0.3;
+/// The factor by which a condition that is still broken weighs more in the next round.
+const BOOST: f64 = 6.0;
+/// Steps end once a full one removes less than this share of the loss.
+const LEAST_GAIN: f64 = 1e-3;
+
+/// The shape of the loss.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Loss {
+    /// How far below the level the outward push begins.
+    pub band: f64,
+    /// The slack asked for at the level, in V and in its fall. It pays for the gaps between points and for the proof.
+    pub margin: f64,
+    /// The weight of the conditions against the push.
+    pub strictness: f64,
+    /// Asks for every state that returned, whether or not it can be had. The loss is then convex,
+    /// so it finds the rough shape from any start.
+    pub convex: bool,
+}
+
+/// One term of the loss, with its derivatives by V and by dV/dt.
+#[derive(Clone, Copy)]
+struct Residual {
+    size: f64,
+    by_value: f64,
+    by_rise: f64,
+}
+
+impl Loss {
+    /// Calls `take` with each non-zero residual of a point, given V and its gradient there.
+    #[inline(always)]
+    fn residuals(
+        &self,
+        points: &Points,
+        index: usize,
+        slope: &[f64],
+        mut take: impl FnMut(Residual),
+    ) {
+        let (value, share) = (slope[0], points.shares[index]);
+        let height = (value - 1.0 + self.band) / self.band;
+        if share > 0.0 && height > 0.0 {
+            // It levels off, so that states which cannot be had stop pulling.
+            let flattening = if self.convex { 1.0 } else { (1.0 + height * height).sqrt().recip() };
+            let weight = share.sqrt();
+            take(Residual {
+                size: weight * height * flattening,
+                by_value: weight * flattening.powi(3) / self.band,
+                by_rise: 0.0,
+            });
+        }
+        let depth = 1.0 + self.margin - value;
+        if depth <= 0.0 && !self.convex {
+            return;
+        }
+        let weight = (self.strictness * points.unit * points.boosts[index]).sqrt();
+        match points.samples.roles[index] {
+            Role::Arrived => {}
+            Role::Outside if depth <= 0.0 => {}
+            Role::Outside => {
+                take(Residual { size: weight * depth, by_value: -weight, by_rise: 0.0 })
+            }
+            Role::Moving { pace } => {
+                let excess = points.samples.rise(index, &slope[1..]) / pace
+                    + self.margin
+                    + DEPTH_MARGIN * (depth - self.margin);
+                if excess > 0.0 && self.convex {
+                    take(Residual {
+                        size: weight * excess,
+                        by_value: -weight * DEPTH_MARGIN,
+                        by_rise: weight / pace,
+                    });
+                } else if excess > 0.0 {
+                    // A smooth minimum of the two ways out: make V fall, or lift it above the level.
+                    let lift = depth / FORGIVENESS;
+                    let length = (excess * excess + lift * lift).sqrt();
+                    let (by_excess, by_lift) = ((lift / length).powi(3), (excess / length).powi(3));
+                    take(Residual {
+                        size: weight * excess * lift / length,
+                        by_value: -weight * (by_excess * DEPTH_MARGIN + by_lift / FORGIVENESS),
+                        by_rise: weight * by_excess / pace,
+                    });
+                }
+            }
+        }
+    }
+}
+
+/// A polynomial V in training.
+#[derive(Debug, Clone)]
+pub(super) struct Fit {
+    pub basis: Basis,
+    pub weights: Vec<f64>,
+    damping: f64,
+}
+
+impl Fit {
+    /// Starts from the weights of a basis of the same or lower degree.
+    pub fn new(basis: Basis, mut weights: Vec<f64>) -> Self {
+        weights.resize(basis.size(), 0.0);
+        Self { basis, weights, damping: 1.0 }
+    }
+
+    /// The weights whose V is closest to `values` at a batch of states.
+    pub fn through(basis: Basis, states: &[f64], values: &[f64]) -> Option<Self> {
+        let (size, dimension) = (basis.size(), states.len() / values.len().max(1));
+        let (mut rows, mut scratch) = (Matrix::zeros(values.len(), size), Scratch::default());
+        for index in 0..values.len() {
+            basis.row(
+                &states[index * dimension..][..dimension],
+                1.0,
+                &vec![0.0; dimension],
+                &mut scratch,
+                rows.row_mut(index),
+            );
+        }
+        let mut normal = Matrix::identity(size).scaled(1e-12);
+        normal.add_gram(rows.entries());
+        Some(Self::new(basis, normal.cholesky()?.solve(&rows.transpose().apply(values))))
+    }
+
+    /// Takes at most `steps` damped Gauss-Newton steps, then weighs the conditions that are still broken more.
+    pub fn improve(&mut self, points: &mut Points, loss: &Loss, steps: usize) {
+        let ridge: Vec<f64> = self.basis.orders().map(|order| RIDGE * order.powi(4)).collect();
+        let mut slopes = self.slopes(&self.weights, points);
+        for _ in 0..steps {
+            let (mut normal, mut descent) = self.normal_equations(points, loss, &slopes);
+            for (term, ridge) in ridge.iter().enumerate() {
+                normal[(term, term)] += ridge * (1.0 + self.damping);
+                descent[term] -= ridge * self.weights[term];
+            }
+            let Some(step) = normal.cholesky().map(|factors| factors.solve(&descent)) else {
+                self.damping *= 100.0;
+                continue;
+            };
+            let change = self.slopes(&step, points);
+            let total = |length: f64| {
+                let roughness: f64 = (0..step.len())
+                    .map(|term| ridge[term] * (self.weights[term] + length * step[term]).powi(2))
+                    .sum();
+                roughness + loss_along(points, loss, &slopes, &change, length)
+            };
+            let (length, gain) = line_search(total);
+            add_scaled(&mut self.weights, length, &step);
+            add_scaled(&mut slopes, length, &change);
+            self.damping = (self.damping
+                * if length >= 0.5 {
+                    0.3
+                } else if length > 0.1 {
+                    1.0
+                } else {
+                    4.0
+                })
+            .clamp(1e-2, 1e9);
+            if gain < LEAST_GAIN && length >= 0.25 {
+                break;
+            }
+        }
+        let stride = slopes.len() / points.samples.count();
+        for (index, slope) in slopes.chunks_exact(stride).enumerate() {
+            let broken = slope[0] < 1.0 + 0.5 * loss.margin
+                && match points.samples.roles[index] {
+                    Role::Arrived => false,
+                    Role::Outside => true,
+                    Role::Moving { pace } => {
+                        points.samples.rise(index, &slope[1..]) / pace > -0.5 * loss.margin
+                    }
+                };
+            if broken && !loss.convex {
+                points.boosts[index] = (points.boosts[index] * BOOST).min(1e5);
+            }
+        }
+    }
+
+    /// V and its gradient at every point, for these weights.
+    fn slopes(&self, weights: &[f64], points: &Points) -> Vec<f64> {
+        evaluate(&self.basis.series(weights).function().with_gradient(), &points.samples.states)
+    }
+
+    /// J'J and -J'r, summed over a fixed number of parts so that the result does not depend on the threads.
+    fn normal_equations(&self, points: &Points, loss: &Loss, slopes: &[f64]) -> (Matrix, Vec<f64>) {
+        const PARTS: usize = 4;
+        let (size, count) = (self.basis.size(), points.samples.count());
+        let stride = slopes.len() / count;
+        let part = |part: usize| {
+            let (mut normal, mut descent) = (Matrix::zeros(size, size), vec![0.0; size]);
+            let (mut rows, mut scratch, mut direction) =
+                (Vec::new(), Scratch::default(), vec![0.0; stride - 1]);
+            for index in (part..count).step_by(PARTS) {
+                let slope = &slopes[index * stride..][..stride];
+                loss.residuals(points, index, slope, |residual| {
+                    if residual.by_rise == 0.0 {
+                        direction.fill(0.0);
+                    } else {
+                        points.samples.worst_rate(index, &slope[1..], &mut direction);
+                        direction.iter_mut().for_each(|part| *part *= residual.by_rise);
+                    }
+                    let first = rows.len();
+                    rows.resize(first + size, 0.0);
+                    self.basis.row(
+                        points.samples.state(index),
+                        residual.by_value,
+                        &direction,
+                        &mut scratch,
+                        &mut rows[first..],
+                    );
+                    add_scaled(&mut descent, -residual.size, &rows[first..]);
+                });
+                if rows.len() >= TASK * size {
+                    normal.add_gram(&std::mem::take(&mut rows));
+                }
+            }
+            normal.add_gram(&rows);
+            (normal, descent)
+        };
+        let parts: Vec<_> = (0..PARTS).into_par_iter().map(part).collect();
+        let add = |(normal, mut descent): (Matrix, Vec<f64>),
+                   (more, more_descent): (Matrix, Vec<f64>)| {
+            add_scaled(&mut descent, 1.0, &more_descent);
+            (&normal + &more, descent)
+        };
+        parts.into_iter().reduce(add).expect("there are parts")
+    }
+}
+
+/// The points' loss after a step of `length` times `change` from `slopes`.
+fn loss_along(points: &Points, loss: &Loss, slopes: &[f64], change: &[f64], length: f64) -> f64 {
+    const CHUNK: usize = 8 * TASK;
+    let stride = slopes.len() / points.samples.count();
+    let chunks =
+        slopes.par_chunks(CHUNK * stride).zip(change.par_chunks(CHUNK * stride)).enumerate();
+    let sum = |(chunk, (slopes, change)): (usize, (&[f64], &[f64]))| {
+        let (mut moved, mut sum) = (slopes.to_vec(), 0.0);
+        add_scaled(&mut moved, length, change);
+        for (offset, slope) in moved.chunks_exact(stride).enumerate() {
+            loss.residuals(points, chunk * CHUNK + offset, slope, |residual| {
+                sum += residual.size * residual.size
+            });
+        }
+        sum
+    };
+    chunks.map(sum).collect::<Vec<f64>>().iter().sum()
+}
+
+/// The best of the lengths 1, 1/2, 1/4 and so on, and the share of the loss that it removes.
+fn line_search(total: impl Fn(f64) -> f64) -> (f64, f64) {
+    let start = total(0.0);
+    let mut best = (0.0, start);
+    for halvings in 0..14 {
+        let length = 0.5f64.powi(halvings);
+        let loss = total(length);
+        if loss < best.1 {
+            best = (length, loss);
+        } else if best.0 > 0.0 {
+            break;
+        }
+    }
+    (best.0, 1.0 - best.1 / start)
+}

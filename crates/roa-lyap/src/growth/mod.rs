@@ -1,0 +1,199 @@
+//! Grows the largest level set that a checker accepts, for any field.
+//!
+//! Rollouts say which states return. Candidates of rising degree are shaped to hold as many of those
+//! as they can, while a hunt for failing states keeps them honest. The best go to the checker, whose
+//! counterexamples are trained on in turn.
+
+mod basis;
+mod fit;
+mod points;
+mod search;
+mod simulation;
+mod survey;
+mod system;
+mod trainer;
+mod workshop;
+
+pub use simulation::Simulation;
+pub use system::{System, Uncertainty};
+
+use crate::Lyapunov;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use roa_sim::Ellipsoid;
+use roa_sim::linalg::Matrix;
+use search::hunt;
+use serde::{Deserialize, Serialize};
+use std::ops::ControlFlow;
+use survey::Survey;
+use trainer::RAMP;
+use workshop::Workshop;
+
+/// The most times that one candidate is mended after a check.
+const MAX_REPAIRS: usize = 2;
+/// The most candidates that are checked, besides the quadratic.
+const MAX_CHECKED: usize = 3;
+
+/// A form of V.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Family {
+    /// A quadratic whose shape is trained.
+    Quadratic,
+    /// Polynomials of degree 4 and up.
+    Polynomial,
+    /// A network that multiplies the quadratic.
+    Neural,
+}
+
+impl Family {
+    /// Every family.
+    pub const ALL: [Self; 3] = [Self::Quadratic, Self::Polynomial, Self::Neural];
+}
+
+/// Has the last word on a level.
+pub trait Checker {
+    /// The largest level up to `ceiling` that it accepts.
+    fn check(&self, lyapunov: &Lyapunov, ceiling: f64) -> Checked;
+}
+
+/// A checker's answer.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Checked {
+    /// The level accepted, if any was.
+    pub level: Option<f64>,
+    /// A batch of states that kept it from being higher.
+    pub counterexamples: Vec<f64>,
+}
+
+/// Accepts every level that sampling found: for sketches that claim nothing.
+impl Checker for () {
+    fn check(&self, _lyapunov: &Lyapunov, ceiling: f64) -> Checked {
+        Checked { level: Some(ceiling), counterexamples: Vec::new() }
+    }
+}
+
+/// A level set that the checker accepted.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Candidate {
+    /// V.
+    pub lyapunov: Lyapunov,
+    /// The level.
+    pub level: f64,
+}
+
+/// The settings of growth.
+#[derive(Clone, Copy)]
+pub struct Growth<'a> {
+    /// The families to try. The quadratic of the Lyapunov equation is always a candidate too.
+    pub families: &'a [Family],
+    /// The most terms in a polynomial above degree 2. Training time grows with their square.
+    pub max_terms: usize,
+    /// The share of the true region at which to stop looking for more.
+    pub enough: f64,
+    /// The number of states sampled, as a multiple of the usual.
+    pub thoroughness: f64,
+    /// The seed.
+    pub seed: u64,
+    /// Is told what is being done, and may end the search early. What was checked by then is returned.
+    pub observer: &'a (dyn Fn(&str) -> ControlFlow<()> + Sync),
+}
+
+impl Default for Growth<'_> {
+    fn default() -> Self {
+        Self {
+            families: &Family::ALL,
+            max_terms: 300,
+            enough: 0.9985,
+            thoroughness: 1.0,
+            seed: 0,
+            observer: &|_| ControlFlow::Continue(()),
+        }
+    }
+}
+
+impl Growth<'_> {
+    /// The candidates that `checker` accepted, each larger than the one before.
+    pub fn run(&self, system: &System, checker: &dyn Checker) -> Vec<Candidate> {
+        let quadratic = Lyapunov::quadratic(&system.local);
+        let sampled = sampled_level(system, &quadratic, self.seed);
+        let level = (sampled > system.local.level())
+            .then(|| checker.check(&quadratic, sampled).level)
+            .flatten();
+        let mut accepted: Vec<Candidate> =
+            level.map(|level| Candidate { lyapunov: quadratic, level }).into_iter().collect();
+        if self.families.is_empty() || (self.observer)("simulating").is_break() {
+            return accepted;
+        }
+
+        let mut workshop = Workshop::new(self, system, sampled);
+        let mut best = accepted.first().map_or(0.0, |first| workshop.coverage(first));
+        let mut drafts = workshop.drafts(best);
+        drafts.sort_by(|a, b| b.coverage.total_cmp(&a.coverage));
+        for mut draft in drafts.into_iter().take(MAX_CHECKED) {
+            for repair in 0..=MAX_REPAIRS {
+                if draft.coverage <= best
+                    || (self.observer)(&format!("checking a {}", draft.best.lyapunov.describe()))
+                        .is_break()
+                {
+                    break;
+                }
+                let Checked { level, counterexamples } = workshop.check(&draft.best, checker);
+                let candidate =
+                    level.map(|level| Candidate { lyapunov: draft.best.lyapunov.clone(), level });
+                let coverage =
+                    candidate.as_ref().map_or(0.0, |candidate| workshop.coverage(candidate));
+                if coverage > best {
+                    best = coverage;
+                    accepted.extend(candidate);
+                }
+                // A loss that is small beside what is missed anyway is not worth another check.
+                if draft.coverage - coverage < 0.2 * (1.0 - coverage) || best >= self.enough {
+                    return accepted;
+                } else if repair == MAX_REPAIRS || counterexamples.is_empty() {
+                    break;
+                }
+                workshop.add(counterexamples);
+                draft = workshop.shape(draft.trainer, RAMP + 1);
+            }
+        }
+        accepted
+    }
+}
+
+/// The largest level of `lyapunov` at which a hunt finds no failure. It may hold all of the ranges.
+pub fn sampled_level(system: &System, lyapunov: &Lyapunov, seed: u64) -> f64 {
+    let (rng, value) = (&mut StdRng::seed_from_u64(seed), lyapunov.function());
+    let dimension = system.dimension();
+    let mut survey = Survey::of_domain(
+        system.domain,
+        system.local.with_level(system.local.level_within(system.domain)),
+    );
+    let shape = match lyapunov {
+        Lyapunov::Quadratic(quadratic) => Ellipsoid::new(
+            &quadratic.centre,
+            Matrix::new(dimension, dimension, quadratic.matrix.clone()),
+            1.0,
+        ),
+        _ => None,
+    };
+    let mut level = match &shape {
+        Some(shape) => {
+            let widths: Vec<f64> = system.domain.axes().iter().map(|axis| axis.width()).collect();
+            Matrix::from_fn(dimension, dimension, |i, j| shape.matrix()[(i, j)].abs())
+                .quadratic_form(&widths)
+        }
+        None => 2.0 * value.values(&survey.fill(4096, rng).0).into_iter().fold(0.0, f64::max),
+    };
+    for _ in 0..20 {
+        if let Some(shape) = &shape {
+            survey = Survey::of_quadratic(system.domain, shape.with_level(level));
+        }
+        let before = level;
+        level = hunt(system, &survey, &value, level, 8192 * dimension, rng).level;
+        if !(level > 0.0 && level < 0.98 * before) {
+            break;
+        }
+    }
+    level
+}

@@ -1,0 +1,143 @@
+//! The hunt for states at which a level set breaks its conditions.
+//!
+//! Probes cover the window. The worst of each small group then climbs, by random steps that grow
+//! when they pay, towards states where V rises and is low.
+
+use super::survey::Survey;
+use super::system::{Role, System, TASK, evaluate};
+use rand::rngs::StdRng;
+use rand::{Rng, RngExt, SeedableRng};
+use rayon::prelude::*;
+use roa_expr::Function;
+
+/// Probes for each climber.
+const GROUP: usize = 64;
+/// Steps tried by each climber in a round.
+const TRIES: usize = 3;
+/// Rounds of climbing.
+const ROUNDS: usize = 14;
+/// Probes drawn at once, which bounds the memory.
+const BATCH: usize = 16 * TASK;
+/// How much more a rise counts than depth in the set. Large, so that climbers first find any rise at all.
+const RISE_WEIGHT: f64 = 30.0;
+
+/// What a hunt found.
+pub(super) struct Hunt {
+    /// The lowest V at which the conditions were seen to fail, or the ceiling.
+    pub level: f64,
+    /// A batch of the states that came closest to failing below the ceiling.
+    pub suspects: Vec<f64>,
+}
+
+#[derive(Clone, Copy)]
+struct Score {
+    /// How far V is below the ceiling, as a share of it.
+    depth: f64,
+    /// dV/dt in units of the pace and the ceiling. Infinite where the state must be outside.
+    rise: f64,
+}
+
+struct Hunter<'a> {
+    system: &'a System<'a>,
+    survey: &'a Survey,
+    slopes: Function,
+    ceiling: f64,
+}
+
+/// Looks for failures of {V <= `ceiling`}, starting from about `probes` states.
+pub(super) fn hunt(
+    system: &System,
+    survey: &Survey,
+    value: &Function,
+    ceiling: f64,
+    probes: usize,
+    rng: &mut StdRng,
+) -> Hunt {
+    let hunter = Hunter { system, survey, slopes: value.with_gradient(), ceiling };
+    let seeds: Vec<u64> = (0..probes.div_ceil(BATCH)).map(|_| rng.next_u64()).collect();
+    let batches: Vec<Hunt> =
+        seeds.into_par_iter().map(|seed| hunter.batch(&mut StdRng::seed_from_u64(seed))).collect();
+    let excluded = system
+        .excluded
+        .chunks_exact(system.dimension())
+        .filter(|state| survey.window.contains(state));
+    let excluded = evaluate(value, &excluded.flatten().copied().collect::<Vec<_>>());
+    let level = batches.iter().map(|batch| batch.level).chain(excluded).fold(ceiling, f64::min);
+    Hunt { level, suspects: batches.into_iter().flat_map(|batch| batch.suspects).collect() }
+}
+
+impl Hunter<'_> {
+    fn batch(&self, rng: &mut StdRng) -> Hunt {
+        let (window, dimension) = (&self.survey.window, self.system.dimension());
+        let mut found = Hunt { level: self.ceiling, suspects: Vec::new() };
+        let mut probes = self.survey.fill(7 * BATCH / 8, rng).0;
+        probes.extend(self.survey.extremes(BATCH / 8, rng));
+        let scores = self.scores(&probes, &mut found);
+
+        let (mut climbers, mut heights) = (Vec::new(), Vec::new());
+        for (states, scores) in probes.chunks(GROUP * dimension).zip(scores.chunks(GROUP)) {
+            let (best, height) = self.best(scores);
+            climbers.extend_from_slice(&states[best * dimension..][..dimension]);
+            heights.push(height);
+        }
+        let scales = window.scales();
+        let mut steps = vec![0.05; heights.len()];
+        for _ in 0..ROUNDS {
+            let mut trials = Vec::with_capacity(TRIES * climbers.len());
+            for (climber, step) in climbers.chunks_exact(dimension).zip(&steps) {
+                let reach = step
+                    * (window.distance(climber, self.survey.target.centre())
+                        / (dimension as f64).sqrt());
+                for (i, axis) in std::iter::repeat_n(window.axes(), TRIES)
+                    .flat_map(|axes| axes.iter().enumerate())
+                {
+                    let moved = climber[i] + reach * scales[i] * (2.0 * rng.random::<f64>() - 1.0);
+                    trials.push(axis.wrap(moved).clamp(axis.low, axis.high));
+                }
+            }
+            for (index, scores) in self.scores(&trials, &mut found).chunks_exact(TRIES).enumerate()
+            {
+                let (best, height) = self.best(scores);
+                steps[index] *= if height > heights[index] { 1.3 } else { 0.55 };
+                if height > heights[index] {
+                    heights[index] = height;
+                    climbers[index * dimension..][..dimension].copy_from_slice(
+                        &trials[(index * TRIES + best) * dimension..][..dimension],
+                    );
+                }
+            }
+        }
+        found.suspects = climbers;
+        found
+    }
+
+    /// The place and height of the score that is nearest to a deep failure.
+    fn best(&self, scores: &[Score]) -> (usize, f64) {
+        let height = |score: &Score| {
+            (RISE_WEIGHT * score.rise).min(score.depth) + RISE_WEIGHT * score.depth.min(0.0)
+        };
+        scores
+            .iter()
+            .map(height)
+            .enumerate()
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+            .unwrap_or((0, f64::NEG_INFINITY))
+    }
+
+    fn scores(&self, states: &[f64], found: &mut Hunt) -> Vec<Score> {
+        let samples = self.system.sample(&self.survey.window, states.to_vec());
+        let slopes = self.slopes.values(states);
+        let score = |(index, slope): (usize, &[f64])| {
+            let rise = match samples.roles[index] {
+                Role::Arrived => f64::NEG_INFINITY,
+                Role::Outside => f64::INFINITY,
+                Role::Moving { pace } => samples.rise(index, &slope[1..]) / pace,
+            };
+            if !(rise < 0.0) {
+                found.level = found.level.min(slope[0]);
+            }
+            Score { depth: 1.0 - slope[0] / self.ceiling, rise: rise / self.ceiling }
+        };
+        slopes.chunks_exact(self.slopes.outputs()).enumerate().map(score).collect()
+    }
+}

@@ -1,0 +1,153 @@
+//! A first look at the true region by simulation: where it lies, and states in and around it.
+
+use super::system::System;
+use rand::rngs::StdRng;
+use rand::{Rng, RngExt};
+use roa_sim::linalg::Matrix;
+use roa_sim::{Axis, Domain, Ellipsoid, Fate};
+
+/// Rollouts in each look.
+const LOOKS: usize = 2048;
+/// With fewer returns than this among them, a box is too coarse a net for the region.
+const ENOUGH_RETURNS: usize = 80;
+/// The room left around the returns, as a share of their extent.
+const WINDOW_MARGIN: f64 = 0.06;
+
+/// Where to look for the region.
+#[derive(Debug, Clone)]
+pub(super) struct Survey {
+    /// A box around the region, within the ranges.
+    pub window: Domain,
+    /// A set from which states are known to return.
+    pub target: Ellipsoid,
+    /// An ellipsoid around the region, when that fills little of the window.
+    envelope: Option<Ellipsoid>,
+}
+
+impl Survey {
+    /// The whole domain, with attention on the surroundings of `target`.
+    pub fn of_domain(domain: &Domain, target: Ellipsoid) -> Self {
+        Self { window: domain.clone(), envelope: Some(target.clone()), target }
+    }
+
+    /// The same around a quadratic's level set. A quadratic is not periodic, so every range has faces.
+    pub fn of_quadratic(domain: &Domain, set: Ellipsoid) -> Self {
+        let sides = domain.axes().iter().zip(set.centre()).zip(set.reach());
+        let clipped = sides.map(|((axis, centre), reach)| {
+            Axis::new(axis.low.max(centre - 1.1 * reach), axis.high.min(centre + 1.1 * reach))
+        });
+        Self::of_domain(&Domain::new(clipped.collect()).unwrap_or_else(|_| domain.clone()), set)
+    }
+
+    pub fn new(system: &System, target: Ellipsoid, rng: &mut StdRng) -> Self {
+        let (domain, dimension) = (system.domain, system.dimension());
+        let returns = |starts: Vec<f64>| -> Vec<f64> {
+            let pairs =
+                starts.chunks_exact(dimension).zip(system.roll_out(domain, &target, &starts));
+            pairs
+                .filter(|(_, rollout)| rollout.fate == Fate::Returned)
+                .flat_map(|(start, _)| start)
+                .copied()
+                .collect()
+        };
+        let mut found = returns(domain.quasi_random(LOOKS, rng.next_u64()));
+        let mut spacing: Vec<f64> = domain
+            .scales()
+            .iter()
+            .map(|scale| scale * (LOOKS as f64).powf(-1.0 / dimension as f64))
+            .collect();
+        let mut envelope = None;
+        if found.len() < ENOUGH_RETURNS * dimension {
+            let mut around = target.clone();
+            for _ in 0..30 {
+                let inside = returns(around.uniform(LOOKS, rng));
+                let Some(wider) = enclosing(&inside, target.centre()) else { break };
+                found.extend_from_slice(&inside);
+                let settled = wider.volume() < 1.15 * around.volume();
+                around = wider;
+                if settled {
+                    break;
+                }
+            }
+            spacing = around.reach().iter().map(|reach| 0.05 * reach).collect();
+            envelope = Some(around);
+        }
+        found.extend_from_slice(target.centre());
+        let axes = domain.axes().iter().enumerate().map(|(state, axis)| {
+            let values = || found[state..].iter().step_by(dimension).copied();
+            let (low, high) = (
+                values().fold(f64::INFINITY, f64::min),
+                values().fold(f64::NEG_INFINITY, f64::max),
+            );
+            let margin = WINDOW_MARGIN * (high - low) + spacing[state];
+            let narrowed = Axis::new((low - margin).max(axis.low), (high + margin).min(axis.high));
+            let wraps = axis.periodic && (narrowed.low == axis.low || narrowed.high == axis.high);
+            if wraps { *axis } else { narrowed }
+        });
+        let window = Domain::new(axes.collect()).unwrap_or_else(|_| domain.clone());
+        Self {
+            envelope: envelope.filter(|envelope| envelope.volume() < 0.5 * window.volume()),
+            window,
+            target,
+        }
+    }
+
+    /// About `count` states of the window, and the volume that each stands for.
+    pub fn fill(&self, count: usize, rng: &mut StdRng) -> (Vec<f64>, Vec<f64>) {
+        let dimension = self.window.dimension();
+        let close = if self.envelope.is_some() { 3 * count / 4 } else { 0 };
+        let mut states = self.window.quasi_random(count - close, rng.next_u64());
+        if let Some(envelope) = &self.envelope {
+            let mut drawn = envelope.uniform(close, rng);
+            self.window.wrap(&mut drawn);
+            states.extend(
+                drawn.chunks_exact(dimension).filter(|state| self.window.contains(state)).flatten(),
+            );
+        }
+        let wide_density = (count - close) as f64 / self.window.volume();
+        let close_density =
+            self.envelope.as_ref().map_or(0.0, |envelope| close as f64 / envelope.volume());
+        let is_close = |state| {
+            self.envelope
+                .as_ref()
+                .is_some_and(|envelope| envelope.value(&self.window, state) <= envelope.level())
+        };
+        let volume =
+            |state| (wide_density + if is_close(state) { close_density } else { 0.0 }).recip();
+        let volumes = states.chunks_exact(dimension).map(volume).collect();
+        (states, volumes)
+    }
+
+    /// About `count` states where uniform ones never fall: on the faces, and ever closer to the equilibrium.
+    pub fn extremes(&self, count: usize, rng: &mut StdRng) -> Vec<f64> {
+        let (mut states, _) = self.fill(count, rng);
+        for state in states.chunks_exact_mut(self.window.dimension()) {
+            if rng.random_bool(0.6) {
+                let pushed = rng.random_range(0..state.len());
+                let axis = self.window.axes()[pushed];
+                state[pushed] = if rng.random() { axis.low } else { axis.high };
+            } else {
+                let shrink = 10f64.powf(-2.5 * rng.random::<f64>());
+                for (value, centre) in state.iter_mut().zip(self.target.centre()) {
+                    *value = centre + shrink * (*value - centre);
+                }
+            }
+        }
+        states
+    }
+}
+
+/// The ellipsoid around `centre` with the second moments of `states`, and room to spare.
+fn enclosing(states: &[f64], centre: &[f64]) -> Option<Ellipsoid> {
+    /// The envelope's volume over that of an ellipsoid which the states would fill evenly.
+    const SPARE: f64 = 4.0;
+    let dimension = centre.len();
+    let offsets: Vec<f64> =
+        states.iter().zip(centre.iter().cycle()).map(|(value, centre)| value - centre).collect();
+    let mut moments = Matrix::zeros(dimension, dimension);
+    moments.add_gram(&offsets);
+    let count = states.len() / dimension;
+    let level = (dimension as f64 + 2.0) * SPARE.powf(2.0 / dimension as f64) / count as f64;
+    (count > 5 * dimension)
+        .then(|| Ellipsoid::new(centre, moments.cholesky()?.inverse().symmetrised(), level))?
+}

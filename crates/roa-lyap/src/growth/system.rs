@@ -1,0 +1,196 @@
+//! What a level set is grown for, and how each state bears on it.
+
+use rayon::prelude::*;
+use roa_expr::Function;
+use roa_sim::linalg::dot;
+use roa_sim::{Domain, Ellipsoid, Field, Linearisation, Rollout, Rollouts};
+
+/// States in one parallel task.
+pub(super) const TASK: usize = 512;
+/// Within this share of the window, V is expected to fall in proportion to the distance left.
+const NEAR: f64 = 0.2;
+
+/// How wrong a field may be.
+pub trait Uncertainty: Sync {
+    /// For each of a batch of states, row by row, the matrix C such that the true rate is taken to
+    /// differ from the field's by at most sqrt(n'Cn) along any direction n.
+    fn spreads(&self, states: &[f64]) -> Vec<f64>;
+}
+
+/// A field and an attracting equilibrium of it.
+#[derive(Clone)]
+pub struct System<'a> {
+    /// The field.
+    pub field: &'a dyn Field,
+    /// The ranges that the region must not leave.
+    pub domain: &'a Domain,
+    /// A quadratic around the equilibrium. Below its level V need not decrease: the claim ends there.
+    pub local: Ellipsoid,
+    /// The time in which a return is expected.
+    pub horizon: f64,
+    /// The share of its speed by which the motion closes in: the damping ratio.
+    pub damping: f64,
+    /// How wrong the field may be. V must decrease under every such field.
+    pub uncertainty: Option<&'a dyn Uncertainty>,
+    /// A batch of states that must stay outside the region.
+    pub excluded: &'a [f64],
+}
+
+impl<'a> System<'a> {
+    /// An exact field whose linearisation is stable.
+    pub fn new(field: &'a dyn Field, domain: &'a Domain, linear: &Linearisation) -> Option<Self> {
+        /// Time constants of the slowest mode: room for starts that linger by the boundary.
+        const PATIENCE: f64 = 60.0;
+        Some(Self {
+            field,
+            domain,
+            local: Ellipsoid::new(&linear.equilibrium, linear.natural_matrix()?, 0.0)?,
+            horizon: PATIENCE / linear.decay_rate(),
+            damping: linear.damping_ratio(),
+            uncertainty: None,
+            excluded: &[],
+        })
+    }
+
+    pub(super) fn dimension(&self) -> usize {
+        self.domain.dimension()
+    }
+
+    pub(super) fn roll_out(
+        &self,
+        window: &Domain,
+        target: &Ellipsoid,
+        starts: &[f64],
+    ) -> Vec<Rollout> {
+        // Labels only steer the training, so they can be rough.
+        let rollouts = Rollouts {
+            tolerance: 2e-5,
+            max_steps: 5000,
+            ..Rollouts::new(window, target, self.horizon)
+        };
+        rollouts.run(self.field, starts)
+    }
+
+    /// The field's side of the conditions at a batch of states of `window`.
+    pub(super) fn sample(&self, window: &Domain, states: Vec<f64>) -> Samples {
+        let dimension = self.dimension();
+        let scales = window.scales();
+        let mut samples = Samples {
+            dimension,
+            rates: self.field.rates(&states),
+            spreads: self
+                .uncertainty
+                .map_or(Vec::new(), |uncertainty| uncertainty.spreads(&states)),
+            roles: Vec::with_capacity(states.len() / dimension),
+            states,
+        };
+        for index in 0..samples.states.len() / dimension {
+            let (state, rate) =
+                (samples.state(index), &samples.rates[index * dimension..][..dimension]);
+            let spread = |i: usize| {
+                samples.spread(index).map_or(0.0, |spread| spread[i * dimension + i].sqrt())
+            };
+            let leaves = window.axes().iter().enumerate().any(|(i, axis)| {
+                let outward = |sign: f64| !(sign * rate[i] + spread(i) < 0.0);
+                !axis.periodic
+                    && ((state[i] >= axis.high && outward(1.0))
+                        || (state[i] <= axis.low && outward(-1.0)))
+            });
+            let speed = rate
+                .iter()
+                .zip(&scales)
+                .map(|(rate, scale)| (rate / scale).powi(2))
+                .sum::<f64>()
+                .sqrt();
+            let distance = window.distance(state, self.local.centre());
+            let pace = self.damping * speed * distance / (distance + NEAR);
+            samples.roles.push(
+                if distance < 1e-7 || self.local.value(window, state) <= self.local.level() {
+                    Role::Arrived
+                } else if leaves || !pace.is_normal() {
+                    Role::Outside
+                } else {
+                    Role::Moving { pace }
+                },
+            );
+        }
+        samples
+    }
+}
+
+/// What the conditions ask of V at a state.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// Nothing.
+    Arrived,
+    /// That it is above the level.
+    Outside,
+    /// That it falls, or is above the level. `pace` is the natural unit of its rate of change there.
+    Moving { pace: f64 },
+}
+
+/// States with all that the conditions need to know of the field there.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Samples {
+    dimension: usize,
+    pub states: Vec<f64>,
+    pub rates: Vec<f64>,
+    spreads: Vec<f64>,
+    pub roles: Vec<Role>,
+}
+
+impl Samples {
+    pub fn count(&self) -> usize {
+        self.roles.len()
+    }
+
+    pub fn state(&self, index: usize) -> &[f64] {
+        &self.states[index * self.dimension..][..self.dimension]
+    }
+
+    fn spread(&self, index: usize) -> Option<&[f64]> {
+        let size = self.dimension * self.dimension;
+        self.spreads.get(index * size..(index + 1) * size)
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.dimension = other.dimension;
+        self.states.append(&mut other.states);
+        self.rates.append(&mut other.rates);
+        self.spreads.append(&mut other.spreads);
+        self.roles.append(&mut other.roles);
+    }
+
+    /// dV/dt under the worst field allowed, given V's gradient.
+    #[inline]
+    pub fn rise(&self, index: usize, gradient: &[f64]) -> f64 {
+        let nominal = dot(gradient, &self.rates[index * self.dimension..]);
+        self.spread(index).map_or(nominal, |spread| nominal + spread_along(spread, gradient))
+    }
+
+    /// That worst field's rate, which is the derivative of [`Self::rise`] by the gradient.
+    pub fn worst_rate(&self, index: usize, gradient: &[f64], rate: &mut [f64]) {
+        rate.copy_from_slice(&self.rates[index * self.dimension..][..self.dimension]);
+        if let Some(spread) = self.spread(index) {
+            let size = spread_along(spread, gradient).max(f64::MIN_POSITIVE);
+            for (rate, row) in rate.iter_mut().zip(spread.chunks_exact(self.dimension)) {
+                *rate += dot(row, gradient) / size;
+            }
+        }
+    }
+}
+
+fn spread_along(spread: &[f64], direction: &[f64]) -> f64 {
+    let rows = spread.chunks_exact(direction.len()).zip(direction);
+    rows.map(|(row, part)| part * dot(row, direction)).sum::<f64>().abs().sqrt()
+}
+
+/// `function` at each of a batch of states, in parallel.
+pub(super) fn evaluate(function: &Function, states: &[f64]) -> Vec<f64> {
+    let mut results = vec![0.0; states.len() / function.inputs() * function.outputs()];
+    let tasks = states
+        .par_chunks(TASK * function.inputs())
+        .zip(results.par_chunks_mut(TASK * function.outputs()));
+    tasks.for_each(|(states, results)| function.evaluate(states, results));
+    results
+}

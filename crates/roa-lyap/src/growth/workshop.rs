@@ -1,0 +1,175 @@
+//! Trains candidates for one system, and measures them by sampling.
+
+use super::basis::term_count;
+use super::points::Points;
+use super::search::hunt;
+use super::survey::Survey;
+use super::trainer::{NeuralTrainer, PolynomialTrainer, RAMP, Trainer};
+use super::{Candidate, Checked, Checker, Family, Growth, System};
+use crate::WALL_LEVEL;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+
+/// The degrees tried, in order.
+const DEGREES: [usize; 7] = [2, 4, 6, 8, 12, 16, 20];
+/// The level that candidates are trained for.
+const CEILING: f64 = WALL_LEVEL * (1.0 - 1e-6);
+/// A candidate is done when it keeps this much of that level.
+const SETTLED: f64 = 0.998;
+/// The most rounds for one candidate.
+const MAX_ROUNDS: usize = 10;
+/// Unless it was asked for alone, a network is tried only when polynomials cover less than this.
+const NEURAL_BELOW: f64 = 0.5;
+
+/// A trainer, and the best that it has done by sampling.
+pub(super) struct Draft {
+    pub trainer: Box<dyn Trainer>,
+    pub best: Candidate,
+    pub coverage: f64,
+}
+
+/// What all the candidates of one system share.
+pub(super) struct Workshop<'a> {
+    growth: &'a Growth<'a>,
+    system: &'a System<'a>,
+    survey: Survey,
+    points: Points,
+    /// The number of states in each even sample.
+    count: usize,
+    rng: StdRng,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(growth: &'a Growth<'a>, system: &'a System<'a>, quadratic_level: f64) -> Self {
+        let mut rng = StdRng::seed_from_u64(growth.seed);
+        let within = system.local.level_within(system.domain);
+        let target_level =
+            (0.8 * quadratic_level.min(within)).max(system.local.level()).max(1e-8 * within);
+        let survey = Survey::new(system, system.local.with_level(target_level), &mut rng);
+        let usual = [2000.0, 12_000.0, 30_000.0, 60_000.0][system.dimension().min(4) - 1];
+        let count = (growth.thoroughness * usual) as usize;
+        Self {
+            points: Points::new(system, &survey, count, &mut rng),
+            growth,
+            system,
+            survey,
+            count,
+            rng,
+        }
+    }
+
+    pub fn coverage(&self, candidate: &Candidate) -> f64 {
+        self.points.coverage(&candidate.lyapunov.function(), candidate.level)
+    }
+
+    /// Trains ever richer candidates, until one covers enough or richer ones stop paying.
+    pub fn drafts(&mut self, mut best: f64) -> Vec<Draft> {
+        let Growth { families, max_terms, enough, .. } = *self.growth;
+        let mut drafts = Vec::new();
+        let mut previous = PolynomialTrainer::quadratic(self.system, &self.survey, &mut self.rng);
+        let mut idle = 0;
+        for degree in DEGREES {
+            let family = if degree == 2 { Family::Quadratic } else { Family::Polynomial };
+            let fits =
+                degree == 2 || term_count(self.system.dimension(), degree) <= max_terms as f64;
+            let Some(start) = previous.as_ref().filter(|_| fits && best < enough && idle < 2)
+            else {
+                break;
+            };
+            if !families.contains(&family) {
+                continue;
+            }
+            let mut trainer = start.raised_to(degree);
+            let (candidate, coverage) = self.rounds(&mut trainer, 0);
+            idle = if coverage - best > 0.1 * (1.0 - best) || degree <= 4 { 0 } else { idle + 1 };
+            best = best.max(coverage);
+            previous = Some(trainer.clone());
+            drafts.push(Draft { trainer: Box::new(trainer), best: candidate, coverage });
+        }
+        let wanted =
+            best < if families.contains(&Family::Polynomial) { NEURAL_BELOW } else { enough };
+        if families.contains(&Family::Neural)
+            && wanted
+            && let Some(trainer) = NeuralTrainer::new(self.system, &self.survey, &mut self.rng)
+        {
+            drafts.push(self.shape(Box::new(trainer), 0));
+        }
+        drafts
+    }
+
+    pub fn shape(&mut self, mut trainer: Box<dyn Trainer>, first_round: usize) -> Draft {
+        let (best, coverage) = self.rounds(&mut *trainer, first_round);
+        Draft { trainer, best, coverage }
+    }
+
+    /// Alternates training with hunts for failures. Returns the best round and its coverage.
+    fn rounds(&mut self, trainer: &mut dyn Trainer, first_round: usize) -> (Candidate, f64) {
+        let mut best = (Candidate { lyapunov: trainer.lyapunov(), level: 0.0 }, 0.0);
+        for round in first_round..MAX_ROUNDS {
+            if (self.growth.observer)(&format!("training a {}", best.0.lyapunov.describe()))
+                .is_break()
+            {
+                break;
+            }
+            trainer.train(&mut self.points, round);
+            let lyapunov = trainer.lyapunov();
+            let hunted = hunt(
+                self.system,
+                &self.survey,
+                &lyapunov.function(),
+                CEILING,
+                self.count,
+                &mut self.rng,
+            );
+            let candidate = Candidate { lyapunov, level: hunted.level };
+            let coverage = self.coverage(&candidate);
+            let possible = self.points.coverage(&candidate.lyapunov.function(), CEILING);
+            if std::env::var("TRACE").is_ok() {
+                eprintln!(
+                    "{} round {round} level {:.4} cover {coverage:.4} of {possible:.4}",
+                    candidate.lyapunov.describe(),
+                    hunted.level
+                );
+            }
+            self.add(hunted.suspects);
+            if coverage >= best.1 {
+                best = (candidate, coverage);
+            }
+            if round >= RAMP
+                && (hunted.level >= SETTLED || possible - best.1 < 0.1 * (1.0 - possible))
+            {
+                break;
+            }
+        }
+        best
+    }
+
+    /// Hunts harder, which is all the check that uncertainty gets, and then asks the checker.
+    pub fn check(&mut self, candidate: &Candidate, checker: &dyn Checker) -> Checked {
+        let Candidate { lyapunov, level } = candidate;
+        let hunted = hunt(
+            self.system,
+            &self.survey,
+            &lyapunov.function(),
+            *level,
+            6 * self.count,
+            &mut self.rng,
+        );
+        let mut checked = if hunted.level > 0.0 {
+            checker.check(lyapunov, hunted.level)
+        } else {
+            Checked::default()
+        };
+        if hunted.level < *level {
+            checked.counterexamples.extend(hunted.suspects);
+        }
+        checked
+    }
+
+    pub fn add(&mut self, states: Vec<f64>) {
+        let inside = states
+            .chunks_exact(self.system.dimension())
+            .filter(|state| self.survey.window.contains(state));
+        self.points.add(self.system, &self.survey, inside.flatten().copied().collect());
+    }
+}

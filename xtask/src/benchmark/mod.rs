@@ -1,0 +1,56 @@
+//! `cargo xtask benchmark`: the tables of docs/performance.md.
+
+mod known;
+
+use anyhow::Result;
+use roa_io::{Problem, catalogue};
+
+/// The arguments of `benchmark`.
+#[derive(clap::Args)]
+pub struct Benchmark {
+    /// One table only.
+    #[arg(value_enum)]
+    table: Option<Table>,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Table {
+    /// `roa certify` on known equations.
+    Known,
+}
+
+#[derive(clap::Args)]
+struct Selection {
+    /// Catalogue names or problem files to run instead of the table's own.
+    #[arg(long, num_args = 1..)]
+    only: Vec<String>,
+    /// The first seed.
+    #[arg(long, default_value_t = 100)]
+    first_seed: u64,
+}
+
+impl Selection {
+    fn problems(&self, usual: &[&str]) -> Result<Vec<(String, Problem)>> {
+        let names: Vec<&str> = if self.only.is_empty() {
+            usual.to_vec()
+        } else {
+            self.only.iter().map(String::as_str).collect()
+        };
+        let load = |name: &str| {
+            if name.ends_with(".toml") { Problem::load(name) } else { catalogue::problem(name) }
+        };
+        names.into_iter().map(|name| Ok((name.to_owned(), load(name)?))).collect()
+    }
+}
+
+impl Benchmark {
+    pub fn run(&self) -> Result<()> {
+        let wanted = |table| self.table.is_none_or(|chosen| chosen == table);
+        if wanted(Table::Known) {
+            known::run(&self.selection)?;
+        }
+        Ok(())
+    }
+}

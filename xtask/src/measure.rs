@@ -1,0 +1,107 @@
+//! The measures of a result, against a simulation of the true equations.
+
+use anyhow::{Context, Result};
+use roa_core::{FunctionField, Model};
+use roa_io::Problem;
+use roa_sim::{Domain, Ellipsoid, Field, Linearisation, Rollouts, find_equilibrium};
+
+/// Probes of the ranges: a share of a planar region to about a hundredth of a percent.
+const PROBES: usize = 1 << 18;
+/// A run has converged within this share of the half-ranges.
+const ARRIVAL: f64 = 0.005;
+
+/// The true region of a problem: the states that reach the equilibrium without leaving the ranges.
+pub struct Truth {
+    /// The true field.
+    pub field: FunctionField,
+    domain: Domain,
+    target: Ellipsoid,
+    horizon: f64,
+    probes: Vec<f64>,
+    inside: Vec<bool>,
+}
+
+/// How a model compares with the truth.
+#[derive(Debug, Clone, Copy)]
+pub struct Measures {
+    /// The share of the true region that is inside the model's.
+    pub coverage: f64,
+    /// The share of the model's region that is outside the true one.
+    pub false_share: f64,
+    /// The mean of |learned f - f|^2 over the true region.
+    pub mse: f64,
+}
+
+impl Truth {
+    /// Simulates the problem's equations from every probe.
+    pub fn new(problem: &Problem) -> Result<Self> {
+        let space = problem.space();
+        let field = FunctionField(problem.equations()?.function(space)?);
+        let equilibrium =
+            find_equilibrium(&field, space.domain(), &space.guess()).context("no equilibrium")?;
+        let domain = space.domain_around(&equilibrium);
+        let decay =
+            Linearisation::new(&field, &domain, &equilibrium).context("no Jacobian")?.decay_rate();
+        let target = Ellipsoid::ball(&equilibrium, &domain.scales(), ARRIVAL);
+        let probes = domain.quasi_random(PROBES, 7);
+        let mut truth = Self {
+            field,
+            domain,
+            target,
+            horizon: 100.0 / decay.max(1e-6),
+            probes,
+            inside: Vec::new(),
+        };
+        truth.inside = truth.contains(&truth.probes);
+        Ok(truth)
+    }
+
+    /// Whether each of a batch of states is in the true region.
+    pub fn contains(&self, states: &[f64]) -> Vec<bool> {
+        Rollouts { tolerance: 1e-7, ..Rollouts::new(&self.domain, &self.target, self.horizon) }
+            .returned(&self.field, states)
+    }
+
+    /// The share of a batch of starts that is outside the true region.
+    pub fn lost(&self, starts: &[f64]) -> f64 {
+        let inside = self.contains(starts);
+        inside.iter().filter(|&&inside| !inside).count() as f64 / inside.len().max(1) as f64
+    }
+
+    /// The batch of probes that are in the true region.
+    pub fn region(&self) -> Vec<f64> {
+        let pairs = self.probes.chunks_exact(self.domain.dimension()).zip(&self.inside);
+        pairs.filter(|(_, inside)| **inside).flat_map(|(state, _)| state).copied().collect()
+    }
+
+    /// The measures of `model`.
+    pub fn measure(&self, model: &Model) -> Measures {
+        let claimed = model.contains(&self.probes);
+        let count = |truly| {
+            claimed
+                .iter()
+                .zip(&self.inside)
+                .filter(|&(&claimed, &inside)| claimed && inside == truly)
+                .count() as f64
+        };
+        let (right, wrong, region) = (count(true), count(false), self.region());
+        let size = (region.len() / self.domain.dimension()) as f64;
+        let errors = model
+            .rates(&region)
+            .into_iter()
+            .zip(self.field.rates(&region))
+            .map(|(learned, truth)| (learned - truth).powi(2));
+        Measures {
+            coverage: right / size,
+            false_share: wrong / (right + wrong).max(1.0),
+            mse: errors.sum::<f64>() / size,
+        }
+    }
+}
+
+/// The middle of some values.
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    0.5 * (values[(values.len() - 1) / 2] + values[values.len() / 2])
+}
