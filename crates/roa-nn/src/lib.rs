@@ -19,4 +19,4 @@ pub use tape::Tape;
 pub use train::{History, Observer, Optimiser, Stop, UNOBSERVED, train};
 
 /// Rows in one unit of work: enough to hide the tape's cost, few enough for the second-level cache.
-const CHUNK: usize = 256;
+const CHUNK: usize = 512;

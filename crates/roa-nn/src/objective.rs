@@ -77,7 +77,7 @@ pub(crate) fn evaluate_on(
     let size = networks.iter().map(|network| network.parameters().len()).sum();
     let mut total = Evaluation { loss: 0.0, gradient: vec![0.0; size] };
     for wave in chunks.chunks(WAVE) {
-        let parts = wave.par_iter().map(|(loss, range, seed, weight)| {
+        let parts = wave.par_iter().with_max_len(1).map(|(loss, range, seed, weight)| {
             let rows = match seed.map(StdRng::seed_from_u64) {
                 Some(mut rng) => range.clone().map(|_| rng.random_range(0..loss.rows)).collect(),
                 None => range.clone().collect(),

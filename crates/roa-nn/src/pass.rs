@@ -174,7 +174,16 @@ impl WithSimd for Backward<'_> {
             let (activations, outputs) = (pass.layers[depth].pairs::<S>(), above.pairs::<S>());
             if let Some(gradient) = &mut gradient {
                 let (weights, biases) = gradient[layer.offset..].split_at_mut(width * height);
-                kernel::add_outer_products(simd, (outputs, height), (activations, width), weights);
+                if pass.rows == 1 && !pass.tangents {
+                    add_outer_product::<S>(&outputs[..height], &activations[..width], weights);
+                } else {
+                    kernel::add_outer_products(
+                        simd,
+                        (outputs, height),
+                        (activations, width),
+                        weights,
+                    );
+                }
                 add_bias_gradient(simd, outputs, pass.tangents, &mut biases[..height]);
             }
             if depth == 0 && !to_inputs {
@@ -192,6 +201,16 @@ impl WithSimd for Backward<'_> {
             above = below;
         }
         pass.unpack::<S>(&above, network.inputs())
+    }
+}
+
+/// The weights' gradient from a single row, which needs no sums across lanes.
+#[inline(always)]
+fn add_outer_product<S: Simd>(outputs: &[Pair<S>], inputs: &[Pair<S>], gradient: &mut [f32]) {
+    let first = |pair: &Pair<S>| bytemuck::cast_slice::<_, f32>(pair)[0];
+    let inputs: Vec<f32> = inputs.iter().map(first).collect();
+    for (row, output) in gradient.chunks_exact_mut(inputs.len()).zip(outputs.iter().map(first)) {
+        row.iter_mut().zip(&inputs).for_each(|(entry, input)| *entry += output * input);
     }
 }
 

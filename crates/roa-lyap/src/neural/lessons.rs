@@ -2,7 +2,7 @@
 
 use roa_nn::{History, Loss, Observer, Optimiser};
 
-use super::{Neural, Sampled};
+use super::{Neural, Quantity, Sampled};
 
 /// Errors in log V beyond this pull no harder, so a few wild targets do not bend the rest.
 const FIT_KNEE: f64 = 0.5;
@@ -59,24 +59,23 @@ impl Neural {
     /// The losses that [`Self::learn`] minimises, for a loop whose first network is φ.
     pub fn losses(&self, lessons: &Lessons, schedule: &Schedule) -> Vec<Loss<'static>> {
         let (edge, margin) = (schedule.level.ln() + CLEARANCE, schedule.margin);
-        let fitted = Sampled::at(self, lessons.fit_states);
+        let fitted = Sampled::at(self, Quantity::Logarithm, lessons.fit_states);
         let targets: Vec<f64> = lessons.targets.iter().map(|target| target.ln()).collect();
         assert_eq!(fitted.rows(), targets.len(), "each state to fit needs a target");
         let fit = Loss::mean(targets.len(), move |tape| {
-            (fitted.log_on(tape) - tape.read_one(&targets)).huber(FIT_KNEE)
+            (fitted.on(tape).value - tape.read_one(&targets)).huber(FIT_KNEE)
         });
 
-        let flowing = Sampled::along(self, lessons.flow_states, lessons.rates);
+        let flowing = Sampled::along(self, Quantity::Logarithm, lessons.flow_states, lessons.rates);
         let paces = flowing.paces();
         let flowing = flowing.with_paces(paces);
         let decrease_or_leave = Loss::mean(flowing.rows(), move |tape| {
-            let values = flowing.on(tape);
-            let value = values.positive();
-            (values.rate / value + margin).min(edge - value.log()).relu()
+            let log = flowing.on(tape);
+            (log.rate + margin).min(edge - log.value).relu()
         });
 
-        let outside = Sampled::at(self, lessons.outside);
-        let leave = Loss::mean(outside.rows(), move |tape| (edge - outside.log_on(tape)).relu());
+        let outside = Sampled::at(self, Quantity::Logarithm, lessons.outside);
+        let leave = Loss::mean(outside.rows(), move |tape| (edge - outside.on(tape).value).relu());
 
         let losses = [fit.times(schedule.fit_weight), decrease_or_leave, leave];
         losses.into_iter().map(|loss| loss.in_batches_of(schedule.batch)).collect()

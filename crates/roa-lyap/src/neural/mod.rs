@@ -11,7 +11,7 @@ use roa_sim::{Domain, Ellipsoid};
 use serde::{Deserialize, Serialize};
 
 pub use lessons::{Lessons, Schedule};
-pub(crate) use sampled::{Sampled, TINY};
+pub(crate) use sampled::{Quantity, Sampled, TINY};
 pub use structure::{Parts, Structure};
 
 /// Why some parts make no [`Neural`].

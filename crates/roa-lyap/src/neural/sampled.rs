@@ -14,11 +14,18 @@ pub(crate) struct Sampled {
     table: Vec<f64>,
     features: usize,
     moving: bool,
-    /// V, and V' if `moving`, from a row of the table, φ(x*), φ(x) and the rate of φ(x).
+    /// The quantity, and its rate if `moving`, from a row of the table, φ(x*), φ(x) and the rate of φ(x).
     head: Function,
 }
 
-/// V on a chunk of states. Without rates, `rate` is zero.
+/// What a [`Sampled`] gives.
+#[derive(Clone, Copy)]
+pub(crate) enum Quantity {
+    Value,
+    Logarithm,
+}
+
+/// V or log V on a chunk of states. Without rates, `rate` is zero.
 pub(crate) struct Values<'t> {
     pub value: Column<'t>,
     pub rate: Column<'t>,
@@ -27,20 +34,35 @@ pub(crate) struct Values<'t> {
 }
 
 impl Sampled {
-    /// For V alone.
-    pub(crate) fn at(neural: &Neural, states: &[f64]) -> Self {
+    /// For the quantity alone.
+    pub(crate) fn at(neural: &Neural, quantity: Quantity, states: &[f64]) -> Self {
         let table = features(neural).values(states);
-        Self { table, features: neural.embedding.width(), moving: false, head: head(neural, false) }
+        Self {
+            table,
+            features: neural.embedding.width(),
+            moving: false,
+            head: head(neural, quantity, false),
+        }
     }
 
-    /// For V and its derivative along `rates`. States where those are undefined are left out.
-    pub(crate) fn along(neural: &Neural, states: &[f64], rates: &[f64]) -> Self {
+    /// For it and its derivative along `rates`. States where those are undefined are left out.
+    pub(crate) fn along(
+        neural: &Neural,
+        quantity: Quantity,
+        states: &[f64],
+        rates: &[f64],
+    ) -> Self {
         let dimension = neural.embedding.dimension();
         let pairs = states.chunks_exact(dimension).zip(rates.chunks_exact(dimension));
         let defined = pairs.filter(|(_, rate)| rate.iter().all(|part| part.is_finite()));
         let pairs: Vec<f64> = defined.flat_map(|(x, rate)| x.iter().chain(rate)).copied().collect();
         let table = features(neural).tangent().values(&pairs);
-        Self { table, features: neural.embedding.width(), moving: true, head: head(neural, true) }
+        Self {
+            table,
+            features: neural.embedding.width(),
+            moving: true,
+            head: head(neural, quantity, true),
+        }
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -71,7 +93,7 @@ impl Sampled {
         self
     }
 
-    /// V at the tape's rows, with φ as the tape's first network.
+    /// The quantity at the tape's rows, with φ as the tape's first network.
     pub(crate) fn on<'t>(&self, tape: &'t Tape) -> Values<'t> {
         let row = tape.read(&self.table, self.width());
         let offset = row[..self.features].to_vec();
@@ -90,18 +112,6 @@ impl Sampled {
             offset,
         }
     }
-
-    /// log V, kept finite at the equilibrium.
-    pub(crate) fn log_on<'t>(&self, tape: &'t Tape) -> Column<'t> {
-        self.on(tape).positive().log()
-    }
-}
-
-impl<'t> Values<'t> {
-    /// V, raised by just enough to divide by.
-    pub(crate) fn positive(&self) -> Column<'t> {
-        self.value + TINY
-    }
 }
 
 /// The function from a state to its features and |d|².
@@ -112,7 +122,7 @@ fn features(neural: &Neural) -> Function {
     graph.function(&outputs)
 }
 
-fn head(neural: &Neural, moving: bool) -> Function {
+fn head(neural: &Neural, quantity: Quantity, moving: bool) -> Function {
     let (features, outputs) = (neural.embedding.width(), neural.network.outputs());
     let row = features + 1;
     let graph = Graph::new(row + 2 * outputs);
@@ -123,7 +133,10 @@ fn head(neural: &Neural, moving: bool) -> Function {
         anchor: &inputs[row..row + outputs],
         outputs: &inputs[row + outputs..],
     };
-    let value = graph.function(&[neural.structure.value(&parts, neural.delta)]);
+    let value = graph.function(&[match quantity {
+        Quantity::Value => neural.structure.value(&parts, neural.delta),
+        Quantity::Logarithm => neural.structure.log_value(&parts, neural.delta),
+    }]);
     if !moving {
         return value;
     }

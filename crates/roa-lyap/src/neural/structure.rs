@@ -5,6 +5,7 @@ use std::sync::Arc;
 use roa_expr::Term;
 use serde::{Deserialize, Serialize};
 
+use super::TINY;
 use crate::specification::Custom;
 
 type Formula = dyn for<'g> Fn(&Parts<'_, 'g>) -> Term<'g> + Send + Sync;
@@ -66,10 +67,22 @@ impl Structure {
             Self::PositiveSemidefinite => (1.0 + norm()) * (1.0 + distance).log(),
             Self::Additive => sum_of_squares(changes()) + delta * distance,
             Self::Multiplicative => (1.0 + norm()) * distance,
-            Self::Exponential => distance * (outputs[0] - anchor[0]).exp(),
+            Self::Exponential => distance * exponent(parts).exp(),
             Self::Custom(formula) => (formula.0)(parts),
         }
     }
+
+    /// log V, kept finite at the equilibrium, and without an exponential that could overflow.
+    pub(super) fn log_value<'g>(&self, parts: &Parts<'_, 'g>, delta: f64) -> Term<'g> {
+        match self {
+            Self::Exponential => (parts.distance + TINY).log() + exponent(parts),
+            _ => (self.value(parts, delta) + TINY).log(),
+        }
+    }
+}
+
+fn exponent<'g>(parts: &Parts<'_, 'g>) -> Term<'g> {
+    parts.outputs[0] - parts.anchor[0]
 }
 
 fn sum_of_squares<'g>(terms: impl Iterator<Item = Term<'g>>) -> Term<'g> {

@@ -10,7 +10,7 @@ use roa_sim::linalg::Matrix;
 use roa_sim::{Domain, Field, Linearisation};
 
 use super::{Distance, Point, Specification, SpecificationError, Units, require};
-use crate::neural::{Neural, NeuralError, Sampled, embed};
+use crate::neural::{Neural, NeuralError, Quantity, Sampled, embed};
 
 /// The result of training. Its level is still to be checked.
 #[derive(Debug, Clone)]
@@ -74,7 +74,7 @@ impl Specification {
         let states = self.sampling.points(domain, self.points, &mut rng);
         let cause = format!("must be at least 2^{dimension} for a grid, not {}", self.points);
         require(!states.is_empty(), "points", cause)?;
-        let flowing = Sampled::along(&candidate, &states, &field.rates(&states));
+        let flowing = Sampled::along(&candidate, Quantity::Value, &states, &field.rates(&states));
         require(flowing.rows() > 0, "field", "is undefined at every training point".into())?;
         let pace = if self.units == Units::Ranges { typical(flowing.paces()) } else { 1.0 };
         let flowing = flowing.with_paces(std::iter::repeat(pace));
@@ -84,7 +84,7 @@ impl Specification {
             self.loss(&Point { value, rate, distance, offset: values.offset }, pace)
         });
 
-        let centre = Sampled::at(&candidate, equilibrium);
+        let centre = Sampled::at(&candidate, Quantity::Value, equilibrium);
         let rows = usize::from(self.zero_at_equilibrium);
         let zero = Loss::mean(rows, move |tape| centre.on(tape).value.square());
         Ok((candidate, vec![conditions.in_batches_of(self.batch), zero]))
