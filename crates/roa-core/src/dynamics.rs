@@ -2,6 +2,7 @@
 
 use crate::{Equations, ModelError, Space};
 use roa_expr::Function;
+use roa_ode::NetworkField;
 use serde::{Deserialize, Serialize};
 
 /// Where a model's rates come from.
@@ -10,6 +11,8 @@ use serde::{Deserialize, Serialize};
 pub enum Dynamics {
     /// The user's equations.
     Equations(Equations),
+    /// A network, fitted by gradient matching.
+    Network(NetworkField),
     /// Nothing that can be stored: a closure, or too few runs to fit a field to. Its rates are NaN.
     Unknown,
 }
@@ -24,6 +27,7 @@ impl Dynamics {
     pub(crate) fn function(&self, space: &Space) -> Result<Option<Function>, ModelError> {
         Ok(match self {
             Self::Equations(equations) => Some(equations.function(space)?),
+            Self::Network(network) => Some(network.function()),
             Self::Unknown => None,
         })
     }

@@ -3,6 +3,7 @@
 mod candidate;
 pub mod growth;
 pub mod neural;
+pub mod paper;
 mod polynomial;
 pub mod specification;
 

@@ -89,10 +89,15 @@ impl Network {
         Arc::make_mut(&mut self.parameters)
     }
 
-    /// Multiplies the outputs by `factor`. With zero, training starts from the zero function.
-    pub fn scale_outputs(&mut self, factor: f32) {
-        let last = self.layers().next_back().map_or(0, |layer| layer.offset);
-        self.parameters_mut()[last..].iter_mut().for_each(|weight| *weight *= factor);
+    /// Multiplies each output by its factor. With zeros, training starts from the zero function.
+    pub fn scale_outputs(&mut self, factors: &[f32]) {
+        assert_eq!(factors.len(), self.outputs(), "each output needs a factor");
+        let last = self.layers().next_back().expect("a network has a layer");
+        let (offset, width) = (last.offset, last.inputs);
+        let (weights, biases) = self.parameters_mut()[offset..].split_at_mut(width * factors.len());
+        for ((row, bias), factor) in weights.chunks_mut(width).zip(biases).zip(factors) {
+            row.iter_mut().chain([bias]).for_each(|weight| *weight *= factor);
+        }
     }
 
     /// The outputs at each of `points`.

@@ -90,7 +90,7 @@ impl Neural {
     ) -> Result<Self, NeuralError> {
         let embedding = embed(domain, shape.centre(), &domain.scales())?;
         let mut network = Network::new(&[&[embedding.width()], hidden, &[1]].concat(), rng)?;
-        network.scale_outputs(0.0);
+        network.scale_outputs(&[0.0]);
         Ok(Self::new(embedding, Structure::Exponential, 1.0, network)?.with_metric(shape.matrix()))
     }
 

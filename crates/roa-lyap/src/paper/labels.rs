@@ -1,0 +1,72 @@
+//! What the runs say about the region: labelled states, and pairs over which V should fall.
+
+use roa_sim::{Domain, Ellipsoid, Trajectory};
+
+/// A run's states are kept this far apart, in half-ranges, so that slow stretches do not outvote fast ones.
+const SPACING: f64 = 0.02;
+/// A pair spans the time in which the log of the squared distance typically falls by this much.
+/// Over less, noise hides the fall.
+const PAIR_DECAY: f64 = 0.2;
+
+/// Labelled states, as batches.
+#[derive(Debug, Clone, Default)]
+pub struct Labels {
+    pub(super) stable: Vec<f64>,
+    pub(super) unstable: Vec<f64>,
+    pub(super) earlier: Vec<f64>,
+    pub(super) later: Vec<f64>,
+}
+
+impl Labels {
+    /// Labels from the smoothed runs that returned, and a batch of states from which one did not.
+    ///
+    /// Motion within `floor`, around the equilibrium, is taken to be noise.
+    pub fn new(
+        domain: &Domain,
+        floor: &Ellipsoid,
+        stable: &[&Trajectory],
+        unstable: &[f64],
+    ) -> Self {
+        let mut decays: Vec<f64> =
+            stable.iter().filter_map(|run| decay_rate(domain, floor, run)).collect();
+        decays.retain(|&decay| decay > 0.0);
+        decays.sort_by(f64::total_cmp);
+        let span = decays.get(decays.len() / 2).map_or(0.0, |decay| PAIR_DECAY / decay);
+
+        let mut labels = Self { unstable: unstable.to_vec(), ..Self::default() };
+        for run in stable {
+            labels.add_stable(domain, floor, run, span);
+        }
+        labels
+    }
+
+    fn add_stable(&mut self, domain: &Domain, floor: &Ellipsoid, run: &Trajectory, span: f64) {
+        let moving = |state: &[f64]| floor.value(domain, state) > floor.level();
+        let mut last: Option<&[f64]> = None;
+        for (time, state) in run.samples() {
+            if last.is_some_and(|last| !moving(state) || domain.distance(state, last) < SPACING) {
+                continue;
+            }
+            last = Some(state);
+            self.stable.extend_from_slice(state);
+            let later = run.times().partition_point(|&later| later <= time + span);
+            if later < run.count() && moving(state) && moving(run.state(later)) {
+                self.earlier.extend_from_slice(state);
+                self.later.extend_from_slice(run.state(later));
+            }
+        }
+    }
+}
+
+/// How fast the log of a run's squared distance from the centre of `floor` falls, by least squares
+/// on its samples outside. There is none with fewer than three such samples.
+pub fn decay_rate(domain: &Domain, floor: &Ellipsoid, run: &Trajectory) -> Option<f64> {
+    let moving = run.samples().filter(|(_, state)| floor.value(domain, state) > floor.level());
+    let points: Vec<(f64, f64)> = moving
+        .map(|(time, state)| (time, 2.0 * domain.distance(state, floor.centre()).ln()))
+        .collect();
+    let middle = points.iter().map(|(time, _)| time).sum::<f64>() / points.len() as f64;
+    let spread: f64 = points.iter().map(|(time, _)| (time - middle).powi(2)).sum();
+    let fall: f64 = points.iter().map(|(time, log)| (middle - time) * (log - points[0].1)).sum();
+    (points.len() >= 3).then_some(fall / spread)
+}

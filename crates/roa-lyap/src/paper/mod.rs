@@ -1,0 +1,203 @@
+//! The region of attraction from labelled runs: section II-B of Mehrjou, Iannelli and Schölkopf,
+//! "Learning Dynamical Systems using Local Stability Priors".
+//!
+//! The result is a classifier of the runs that were seen, not a certificate.
+
+mod cloud;
+mod labels;
+
+use rand::Rng;
+use roa_nn::{Loss, Network, Observer, Optimiser};
+use roa_sim::{Domain, Ellipsoid};
+
+use crate::neural::{Neural, NeuralError, Quantity, Sampled, Structure, TINY, embed};
+use cloud::Cloud;
+pub use labels::{Labels, decay_rate};
+
+/// The paper's α: the gap reaches this many times the level, until a run is lost.
+const GROWTH_FACTOR: f64 = 3.0;
+/// From then on the gap adds this share to the volume. With α, four in five runs were lost.
+const GAP_SHARE: f64 = 0.2;
+/// The hidden layers and the outputs of v, in V = |v(x) - v(x*)|² + δ |d|².
+const LAYERS: [usize; 3] = [32, 32, 8];
+/// The δ that keeps V positive without bearing on its shape.
+const DELTA: f64 = 1e-3;
+/// How far log V should be from the level's at a labelled state.
+const LABEL_MARGIN: f64 = 0.1;
+/// How much log V should fall over a pair, and the weight λ of that against the labels.
+const PAIR_MARGIN: f64 = 0.01;
+const PAIR_WEIGHT: f64 = 10.0;
+/// A weak pull towards the last shape keeps V from folding where there are no runs.
+const PULL: f64 = 0.02;
+/// The share of pairs in the set that may rise, since noise makes some do so under any V.
+const RISES: f64 = 0.02;
+/// The states on which V is pretrained, and held to its last shape.
+const SHAPE_STATES: usize = 2048;
+/// Adam's steps, rate and batch in a round. More of either did not enlarge the region.
+const STEPS: usize = 800;
+const RATE: f64 = 0.005;
+const BATCH: usize = 128;
+
+/// The estimate {V <= c} within the ranges.
+#[derive(Debug, Clone)]
+pub struct LevelSet {
+    domain: Domain,
+    lyapunov: Neural,
+    level: f64,
+    bounded: bool,
+    cloud: Cloud,
+}
+
+impl LevelSet {
+    /// Step 1: pretrains V to the quadratic of a region that is taken to be safe (eq. 5).
+    pub fn pretrained(
+        domain: &Domain,
+        safe: &Ellipsoid,
+        rng: &mut impl Rng,
+    ) -> Result<Self, NeuralError> {
+        let mut set = Self::untrained(domain, safe, rng)?;
+        let states = set.cloud.spread(SHAPE_STATES);
+        let scale = set.level / safe.level();
+        let quadratic = |state: &[f64]| scale * safe.value(domain, state);
+        let targets: Vec<f64> = states.chunks(domain.dimension()).map(quadratic).collect();
+        let loss = set.shape_loss(&states, &targets).in_batches_of(2 * BATCH);
+        set.train(&[loss], rng, roa_nn::UNOBSERVED);
+        Ok(set)
+    }
+
+    /// The random network from which [`Self::pretrained`] starts.
+    pub fn untrained(
+        domain: &Domain,
+        safe: &Ellipsoid,
+        rng: &mut impl Rng,
+    ) -> Result<Self, NeuralError> {
+        let embedding = embed(domain, safe.centre(), &domain.scales())?;
+        let network = Network::new(&[&[embedding.width()], &LAYERS[..]].concat(), rng)?;
+        let lyapunov = Neural::new(embedding, Structure::Additive, DELTA, network)?;
+        // The level at which V is about the squared distance in half-ranges, as a network likes it.
+        let radii =
+            safe.reach().into_iter().zip(domain.scales()).map(|(reach, scale)| reach / scale);
+        let level = (2.0 * radii.map(f64::ln).sum::<f64>() / domain.dimension() as f64).exp();
+        let mut cloud = Cloud::new(domain, safe.centre(), rng);
+        cloud.rank(&lyapunov);
+        Ok(Self { domain: domain.clone(), lyapunov, level, bounded: false, cloud })
+    }
+
+    /// V.
+    pub fn lyapunov(&self) -> &Neural {
+        &self.lyapunov
+    }
+
+    /// The level c.
+    pub fn level(&self) -> f64 {
+        self.level
+    }
+
+    /// The volume, in the user's units.
+    pub fn volume(&self) -> f64 {
+        self.cloud.volume_below(self.level)
+    }
+
+    /// Step 2: the level up to which the gap reaches.
+    pub fn gap_level(&self) -> f64 {
+        let widest = GROWTH_FACTOR * self.level;
+        let modest = self.cloud.level_of((1.0 + GAP_SHARE) * self.volume());
+        if self.bounded && modest > self.level { modest.min(widest) } else { widest }
+    }
+
+    /// The volume of the gap.
+    pub fn gap_volume(&self) -> f64 {
+        self.cloud.volume_below(self.gap_level()) - self.volume()
+    }
+
+    /// Step 3: a batch of `count` uniform states of the gap, or none if it is empty.
+    pub fn sample_gap(&self, count: usize, rng: &mut impl Rng) -> Vec<f64> {
+        self.cloud.draw(self.level..self.gap_level(), count, rng)
+    }
+
+    /// A batch of `count` uniform states of the set, or none if it is empty.
+    pub fn sample(&self, count: usize, rng: &mut impl Rng) -> Vec<f64> {
+        self.cloud.draw(0.0..self.level, count, rng)
+    }
+
+    /// Steps 4 and 5: reshapes V around `centre` to fit the labels, and then sets the level.
+    pub fn grow(
+        &mut self,
+        centre: &[f64],
+        labels: &Labels,
+        rng: &mut impl Rng,
+        observer: Observer,
+    ) -> Result<(), NeuralError> {
+        self.lyapunov = self.lyapunov.around(centre)?;
+        self.cloud = Cloud::new(&self.domain, centre, rng);
+        self.bounded |= !labels.unstable.is_empty();
+        self.train(&self.losses(labels), rng, observer);
+        self.level = self.line_search(labels);
+        Ok(())
+    }
+
+    /// Eq. 6 and 7, as hinges on log V with both classes weighted alike.
+    pub fn losses(&self, labels: &Labels) -> Vec<Loss<'static>> {
+        let sampled = |states| Sampled::at(&self.lyapunov, Quantity::Logarithm, states);
+        let edge = self.level.ln();
+        let class = |states, label: f64| {
+            let log = sampled(states);
+            Loss::mean(log.rows(), move |tape| {
+                (label * (log.on(tape).value - edge) + LABEL_MARGIN).relu()
+            })
+        };
+        let (earlier, later) = (sampled(&labels.earlier), sampled(&labels.later));
+        let decrease = Loss::mean(earlier.rows(), move |tape| {
+            (later.on(tape).value - earlier.on(tape).value + PAIR_MARGIN).relu()
+        });
+        let states = self.cloud.spread(SHAPE_STATES);
+        let pull = self.shape_loss(&states, &self.values(&states));
+        let losses = [
+            class(&labels.stable, 1.0),
+            class(&labels.unstable, -1.0),
+            decrease.times(PAIR_WEIGHT),
+            pull.times(PULL),
+        ];
+        losses.into_iter().map(|loss| loss.in_batches_of(BATCH)).collect()
+    }
+
+    /// V at each of a batch of states.
+    pub fn values(&self, states: &[f64]) -> Vec<f64> {
+        self.lyapunov.function().values(states)
+    }
+
+    fn shape_loss(&self, states: &[f64], targets: &[f64]) -> Loss<'static> {
+        let log = Sampled::at(&self.lyapunov, Quantity::Logarithm, states);
+        let targets: Vec<f64> = targets.iter().map(|target| (target + TINY).ln()).collect();
+        Loss::mean(log.rows(), move |tape| (log.on(tape).value - tape.read_one(&targets)).square())
+    }
+
+    fn train(&mut self, losses: &[Loss], rng: &mut impl Rng, observer: Observer) {
+        self.lyapunov.train(losses, &[Optimiser::annealed(STEPS, RATE)], rng.next_u64(), observer);
+        self.cloud.rank(&self.lyapunov);
+    }
+
+    /// The largest level that is below every unstable state, is reached by a stable one, and under
+    /// which nearly all pairs fall.
+    fn line_search(&self, labels: &Labels) -> f64 {
+        let lowest_unstable =
+            self.values(&labels.unstable).into_iter().fold(f64::INFINITY, f64::min);
+        let highest_stable = self.values(&labels.stable).into_iter().reduce(f64::max);
+        let ceiling =
+            highest_stable.unwrap_or(self.level).min(lowest_unstable * (-0.5 * LABEL_MARGIN).exp());
+
+        let mut pairs: Vec<_> =
+            self.values(&labels.earlier).into_iter().zip(self.values(&labels.later)).collect();
+        pairs.retain(|&(earlier, _)| earlier <= ceiling);
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let rises = |pair: &(f64, f64)| usize::from(!(pair.1 < pair.0));
+        let (mut level, mut rising) = (ceiling, pairs.iter().map(rises).sum::<usize>());
+        while rising as f64 > RISES * pairs.len() as f64
+            && let Some(highest) = pairs.pop()
+        {
+            rising -= rises(&highest);
+            level = highest.0.next_down();
+        }
+        level.max(TINY)
+    }
+}
