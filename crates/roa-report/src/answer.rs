@@ -62,7 +62,7 @@ impl Answer {
     }
 }
 
-fn headline(model: &Model) -> String {
+pub(crate) fn headline(model: &Model) -> String {
     let (goes, went) = match model.target_level() {
         Some(_) => ("reaches the inner set", "reached the inner set"),
         None => ("returns to the equilibrium", "returned to the equilibrium"),

@@ -1,6 +1,7 @@
 //! Figures and the HTML report of a region of attraction.
 
 mod answer;
+pub mod export;
 mod figures;
 mod page;
 pub mod plot;
