@@ -99,7 +99,7 @@ impl<'a> Survey<'a> {
     /// A volume, and its share of the ranges.
     pub fn volume(&self, volume: f64) -> String {
         let share = percent(volume / self.model.domain().volume());
-        format!("{} {} ({share} of the ranges)", self.measure(), significant(volume, 3))
+        format!("{} about {} ({share} of the ranges)", self.measure(), significant(volume, 3))
     }
 }
 

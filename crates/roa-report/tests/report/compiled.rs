@@ -1,0 +1,85 @@
+//! Compiles a monitor strictly, without a mathematics library, and asks it about states.
+
+use roa_report::export::{Language, Monitor, Precision, Settings};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+const C_MAIN: &str = r#"
+#include "roa_monitor.h"
+#include <stdio.h>
+int main(void) {
+    double read[ROA_MONITOR_STATES], row[2 + WIDTH];
+    REAL state[ROA_MONITOR_STATES], result[WIDTH];
+    while (fread(read, sizeof read, 1, stdin) == 1) {
+        for (int i = 0; i < ROA_MONITOR_STATES; i++) state[i] = (REAL)read[i];
+        row[0] = roa_monitor_inside(state);
+        row[1] = (double)roa_monitor_value(state);
+        roa_monitor_PART(state, result);
+        for (int i = 0; i < WIDTH; i++) row[2 + i] = (double)result[i];
+        fwrite(row, sizeof row, 1, stdout);
+    }
+    return !roa_monitor_self_test();
+}
+"#;
+
+const RUST_MAIN: &str = r#"
+use monitor::roa_monitor::*;
+use std::io::{Read, Write};
+fn main() {
+    let (mut bytes, mut rows) = (Vec::new(), Vec::new());
+    std::io::stdin().read_to_end(&mut bytes).unwrap();
+    for read in bytes.as_chunks::<8>().0.chunks(STATES) {
+        let state = std::array::from_fn(|i| f64::from_ne_bytes(read[i]) as _);
+        for value in [u8::from(inside(&state)).into(), value(&state)].into_iter().chain(PART(&state)) {
+            rows.extend(f64::from(value).to_ne_bytes());
+        }
+    }
+    std::io::stdout().write_all(&rows).unwrap();
+    std::process::exit(i32::from(!self_test()));
+}
+"#;
+
+/// What a compiled monitor said.
+pub struct Replies {
+    pub passed_self_test: bool,
+    /// For each state: `inside`, V, and the further outputs if there are any, or else the gradient.
+    pub rows: Vec<Vec<f64>>,
+}
+
+fn compile(folder: &Path, command: &str) {
+    let mut words = command.split_whitespace();
+    let output =
+        Command::new(words.next().unwrap()).args(words).current_dir(folder).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+pub fn ask(monitor: &Monitor, settings: &Settings, dimension: usize, states: &[f64]) -> Replies {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    monitor.files.iter().for_each(|(name, text)| write(name, text));
+    let further = settings.outputs.first().map(|part| (part.name.as_str(), part.labels.len()));
+    let (part, width) = further.unwrap_or(("gradient", dimension));
+    if settings.language == Language::C {
+        let real = if settings.precision == Precision::Single { "float" } else { "double" };
+        write("main.c", &C_MAIN.replace("PART", part));
+        let strict =
+            "-std=c99 -Wall -Wextra -Werror -pedantic -Wconversion -Wdouble-promotion -Wshadow";
+        let words = format!("-DREAL={real} -DWIDTH={width}");
+        compile(folder.path(), &format!("cc {strict} -O1 {words} roa_monitor.c main.c -o main"));
+    } else {
+        write("monitor.rs", "#![no_std]\n#![forbid(unsafe_code)]\npub mod roa_monitor;");
+        write("main.rs", &RUST_MAIN.replace("PART", part));
+        compile(folder.path(), "rustc --edition 2021 -D warnings --crate-type lib monitor.rs");
+        compile(folder.path(), "rustc --edition 2024 --extern monitor=libmonitor.rlib main.rs");
+    }
+    let input = folder.path().join("states");
+    fs::write(&input, states.iter().flat_map(|x| x.to_ne_bytes()).collect::<Vec<_>>()).unwrap();
+    let mut program = Command::new(folder.path().join("main"));
+    let output = program.stdin(fs::File::open(input).unwrap()).output().unwrap();
+    let numbers: Vec<_> =
+        output.stdout.as_chunks().0.iter().map(|x| f64::from_ne_bytes(*x)).collect();
+    let rows: Vec<_> = numbers.chunks(2 + width).map(<[f64]>::to_vec).collect();
+    assert_eq!(rows.len() * dimension, states.len());
+    Replies { passed_self_test: output.status.success(), rows }
+}

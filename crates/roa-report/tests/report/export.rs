@@ -1,0 +1,217 @@
+use crate::compiled::ask;
+use crate::fixtures::*;
+use roa_core::Model;
+use roa_expr::Graph;
+use roa_report::export::Language::{self, C, Rust};
+use roa_report::export::Precision::{self, Double, Single};
+use roa_report::export::{ExportError, Outputs, Settings, monitor};
+use serde_json::json;
+use std::f64::consts::TAU;
+
+const ALL: [(Language, Precision); 4] = [(C, Double), (C, Single), (Rust, Double), (Rust, Single)];
+
+fn settings(language: Language, precision: Precision) -> Settings {
+    Settings { language, precision, ..Settings::default() }
+}
+
+/// States on both sides of the region's edge, from a hundredth of the way to one rounding from it.
+fn around_the_edge(model: &Model) -> Vec<f64> {
+    let centre = model.equilibrium();
+    let mut states = Vec::new();
+    for end in model.domain().quasi_random(40, 3).chunks(centre.len()) {
+        let at = |share: f64| -> Vec<f64> {
+            centre.iter().zip(end).map(|(centre, end)| centre + share * (end - centre)).collect()
+        };
+        let mut ends = [0.0, 100.0];
+        for _ in 0..90 {
+            let middle = 0.5 * (ends[0] + ends[1]);
+            ends[usize::from(!model.contains(&at(middle))[0])] = middle;
+        }
+        for step in (2..17).map(|digits| 0.1f64.powi(digits)).chain([0.5]) {
+            states.extend([at(ends[0] * (1.0 - step)), at(ends[1] * (1.0 + step))].concat());
+        }
+    }
+    states
+}
+
+/// Checks that the monitor accepts nothing that the model refuses, and all but a rim of the rest.
+fn compare(model: &Model, settings: &Settings, states: &[f64], rim: f64) {
+    let dimension = model.space().dimension();
+    let replies = ask(&monitor(model, settings).unwrap(), settings, dimension, states);
+    assert!(replies.passed_self_test, "{settings:?}");
+    let mut accepted = 0;
+    for (state, row) in states.chunks(dimension).zip(replies.rows) {
+        let (inside, value) = (model.contains(state)[0], model.values(state)[0]);
+        assert!(inside || row[0] == 0.0, "{settings:?} accepts {state:?}");
+        if inside && value < (1.0 - rim) * model.level() {
+            assert_eq!(row[0], 1.0, "{settings:?} refuses {state:?}");
+            assert!((row[1] - value).abs() < rim * model.level());
+            accepted += 1;
+            for (index, slope) in row[2..].iter().enumerate() {
+                let width = model.level() / slope.abs().max(model.level());
+                let [below, above] = [-1e-4, 1e-4].map(|step| {
+                    let mut moved = state.to_vec();
+                    moved[index] += step * width;
+                    model.values(&moved)[0]
+                });
+                let difference = (above - below) / (2e-4 * width);
+                assert!(
+                    (difference - slope).abs()
+                        < rim.max(1e-5) * 10.0 * (model.level() + slope.abs())
+                );
+            }
+        }
+    }
+    assert!(accepted >= 40, "{accepted}");
+}
+
+#[test]
+fn a_periodic_network_agrees_with_its_model_up_to_the_edge() {
+    let model = pendulum();
+    let edge = around_the_edge(&model);
+    let turned = |turns: f64| edge.chunks(2).flat_map(move |x| [x[0] + turns * TAU, x[1]]);
+    let mut states: Vec<_> = [0.0, -1.0, 2.0, 31.0, -500.0].into_iter().flat_map(turned).collect();
+    for fault in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
+        states.extend([fault, 0.0, 3.0, fault]);
+    }
+    for (language, precision) in ALL {
+        let rim = if precision == Single { 0.05 } else { 1e-4 };
+        compare(&model, &settings(language, precision), &states, rim);
+    }
+}
+
+#[test]
+fn awkward_names_compile_and_the_margin_is_slight() {
+    let model = van_der_pol();
+    let mut states = serde_json::to_value(model.space()).unwrap();
+    (states[0]["name"], states[1]["unit"]) = (json!(AWKWARD), json!("a\n#error\\"));
+    let model = with(&with(&model, "dynamics", json!("unknown")), "states", states);
+    for (language, precision, rim) in [(C, Single, 1e-4), (C, Double, 1e-12), (Rust, Double, 1e-12)]
+    {
+        compare(&model, &settings(language, precision), &around_the_edge(&model), rim);
+    }
+}
+
+#[test]
+fn single_precision_holds_a_tiny_region_of_many_states_and_a_moderate_offset() {
+    for (model, rim) in [(oscillators(6, 1e-4), 0.01), (cubic(1000.0), 0.01)] {
+        compare(&model, &settings(C, Single), &around_the_edge(&model), rim);
+    }
+}
+
+#[test]
+fn a_state_that_rounds_onto_a_face_is_outside() {
+    let model = with(&cubic(0.1), "level", json!(9.0));
+    let states = [2.1 + 1e-9, -1.9 - 1e-9, 2.09999, -1.89999];
+    for (language, precision) in &ALL[..2] {
+        let settings = settings(*language, *precision);
+        let replies = ask(&monitor(&model, &settings).unwrap(), &settings, 1, &states);
+        assert_eq!(replies.rows.iter().map(|row| row[0]).collect::<Vec<_>>(), [0.0, 0.0, 1.0, 1.0]);
+    }
+}
+
+#[test]
+fn without_a_region_nothing_is_inside() {
+    let model = with(&van_der_pol(), "evidence", json!("none"));
+    for settings in [settings(C, Single), settings(Rust, Double)] {
+        let replies =
+            ask(&monitor(&model, &settings).unwrap(), &settings, 2, &[0.0, 0.0, 0.1, 0.1]);
+        assert!(replies.passed_self_test && replies.rows.iter().all(|row| row[0] == 0.0));
+    }
+}
+
+#[test]
+fn the_self_test_notices_a_changed_weight() {
+    let settings = Settings::default();
+    let mut changed = monitor(&van_der_pol(), &settings).unwrap();
+    changed.files[1].1 = changed.files[1].1.replacen("1.5 * x[0]", "1.5001 * x[0]", 1);
+    assert!(!ask(&changed, &settings, 2, &[]).passed_self_test);
+}
+
+#[test]
+fn what_cannot_be_exported_is_refused_with_its_cause() {
+    let refusal = monitor(&cubic(1e8), &settings(C, Single)).unwrap_err().to_string();
+    assert!(refusal.contains("no region") && refusal.contains("`x` is near 1e8"), "{refusal}");
+    assert!(monitor(&cubic(1e8), &settings(C, Double)).is_ok());
+    let steep = with(&cubic(0.0), "lyapunov", quadratic(&[0.0], &[1e60]));
+    assert!(matches!(monitor(&steep, &settings(Rust, Single)), Err(ExportError::Precision { .. })));
+    let named = Settings { name: "../a b".to_owned(), ..Settings::default() };
+    assert!(matches!(monitor(&cubic(0.0), &named), Err(ExportError::Name(_))));
+}
+
+/// The worst error of each output against `truth`, in epsilons of the result or of `floor`.
+fn errors<const N: usize>(
+    mut settings: Settings,
+    outputs: impl for<'g> Fn(&'g Graph) -> [roa_expr::Term<'g>; N],
+    points: &[f64],
+    truth: impl Fn(f64) -> [(f64, f64); N],
+) -> [f64; N] {
+    let graph = Graph::new(1);
+    let (function, labels) = (graph.function(&outputs(&graph)), vec![AWKWARD.to_owned(); N]);
+    settings.outputs.push(Outputs { name: "inputs".to_owned(), function, labels });
+    let narrow = with(&cubic(0.5), "level", json!(0.04));
+    let replies = ask(&monitor(&narrow, &settings).unwrap(), &settings, 1, points);
+    assert!(replies.passed_self_test);
+    let single = settings.precision == Single;
+    let (epsilon, largest) =
+        if single { (f32::EPSILON.into(), f32::MAX.into()) } else { (f64::EPSILON, f64::MAX) };
+    let mut worst = [0.0f64; N];
+    for (&x, row) in points.iter().zip(replies.rows) {
+        for (index, (exact, floor)) in truth(x).into_iter().enumerate() {
+            let found = row[2 + index];
+            if exact.abs() <= largest {
+                let error = (found - exact).abs() / (epsilon * exact.abs().max(floor));
+                worst[index] = worst[index].max(if error.is_nan() { f64::INFINITY } else { error });
+            } else {
+                assert!(!found.is_finite(), "output {index} at {x} is {found}");
+            }
+        }
+    }
+    worst
+}
+
+#[test]
+fn the_elementary_functions_are_within_what_the_margin_allows() {
+    let every_size = (0..0x7f80_0000).step_by(50_021).map(|bits| f64::from(f32::from_bits(bits)));
+    let near_one = (0..40_000).map(|step| f64::from(step as f32 / 10_007.0));
+    let points = every_size.chain(near_one).chain([f64::NAN, f64::INFINITY]);
+    let points: Vec<f64> = points.flat_map(|x| [x, -x]).collect();
+    for (language, precision) in ALL {
+        let worst = errors(
+            settings(language, precision),
+            |graph| {
+                let x = graph.inputs()[0];
+                [x.sqrt(), x.exp(), x.log(), x.tanh(), x.atan(), graph.turns(x).0, graph.turns(x).1]
+            },
+            &points,
+            |x| {
+                let angle = if x.abs() < 2f64.powi(30) { TAU * (x - x.round()) } else { f64::NAN };
+                let relative = [x.sqrt(), x.exp(), x.ln(), x.tanh(), x.atan()].map(|y| (y, 1e-28));
+                let absolute = [angle.cos(), angle.sin()].map(|y| (y, 1.0));
+                std::array::from_fn(|i| if i < 5 { relative[i] } else { absolute[i - 5] })
+            },
+        );
+        println!("{language:?} {precision:?} {worst:.2?}");
+        assert!(worst[0] <= 1.0 && worst.iter().all(|error| *error < 3.0), "{worst:?}");
+    }
+}
+
+#[test]
+fn every_other_function_is_rewritten_correctly() {
+    let points: Vec<f64> = (1..100).map(|step| f64::from(step) / 100.0).collect();
+    let worst = errors(
+        Settings::default(),
+        |graph| {
+            let x = graph.inputs()[0];
+            let kinked = (x - 0.5).abs().min(x).max(-x + 0.3);
+            [x.sin(), x.cos(), x.tan(), x.asin(), x.acos(), x.sinh(), x.cosh(), x.pow(x), kinked]
+        },
+        &points,
+        |x| {
+            let kinked = (x - 0.5).abs().min(x).max(0.3 - x);
+            [x.sin(), x.cos(), x.tan(), x.asin(), x.acos(), x.sinh(), x.cosh(), x.powf(x), kinked]
+                .map(|y| (y, 1.0))
+        },
+    );
+    assert!(worst.iter().all(|error| *error < 8.0), "{worst:?}");
+}
