@@ -26,6 +26,8 @@ pub(super) const CELLS: Limit = Limit { most: 250_000_000, what: "cells in one f
 pub(super) const BINARY_BYTES: Limit = Limit { most: 1 << 31, what: "bytes in a binary file" };
 pub(super) const ARRAYS: Limit = Limit { most: 100_000, what: "arrays in one file" };
 pub(super) const NAME_BYTES: Limit = Limit { most: 1024, what: "bytes in an array's name" };
+pub(super) const SHARED_CLOCKS: Limit = Limit { most: 16, what: "time vectors beside cells" };
+pub(super) const AXES: Limit = Limit { most: 64, what: "axes in an array" };
 pub(super) const NESTING: Limit = Limit { most: 16, what: "levels of cells and structs" };
 
 /// What a binary file may unpack to. Measurements shrink a few times, and bombs a thousand.

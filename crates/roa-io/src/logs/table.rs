@@ -4,7 +4,7 @@ use std::path::Path;
 
 use roa_sim::Trajectory;
 
-use super::clock::Clock;
+use super::clock::{Clock, is_like_time};
 use super::column::{self, Column};
 use super::error::{Cause, LogError, listed, quoted};
 use super::layout::{ColumnChoice, DataOptions, Layout, StateColumn};
@@ -116,11 +116,18 @@ impl Table {
         if free.len() == layout.states.len() && free.iter().all(|&at| self.columns[at].anonymous) {
             return Ok(free);
         }
+        // Column numbers count the logs' time column, so they mean nothing in a file without one.
+        let is_log = time.is_some() || self.columns.iter().any(|column| is_like_time(&column.name));
         let column = |state: &StateColumn| {
+            let applies = is_log || matches!(state.column, Some(ColumnChoice::Name(_)));
             let by_name = find(&self.columns, &ColumnChoice::Name(state.name.clone()))?;
-            let found =
-                if by_name.is_some() { by_name } else { find(&self.columns, &state.choice())? };
-            found.ok_or_else(|| self.missing_state(state))
+            let found = if by_name.is_some() || !applies {
+                by_name
+            } else {
+                find(&self.columns, &state.choice())?
+            };
+            let remedy = "head a column with each state's name";
+            found.ok_or_else(|| self.missing(format!("column {}", quoted(&state.name)), remedy))
         };
         let columns = layout.states.iter().map(column).collect::<Result<Vec<_>, _>>()?;
         self.check_states(&columns, time)?;

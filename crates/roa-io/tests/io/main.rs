@@ -1,3 +1,4 @@
 //! Tests of roa-io through its public API.
 
+mod logs;
 mod problem;

@@ -20,6 +20,8 @@ pub(super) fn tables(
 ) -> Result<Vec<Table>, Cause> {
     let mut positions: BTreeMap<Vec<usize>, Vec<Array>> = BTreeMap::new();
     let mut unused = BTreeSet::new();
+    let mut clocks = arrays.iter().filter(|array| array.is_clock()).map(|array| &array.place.path);
+    let has_rivals = clocks.next().is_some_and(|first| clocks.any(|other| other != first));
     let has_series = arrays.iter().any(|array| array.rows() > 1);
     for array in arrays {
         if array.rows() == 1 && has_series {
@@ -32,7 +34,7 @@ pub(super) fn tables(
     let outside = positions.get(&Vec::new()).into_iter().flatten();
     let shared: Vec<Array> =
         outside.filter(|array| positions.len() > 1 && array.is_clock()).cloned().collect();
-    limits::COLUMNS.check(shared.len())?;
+    limits::SHARED_CLOCKS.check(shared.len())?;
     let mut groups = Vec::new();
     for (index, mut arrays) in positions {
         limits::COLUMNS.check(arrays.len())?;
@@ -41,7 +43,9 @@ pub(super) fn tables(
                 shared.iter().filter(|clock| arrays.iter().any(|array| array.fits(clock.rows())));
             arrays.extend(fitting.cloned().collect::<Vec<_>>());
         }
-        groups.extend(group(arrays, &mut unused).into_iter().map(|group| (index.clone(), group)));
+        groups.extend(
+            group(arrays, has_rivals, &mut unused).into_iter().map(|group| (index.clone(), group)),
+        );
     }
     // Beside timed series, arrays without any time are settings.
     if groups.iter().any(|(_, group)| group.is_timed()) {
@@ -51,7 +55,7 @@ pub(super) fn tables(
     }
     if !unused.is_empty() {
         let names = listed(unused.iter().map(|path| quoted(path)));
-        notes.push(Note::new(file, format!("not used, for want of times that fit: {names}")));
+        notes.push(Note::new(file, format!("skipped, since no single time vector fits: {names}")));
     }
     groups.sort_by(|a, b| (&a.1.name, &a.0).cmp(&(&b.1.name, &b.0)));
     let several = groups.len() > 1;
@@ -106,8 +110,8 @@ struct Group {
     members: Vec<(String, Array)>,
 }
 
-/// Groups the arrays at one position.
-fn group(arrays: Vec<Array>, unused: &mut BTreeSet<String>) -> Vec<Group> {
+/// Groups the arrays at one position. `has_rivals` tells that the file has clocks of several names.
+fn group(arrays: Vec<Array>, has_rivals: bool, unused: &mut BTreeSet<String>) -> Vec<Group> {
     let (clocks, others): (Vec<Array>, Vec<Array>) = arrays.into_iter().partition(Array::is_clock);
     if clocks.is_empty() {
         return without_clocks(others, unused);
@@ -118,7 +122,7 @@ fn group(arrays: Vec<Array>, unused: &mut BTreeSet<String>) -> Vec<Group> {
         let claims = groups
             .iter()
             .enumerate()
-            .filter_map(|(at, group)| Some((group.claim(&array, groups.len() > 1)?, at)));
+            .filter_map(|(at, group)| Some((group.claim(&array, has_rivals)?, at)));
         let claims: Vec<((usize, String), usize)> = claims.collect();
         let strongest = claims.iter().map(|((strength, _), _)| *strength).max();
         let mut best = claims.into_iter().filter(|((strength, _), _)| Some(*strength) == strongest);

@@ -113,7 +113,8 @@ impl<'a> Value<'a> {
         let (_, flags) = contents.next()?;
         let flags = contents.integer(flags);
         let shape = if flags & 0xff == OPAQUE { &[] } else { contents.next()?.1 };
-        let shape = shape.chunks(4).take(32).map(|length| contents.integer(length)).collect();
+        limits::AXES.check(shape.len() / 4)?;
+        let shape = shape.chunks(4).map(|length| contents.integer(length)).collect();
         Ok(Some(Self { flags, shape, name: contents.name()?, contents }))
     }
 

@@ -35,6 +35,7 @@ pub(super) fn read_array(bytes: &[u8], name: &str, found: &mut Found) -> Result<
     let header = String::from_utf8_lossy(header);
     let unreadable = || damaged(format!("the array header {} cannot be read", quoted(&header)));
     let Header { types, shape, fortran_order } = Header::parse(&header).ok_or_else(unreadable)?;
+    limits::AXES.check(shape.len())?;
     let Some(fields) = fields(types) else {
         let what = "holds Python objects or nested records: save plain arrays, as with np.savez(file, t=t, x=x)";
         return found.skip(&place, what);

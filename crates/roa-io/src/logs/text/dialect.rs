@@ -5,6 +5,7 @@ use super::number;
 use super::stamp::Stamps;
 use crate::logs::column::Column;
 use crate::logs::layout::TimeUnit;
+use crate::logs::limits;
 
 /// Units that are common in a row of their own, beside those of time.
 const UNITS: [&str; 28] = [
@@ -37,7 +38,8 @@ impl Row {
     fn new(index: usize, line: &str, splitter: &mut Cells) -> Option<Self> {
         let comment = comment(line, splitter.separator);
         splitter.split(comment.unwrap_or(line));
-        let mut cells: Vec<String> = splitter.iter().map(str::to_owned).collect();
+        let mut cells: Vec<String> =
+            splitter.iter().take(limits::COLUMNS.most + 1).map(str::to_owned).collect();
         cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
         let is_numeric = |cell: &String| {
             number::parse(cell, None).is_some() || Stamps::default().seconds(cell).is_some()
@@ -82,8 +84,13 @@ impl Row {
 impl Dialect {
     /// The reading under which most of the text is numbers, or `None` if all lines are blank.
     pub fn find(head: &[String]) -> Option<Self> {
-        let readings = SEPARATORS.iter().filter_map(|&(separator, _)| Self::with(separator, head));
-        readings.rev().max_by_key(|dialect| dialect.score)
+        let occurs = |separator: u8| head.iter().any(|line| line.contains(char::from(separator)));
+        let separators = SEPARATORS.map(|(separator, _)| separator).into_iter();
+        let readings = separators.filter(|&separator| separator == SPACES || occurs(separator));
+        readings
+            .filter_map(|separator| Self::with(separator, head))
+            .rev()
+            .max_by_key(|dialect| dialect.score)
     }
 
     fn with(separator: u8, head: &[String]) -> Option<Self> {

@@ -85,7 +85,8 @@ fn days(date: &str) -> Days {
         let date = Date::strptime(format, date).ok()?;
         Some(date.duration_since(Date::ZERO).as_secs() / DAY)
     };
-    if !(6..=20).contains(&date.len()) || date.bytes().filter(u8::is_ascii_digit).count() < 3 {
+    let digits = date.bytes().filter(u8::is_ascii_digit).count();
+    if !(6..=20).contains(&date.len()) || !(3..=8).contains(&digits) {
         return [None; 2];
     }
     if date.split(['-', '/', '.']).next().is_some_and(|year| year.len() == 4)
