@@ -125,16 +125,17 @@ fn unit_of(table: &Table, index: usize, notes: &mut Vec<Note>) -> Result<TimeUni
     let (first, second) = (numbers.next().unwrap_or(0.0), numbers.next().unwrap_or(0.0));
     let mut fine_units = ["ms", "us", "ns"].into_iter().filter_map(TimeUnit::parse);
     let unix = || fine_units.find(|unit| UNIX_TIMES.contains(&unit.seconds(first)));
-    let mut note = |text| notes.push(Note::new(&table.name, text));
+
     if let Some(unit) = written_unit(column).or_else(unix) {
         if unit != TimeUnit::SECOND {
-            note(format!("times are converted from {} to seconds", unit.name()));
+            let text = format!("times are converted from {} to seconds", unit.name());
+            notes.push(Note::new(&table.name, text));
         }
         return Ok(unit);
     }
     let name = column.name.to_lowercase();
     let is_dated = name.contains("date") || name.contains("stamp");
-    // Ten microseconds a row would be as fine a step; as days it is under a second.
+    // Under another header only a step of about a second, counted in days, is suspect.
     if SPREADSHEET_DATES.contains(&first)
         && (second - first).abs() < if is_dated { 1.0 } else { 2e-5 }
     {
@@ -144,8 +145,14 @@ fn unit_of(table: &Table, index: usize, notes: &mut Vec<Note>) -> Result<TimeUni
             table.label(index)
         )));
     }
-    if let Some(unit) = column.unit() {
-        note(format!("times are kept as they are, since {} is not a known unit", quoted(unit)));
+    let means_seconds =
+        |unit: &str| ["utc", "unix", "epoch", "-"].contains(&unit.to_lowercase().as_str());
+    match column.unit().filter(|unit| !means_seconds(unit)) {
+        Some(unit) => Err(Cause::Ambiguous(format!(
+            "the times are in {}, which is not a known unit: set `time_unit` under [data], \
+             to \"s\" if they are to stay as they are",
+            quoted(unit)
+        ))),
+        None => Ok(TimeUnit::SECOND),
     }
-    Ok(TimeUnit::SECOND)
 }

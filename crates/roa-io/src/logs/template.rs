@@ -9,6 +9,9 @@ use super::survey::{ColumnSurvey, Survey, shown};
 /// The ranges reach past the data by this share of their span, so that no run touches a face.
 const MARGIN: f64 = 0.1;
 
+/// A range narrower than this share of its ends has too few digits to compute in.
+const NARROWEST: f64 = 1e-9;
+
 const OPENING: &str = "\
 # One [[state]] for each quantity that the system's future depends on.
 # Delete those that are inputs, such as a torque, or that the others determine.
@@ -53,7 +56,7 @@ fn extent(columns: &[&ColumnSurvey]) -> Vec<String> {
     let ends = columns.iter().filter_map(|column| column.range).flatten();
     let (low, high) =
         ends.fold((f64::MAX, f64::MIN), |(low, high), end| (low.min(end), high.max(end)));
-    let margin = MARGIN * high - MARGIN * low;
+    let margin = (MARGIN * high - MARGIN * low).max(NARROWEST * high.abs());
     let show = |value: f64| shown(value.clamp(-1e308, 1e308), high - low);
     let unit = columns
         .iter()

@@ -179,8 +179,12 @@ impl Group {
 
     fn is_timed(&self) -> bool {
         let mut columns = self.members.iter().flat_map(|(_, array)| &array.columns);
-        !self.members.is_empty()
-            && (self.clock.is_some() || columns.any(|column| increases(column)))
+        let count = columns.clone().count();
+        if self.clock.is_some() {
+            count > 0
+        } else {
+            count > 1 && columns.any(|column| increases(column))
+        }
     }
 
     /// How much of an array's path this clock's explains, and the name that is left.
@@ -207,6 +211,8 @@ impl Group {
     }
 
     fn into_table(self, name: String) -> Result<Table, Cause> {
+        // The columns of one matrix are in the states' order; of several, there is no telling.
+        let matrices = self.members.iter().filter(|(_, array)| array.columns.len() > 1).count();
         let clock = self.clock.map(|clock| (clock.own_name().to_owned(), clock));
         let mut table = Table { name, ..Table::default() };
         for (name, array) in clock.into_iter().chain(self.members) {
@@ -229,7 +235,8 @@ impl Group {
                     }
                 };
                 // np.savez calls an array arr_0 when it was given no name.
-                let anonymous = is_matrix || name.is_empty() || name.starts_with("arr_");
+                let anonymous =
+                    (is_matrix && matrices == 1) || name.is_empty() || name.starts_with("arr_");
                 let alias = Some(numbered(&place.path));
                 table.columns.push(Column {
                     alias,

@@ -117,7 +117,9 @@ impl Dialect {
         let is_clean = |row: &&&Row| {
             count(row, Row::is_text) == 0 && count(row, Row::is_numeric) >= numeric.len().min(2)
         };
-        let first = data.iter().find(is_clean).unwrap_or(&later[0]);
+        let is_full = |row: &&&Row| count(row, Row::is_numeric) == numeric.len();
+        let first =
+            data.iter().find(is_full).or_else(|| data.iter().find(is_clean)).unwrap_or(&later[0]);
 
         let above: Vec<&Row> = rows.iter().take_while(|row| row.index < first.index).collect();
         let (header, units) = header_rows(&above, &numeric, first, separator);

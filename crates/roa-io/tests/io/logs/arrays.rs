@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use roa_io::logs::Layout;
 
 use super::binary::*;
 use super::{assert_noted, assert_refused, layout, read, read_with, rows};
@@ -70,7 +71,7 @@ pub fn double_runs() -> Vec<Vec<u8>> {
         mat(&[structs("runs", &["t", "x", "y"], &[fields.clone(), fields.clone()].concat())]),
         mat(&["a", "b"].map(|name| structs(name, &["t", "x", "y"], &fields))),
         mat(&["a", "b"].map(|name| matrix(name, &[4, 3], &all))),
-        mat(&[matrix("runs", &[4, 3, 2], &all.repeat(2))]),
+        mat(&[matrix("runs", &[4, 3, 2], &all.repeat(2)), vector("gains", &[1.0, 2.0, 3.0])]),
         npy("'<f8'", false, "(2, 4, 3)", &doubles(&expected().concat().repeat(2))),
     ]
 }
@@ -95,6 +96,14 @@ fn variables_are_chosen() {
     assert_refused(&file, "variables = ['e']", "no variable `e`; the arrays are `a`, `b`");
     assert_refused(&file, "", "no column `x`");
     assert_noted(&read(&single_runs()[0], ""), "`gain`");
+}
+
+#[test]
+fn several_matrices_are_not_taken_in_order() {
+    let [angles, rates] = ["q", "dq"].map(|name| matrix(name, &[4, 2], &[X, Y].concat()));
+    let file = mat(&[vector("t", &T), angles, rates]);
+    assert!(read_with(&file, &Layout::named(["a", "b", "c", "d"])).is_err());
+    assert_eq!(rows(&read_with(&file, &Layout::named(["q(1)", "dq(2)"])).unwrap()), [expected()]);
 }
 
 #[test]

@@ -9,7 +9,8 @@ use super::{assert_noted, assert_refused, layout, read, read_with, rows};
 const EXPECTED: [[[f64; 3]; 3]; 1] = [[[0.0, 1.5, -2.0], [0.5, 1250.25, 3.0], [1.0, 0.125, 4.0]]];
 
 /// Ways to save `EXPECTED`.
-pub const DIALECTS: [&str; 31] = [
+pub const DIALECTS: [&str; 32] = [
+    "2024-03-01,10:00:00\nt,x,y\n0,1.5,-2\n0.5,1250.25,3\n1,0.125,4",
     "t,x,y\n0,1.5,-2\n0.5,1250.25,3\n1,0.125,4",
     "\u{feff}T,X,Y\r\n0,1.5,-2\r0.5,1250.25,3\r\n\r\n1,0.125,4\r\n,,\r\n",
     "sep=;\nt;x;y\n0;1,5;-2\n0,5;1.250,25;3\n1;0,125;4\n",
@@ -55,7 +56,7 @@ fn every_dialect_gives_the_same_run() {
 #[test]
 fn encodings_do_not_matter() {
     for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
-        let text: Vec<u8> = DIALECTS[1].encode_utf16().flat_map(bytes).collect();
+        let text: Vec<u8> = DIALECTS[2].encode_utf16().flat_map(bytes).collect();
         assert_eq!(rows(&read(text, "")), EXPECTED);
     }
     assert_eq!(rows(&read(b"t,x [\xb0],y\n0,1.5,-2\n0.5,1250.25,3\n1,0.125,4\n", "")), EXPECTED);
@@ -93,6 +94,7 @@ fn doubt_is_an_error_with_a_remedy() {
     assert_refused("t x y z\n0 1 2 3\n1 2 3\n2 1 2 3\n3 1 2 3\n", "", "line 3: 3 cells for 4");
     assert_refused("t,x,y,x\n0,1,2,3\n1,1,2,3\n", "", "could be any of the columns 2 `x`, 4 `x`");
     assert_refused("t,x,y\n01/02/2024,1,2\n01/05/2024,1,2\n", "", "day or the month first");
+    assert_refused(b"t [\xb5s],x,y\n0,1,2\n1,1,2\n", "", "not a known unit");
     assert_refused("date,x,y\n45352.5,1,2\n45352.6,1,2\n", "", "`time_unit`");
     assert_refused("t,x,y,n\n0,1,2,\"a\n1,1,2,b\n", "", "line 2: a quote is never closed");
 }
