@@ -11,6 +11,7 @@ mod observer;
 mod proof;
 mod space;
 mod statistics;
+mod validate;
 
 pub use certify::{CertifyError, CertifySettings, certify, certify_field};
 pub use dynamics::Dynamics;
@@ -27,3 +28,4 @@ pub use proof::Verification;
 pub use roa_lyap::growth::Family;
 pub use roa_lyap::{Lyapunov, Specification};
 pub use space::{MAX_STATES, Space, SpaceError, State};
+pub use validate::{CONFIDENCE, Tally, Trial, Validation};

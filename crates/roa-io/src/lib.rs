@@ -1,8 +1,22 @@
-//! Problem files, logs, result folders and simulator processes for roa.
+#![doc = include_str!("../README.md")]
 
 pub mod catalogue;
-mod problem;
-
-pub use problem::{Problem, ProblemError};
-
+mod columns;
+mod command;
+mod error;
+mod executor;
+mod files;
+mod folder;
 pub mod logs;
+mod problem;
+mod process;
+mod query;
+mod starts;
+
+pub use command::Command;
+pub use error::Error;
+pub use executor::{Batch, Executor, Failure, Identity, Samples, Threads};
+pub use files::create_file;
+pub use folder::{Finished, Folder, Reuse, Suggestions, Trials, Validated};
+pub use problem::{Problem, ProblemError};
+pub use query::{Departure, write_evaluation, write_trajectory};

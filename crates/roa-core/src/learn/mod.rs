@@ -2,6 +2,7 @@
 
 mod cautious;
 mod data;
+pub(crate) mod judge;
 mod paper;
 mod record;
 mod settings;

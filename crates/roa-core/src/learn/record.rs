@@ -65,7 +65,8 @@ impl Observation {
         Self { name, stage: 0, request: None, trajectory: Some(trajectory), absent: Vec::new() }
     }
 
-    pub(super) fn check(&self, space: &Space) -> Result<(), ObservationError> {
+    /// Checks that the run fits the states, as [`Learner::tell`](crate::Learner::tell) does.
+    pub fn check(&self, space: &Space) -> Result<(), ObservationError> {
         let (name, expected) = (self.name.clone(), space.dimension());
         let underived = |&&state: &&usize| state >= expected || space.integral_of(state).is_none();
         if let Some(&state) = self.absent.iter().find(underived) {

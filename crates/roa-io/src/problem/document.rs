@@ -124,12 +124,24 @@ impl<'a> Item<'a> {
 
     /// The value as a type that serde knows.
     pub fn decode<T: serde::de::DeserializeOwned>(self) -> Result<T, ProblemError> {
-        T::deserialize(ValueDeserializer::from(self.value.clone())).map_err(|error| {
+        self.decode_without(&[])
+    }
+
+    /// The same, for a table whose `others` keys are read elsewhere.
+    pub fn decode_without<T: serde::de::DeserializeOwned>(
+        self,
+        others: &[&str],
+    ) -> Result<T, ProblemError> {
+        let mut value = self.value.clone();
+        if let DeValue::Table(table) = value.get_mut() {
+            others.iter().for_each(|&key| drop(table.remove(key)));
+        }
+        T::deserialize(ValueDeserializer::from(value)).map_err(|error| {
             // serde quotes the unknown word first, and then the known ones.
             let quoted: Vec<&str> = error.message().split('`').skip(1).step_by(2).collect();
             let cause = match quoted.split_first() {
                 Some((key, known)) if error.message().starts_with("unknown field") => {
-                    unknown(key, known)
+                    unknown(key, &[known, others].concat())
                 }
                 _ => format!("in `{}`: {}", self.key, error.message()),
             };

@@ -6,12 +6,15 @@ mod experiments;
 
 pub(crate) use document::nearest;
 
+use crate::logs::{ColumnChoice, Layout, StateColumn};
 use document::{Item, Source};
 use equations::Constants;
 use experiments::Experiments;
 use roa_core::{
-    CertifySettings, Equations, FunctionField, LearnSettings, Space, SpaceError, State,
+    CertifySettings, Equations, FunctionField, LearnSettings, Protocol, Space, SpaceError,
+    Specification, State,
 };
+use roa_lyap::specification::SpecificationError;
 use roa_sim::Simulator;
 use std::io::Read;
 use std::path::Path;
@@ -60,18 +63,13 @@ pub struct Problem {
     equations: Result<Equations, ProblemError>,
     experiments: Experiments,
     certify: CertifySettings,
+    layout: Layout,
 }
 
 impl Problem {
     /// Reads a problem file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, ProblemError> {
-        let name = path.as_ref().display().to_string();
-        let mut bytes = Vec::new();
-        std::fs::File::open(path)
-            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|error| ProblemError::whole(&name, error))?;
-        check_size(&name, bytes.len())?;
-        Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, &name)
+        Self::parse(&read_text(path.as_ref())?, &path.as_ref().display().to_string())
     }
 
     /// Reads the text of a problem file, which messages call `name`.
@@ -87,7 +85,8 @@ impl Problem {
         Ok(Self {
             equations: constants.equations(&space, &states)?,
             experiments: Experiments::read(root, &states, &space, &constants)?,
-            certify: CertifySettings::default(),
+            certify: read_lyapunov(root)?,
+            layout: read_layout(root, &states, &space)?,
             source: source.clone(),
             space,
         })
@@ -166,10 +165,68 @@ impl Problem {
         Ok(Simulator::new(FunctionField(function), domain, self.noise()).with_jitter(self.jitter()))
     }
 
+    /// Where the states are in logs, and the `[data]` options.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub(crate) fn require_protocol(
+        &self,
+        settings: &LearnSettings,
+    ) -> Result<Protocol, ProblemError> {
+        let cause = "experiments need `dt`, the time between samples, and `horizon`, the length of a run. Add, for example:\n    [experiments]\n    dt = 0.05\n    horizon = 10";
+        settings.protocol.ok_or_else(|| self.fault(cause))
+    }
+
     /// A fault of the file as a whole.
     pub(crate) fn fault(&self, cause: impl ToString) -> ProblemError {
         ProblemError::whole(self.name(), cause)
     }
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String, ProblemError> {
+    let (name, mut bytes) = (path.display().to_string(), Vec::new());
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| ProblemError::whole(&name, error))?;
+    check_size(&name, bytes.len())?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+fn read_layout(root: Item, tables: &[Item], space: &Space) -> Result<Layout, ProblemError> {
+    let state = |(table, state): (&Item, &State)| {
+        let column = table.get("column").map(Item::decode).transpose()?;
+        if column == Some(ColumnChoice::Number(0)) {
+            return Err(table.near("column").must_be("a header in quotes, or a number from 1"));
+        }
+        Ok(StateColumn {
+            name: state.name.clone(),
+            column,
+            optional: state.derivative_of.is_some(),
+        })
+    };
+    Ok(Layout {
+        states: tables.iter().zip(space.states()).map(state).collect::<Result<_, _>>()?,
+        options: root.get("data").map(Item::decode).transpose()?.unwrap_or_default(),
+    })
+}
+
+/// `candidates` chooses what is grown, and any other key of `[lyapunov]` asks for a specification.
+fn read_lyapunov(root: Item) -> Result<CertifySettings, ProblemError> {
+    let mut settings = CertifySettings::default();
+    let Some(table) = root.get("lyapunov") else { return Ok(settings) };
+    if let Some(candidates) = table.get("candidates") {
+        settings.candidates = candidates.decode()?;
+    }
+    if table.entries()?.iter().any(|entry| entry.key != "candidates") {
+        let specification: Specification = table.decode_without(&["candidates"])?;
+        specification.check().map_err(|error| match error {
+            SpecificationError::Setting { key, .. } => table.near(key).fault(error),
+            _ => table.fault(error),
+        })?;
+        settings.specification = Some(specification);
+    }
+    Ok(settings)
 }
 
 fn check_size(name: &str, bytes: usize) -> Result<(), ProblemError> {

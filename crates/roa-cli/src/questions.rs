@@ -1,0 +1,112 @@
+//! The commands that ask about a result.
+
+use crate::Passed;
+use crate::arguments::{Predict, Validate};
+use crate::terminal::{output, print, tell, watch};
+use anyhow::{anyhow, ensure};
+use roa_core::{Evidence, Model, Verification};
+use roa_io::logs::Table;
+use roa_io::{Departure, Executor, Folder, Trials};
+use roa_sim::Ending;
+use std::io::Read;
+use std::path::Path;
+
+fn open(dir: &Path) -> anyhow::Result<(Folder, Model)> {
+    let folder = Folder::new(dir);
+    let model = folder.model()?;
+    if folder.is_outdated() {
+        tell(
+            "The folder's problem.toml was edited after this result was made; the answer is for the earlier problem.",
+        );
+    }
+    Ok((folder, model))
+}
+
+pub fn verify(dir: &Path) -> Passed {
+    let (_, model) = open(dir)?;
+    let verification = watch(|observer| model.verify(observer));
+    let field =
+        if model.evidence() == Evidence::Proved { "stored equations" } else { "learned dynamics" };
+    print(match &verification {
+        Verification::Proved { boxes } => {
+            format!(
+                "Proved: the claim on V <= {} holds for the {field} ({boxes} boxes).",
+                model.level()
+            )
+        }
+        Verification::Refuted { state } => {
+            let pairs = model.space().names().into_iter().zip(state);
+            let pairs: Vec<_> = pairs.map(|(name, value)| format!("{name} = {value}")).collect();
+            format!("Refuted: the conditions fail at {}.", pairs.join(", "))
+        }
+        Verification::Unknown { reason } => format!("Not proved. {reason}"),
+    })?;
+    Ok(matches!(verification, Verification::Proved { .. }))
+}
+
+pub fn eval(dir: &Path, points: &Path, clearing_time: bool) -> Passed {
+    let (folder, model) = open(dir)?;
+    let table = if points.as_os_str() == "-" {
+        let mut bytes = Vec::new();
+        std::io::stdin()
+            .read_to_end(&mut bytes)
+            .map_err(|error| anyhow!("standard input: {error}"))?;
+        Table::parse("standard input", &bytes)?
+    } else {
+        Table::read(points)?
+    };
+    table.notes().iter().for_each(tell);
+    let layout = folder.layout(&model);
+    let states = table.points(&layout)?;
+    if clearing_time {
+        let departure = Departure::find(&model, &table.times(&layout)?, &states);
+        let departure = departure.ok_or_else(|| {
+            anyhow!("{}: the times must increase from row to row", points.display())
+        })?;
+        if !matches!(departure, Departure::Leaves { .. }) {
+            tell(departure);
+        }
+        departure.last_inside().map(print).transpose()?;
+        return Ok(departure != Departure::StartsOutside);
+    }
+    output(|out| roa_io::write_evaluation(out, &model, &states))?;
+    Departure::of_table(&model, &table, &layout, &states).into_iter().for_each(tell);
+    Ok(true)
+}
+
+pub fn predict(Predict { dir, from, dt, horizon }: Predict) -> Passed {
+    let (_, model) = open(&dir)?;
+    let names = model.space().names();
+    let (given, listed) = (from.len(), names.join(", "));
+    ensure!(given == names.len(), "--from has {given} values, and needs one for each of {listed}");
+    let run = model.predict(&from, dt, horizon)?;
+    output(|out| roa_io::write_trajectory(out, &names, &run.trajectory))?;
+    if model.rate_function().is_none() {
+        tell("The model has no dynamics: its runs were too few to fit any.");
+    } else if run.ending == Ending::Diverged {
+        tell(format_args!("The prediction blows up after t = {}.", run.trajectory.duration()));
+    } else if let Some((time, _)) =
+        run.trajectory.samples().find(|(_, state)| !model.domain().contains(state))
+        && model.dynamics().is_learned()
+    {
+        tell(format_args!(
+            "At t = {time} the prediction is outside the ranges, where nothing was learned."
+        ));
+    }
+    Ok(true)
+}
+
+pub fn validate(Validate { dir, runs, outside, seed, source }: Validate) -> Passed {
+    let (folder, model) = open(&dir)?;
+    let command = source.simulator(&folder.problem()?);
+    // A command may drive a rig, where a lost run is a crash.
+    let outside = outside.unwrap_or(if command.is_some() { 0 } else { runs / 2 });
+    let trials = Trials { inside: runs, outside, seed };
+    let validated = watch(|observer| match &source.data[..] {
+        [] => folder.validate(trials, command.as_ref().map(|c| c as &dyn Executor), observer),
+        logs => folder.validate_logs(logs, observer),
+    })?;
+    validated.messages.iter().for_each(tell);
+    print(validated.describe(&model))?;
+    Ok(validated.validation.passed())
+}

@@ -1,0 +1,125 @@
+//! The user's simulator: a program that reads one request as JSON, and prints the run as CSV.
+
+use crate::logs::{ColumnChoice, DataOptions, Layout, LogError, StateColumn, Table};
+use crate::process::{self, Ending, Limits};
+use crate::{Batch, Executor, Failure, Identity, Problem, Samples};
+use roa_sim::{Experiment, Trajectory};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// The output that any run may have, and the most that a long one may.
+const OUTPUT_BYTES: [f64; 2] = [128e6, 2e9];
+/// Room for each number of a long run, with columns to spare.
+const BYTES_PER_NUMBER: f64 = 100.0;
+
+/// A program that is started without a shell, once for each experiment.
+#[derive(Debug, Clone)]
+pub struct Command {
+    program: OsString,
+    arguments: Vec<OsString>,
+    layout: Layout,
+    /// How many copies run at once: one, unless it is set.
+    pub jobs: usize,
+    /// The time limit of each: the problem's, unless it is set.
+    pub timeout: Option<Duration>,
+}
+
+impl Command {
+    /// How long after a job is cancelled its programs may still be running.
+    pub const STOPS_WITHIN: Duration = process::GRACE.saturating_add(Duration::from_millis(200));
+
+    /// A program that simulates the problem's states.
+    pub fn new(problem: &Problem, program: impl Into<OsString>, arguments: &[OsString]) -> Self {
+        // The `[data]` table describes logs, whose clock need not be the simulator's.
+        let layout =
+            Layout { states: problem.layout().states.clone(), options: DataOptions::default() };
+        let (program, arguments) = (program.into(), arguments.to_vec());
+        Self { program, arguments, layout, jobs: 1, timeout: problem.timeout() }
+    }
+
+    fn answer(&self, experiment: &Experiment, batch: &Batch) -> Option<Result<Samples, Failure>> {
+        let Experiment { start, dt, horizon, seed } = experiment;
+        let names = self.layout.states.iter().map(|state| state.name.clone());
+        let start: serde_json::Map<_, _> = names.zip(start.iter().map(|&x| x.into())).collect();
+        let numbers = horizon / dt * (start.len() + 1) as f64;
+        let bytes = (BYTES_PER_NUMBER * numbers).clamp(OUTPUT_BYTES[0], OUTPUT_BYTES[1]) as usize;
+        let request =
+            serde_json::json!({"start": start, "dt": dt, "horizon": horizon, "seed": seed});
+        let mut command = std::process::Command::new(&self.program);
+        command.args(&self.arguments);
+        let limits = Limits { time: self.timeout, bytes, cancelled: &|| batch.cancelled() };
+        let fatal = |cause: String| Some(Err(Failure::Fatal(cause.into())));
+        let output = match process::run(command, format!("{request}\n"), &limits) {
+            Ok(output) => output,
+            Err(error) => {
+                return fatal(format!("cannot run `{}`: {error}", self.program.display()));
+            }
+        };
+        let explain = |cause: String| {
+            let stderr = output.stderr.replace(|c: char| c.is_control() && c != '\n', " ");
+            let said = if stderr.is_empty() { "" } else { "\nIts standard error:\n" };
+            format!("{cause}\nIts input: {request}{said}{stderr}")
+        };
+        let failed = |cause| Some(Err(Failure::Failed(explain(cause))));
+        match output.ending {
+            Ending::Cancelled => None,
+            Ending::TimedOut => {
+                let seconds = self.timeout.unwrap_or_default().as_secs_f64();
+                failed(format!("the simulator was stopped at the time limit of {seconds} s"))
+            }
+            Ending::TooMuchOutput => {
+                fatal(explain(format!("the simulator printed more than {} MB", bytes / 1_000_000)))
+            }
+            Ending::Exited(status) if !status.success() => {
+                failed(format!("the simulator ended with {status}"))
+            }
+            Ending::Exited(_) => match self.read(&output.stdout) {
+                Ok(samples) => Some(Ok(samples)),
+                Err(error) => fatal(explain(error.to_string())),
+            },
+        }
+    }
+
+    fn read(&self, output: &[u8]) -> Result<Samples, LogError> {
+        let table = Table::parse("the simulator's output", output)?;
+        let printed = |state: &StateColumn| {
+            let choices = [Some(ColumnChoice::Name(state.name.clone())), state.column.clone()];
+            !state.optional || choices.iter().flatten().any(|c| !matches!(table.find(c), Ok(None)))
+        };
+        let (states, mut layout) = (&self.layout.states, self.layout.clone());
+        layout.states.retain(printed);
+        let absent = (0..states.len()).filter(|&state| !printed(&states[state])).collect();
+        let trajectory =
+            table.trajectory(&layout).or_else(|e| before_blow_up(&table, &layout).ok_or(e))?;
+        Ok(Samples { trajectory, absent })
+    }
+}
+
+/// A run that turns infinite or NaN for good has blown up, which is an outcome: it stopped early.
+fn before_blow_up(table: &Table, layout: &Layout) -> Option<Trajectory> {
+    let (mut times, mut states) = (table.times(layout).ok()?, table.points(layout).ok()?);
+    let mut rows = states.chunks_exact(layout.states.len());
+    let count = 1 + rows.rposition(|state| state.iter().all(|value| value.is_finite()))?;
+    times.truncate(count);
+    states.truncate(count * layout.states.len());
+    Trajectory::new(times, states).ok()
+}
+
+impl Executor for Command {
+    fn identity(&self) -> Identity {
+        let words = || std::iter::once(&self.program).chain(&self.arguments);
+        let shown = words().map(|word| match word.to_string_lossy() {
+            word if word.is_empty() || word.contains([' ', '"']) => format!("{word:?}"),
+            word => word.into_owned(),
+        });
+        Identity {
+            name: shown.collect::<Vec<_>>().join(" "),
+            files: words().map(PathBuf::from).filter(|path| path.is_file()).collect(),
+        }
+    }
+
+    fn run(&self, batch: &Batch<'_>) {
+        batch.each(self.jobs, |experiment| self.answer(experiment, batch));
+    }
+}

@@ -1,0 +1,67 @@
+//! Why a job could not be done.
+
+use crate::ProblemError;
+use crate::logs::LogError;
+use std::path::{Path, PathBuf};
+
+/// Why a job could not be done. No finished experiment is lost with any of them.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The problem file is wrong, or lacks what the job needs.
+    #[error(transparent)]
+    Problem(#[from] ProblemError),
+    /// A log or a file of points cannot be read.
+    #[error(transparent)]
+    Log(#[from] LogError),
+    /// A setting cannot be used.
+    #[error(transparent)]
+    Setting(#[from] roa_core::SettingError),
+    /// A run does not fit the states.
+    #[error(transparent)]
+    Observation(#[from] roa_core::ObservationError),
+    /// The system refused to read or write a file.
+    #[error("{}: {error}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The system's reason.
+        error: std::io::Error,
+    },
+    /// A result folder, or a file in one, is not what the job needs.
+    #[error("{}: {cause}", path.display())]
+    Folder {
+        /// The folder or file.
+        path: PathBuf,
+        /// The fault, and where known its remedy.
+        cause: String,
+    },
+    /// The simulator keeps failing, or does not start where it is asked to.
+    #[error("{0}")]
+    Simulator(String),
+    /// An executor gave up with [`Failure::Fatal`](crate::Failure::Fatal).
+    #[error("{name}: {error}")]
+    Fatal {
+        /// The experiment at which it did.
+        name: String,
+        /// Its error, untouched.
+        error: Box<dyn std::error::Error + Send + Sync>,
+    },
+    /// The folder's evidence is `none`, and the job needs a region.
+    #[error("{}: the result has no region", .0.display())]
+    NoRegion(PathBuf),
+    /// The observer cancelled the job before it had anything better than the folder holds.
+    #[error("interrupted; the folder's earlier result stands, if it had one")]
+    Interrupted,
+}
+
+impl Error {
+    pub(crate) fn folder(path: &Path, cause: impl ToString) -> Self {
+        Self::Folder { path: path.to_owned(), cause: cause.to_string() }
+    }
+}
+
+/// Puts a path to the system's error.
+pub(crate) fn at(path: &Path) -> impl Fn(std::io::Error) -> Error {
+    move |error| Error::Io { path: path.to_owned(), error }
+}

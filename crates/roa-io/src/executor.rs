@@ -1,0 +1,125 @@
+//! Whatever runs experiments: threads over an oracle, processes, or a cluster.
+
+use roa_sim::{Experiment, Oracle, Trajectory};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// What one experiment measured.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Samples {
+    /// The measured states.
+    pub trajectory: Trajectory,
+    /// The states that it lacks, in order. Each must be the `derivative_of` another.
+    pub absent: Vec<usize>,
+}
+
+impl From<Trajectory> for Samples {
+    fn from(trajectory: Trajectory) -> Self {
+        Self { trajectory, absent: Vec::new() }
+    }
+}
+
+/// Why an experiment gave no samples.
+#[derive(Debug)]
+pub enum Failure {
+    /// This run failed. It counts against the budget, and says nothing about stability.
+    Failed(String),
+    /// Going on is pointless. The job ends with this error, and a resumed job asks for the run again.
+    Fatal(Box<dyn std::error::Error + Send + Sync>),
+}
+
+/// What tells one simulator from another, so that their experiments are never mixed.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Identity {
+    /// A command line, or a function's name.
+    pub name: String,
+    /// Files that define the system. Those that the simulator itself writes to are disregarded.
+    pub files: Vec<PathBuf>,
+}
+
+/// Runs batches of experiments.
+pub trait Executor: Sync {
+    /// Which simulator this is.
+    fn identity(&self) -> Identity;
+
+    /// Runs the batch's experiments in any order, and reports each to it as soon as it ends.
+    fn run(&self, batch: &Batch<'_>);
+}
+
+/// Experiments that may run side by side, and the place to report them.
+pub struct Batch<'a> {
+    pub(crate) experiments: &'a [Experiment],
+    pub(crate) ledger: &'a dyn Ledger,
+}
+
+/// The other end of a [`Batch`].
+pub(crate) trait Ledger: Sync {
+    fn record(&self, index: usize, result: Result<Samples, Failure>);
+    fn broken(&self) -> bool;
+    fn cancelled(&self) -> bool;
+}
+
+impl Batch<'_> {
+    /// The requests.
+    pub fn experiments(&self) -> &[Experiment] {
+        self.experiments
+    }
+
+    /// Stores the result of the experiment with this index. It is on disk when this returns.
+    pub fn finish(&self, index: usize, result: Result<Samples, Failure>) {
+        self.ledger.record(index, result);
+    }
+
+    /// Whether no more experiments should be started. Those under way are still wanted.
+    pub fn stopped(&self) -> bool {
+        self.ledger.broken() || self.cancelled()
+    }
+
+    /// Whether those under way should be abandoned too, and left unreported.
+    pub fn cancelled(&self) -> bool {
+        self.ledger.cancelled()
+    }
+
+    /// Does the whole batch on `jobs` threads. `run` returns `None` for a run that it abandoned.
+    pub fn each(
+        &self,
+        jobs: usize,
+        run: impl Fn(&Experiment) -> Option<Result<Samples, Failure>> + Sync,
+    ) {
+        let next = AtomicUsize::new(0);
+        let work = || {
+            while !self.stopped() {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(experiment) = self.experiments.get(index) else { return };
+                run(experiment).into_iter().for_each(|result| self.finish(index, result));
+            }
+        };
+        std::thread::scope(|scope| {
+            (1..jobs.min(self.experiments.len())).for_each(|_| drop(scope.spawn(work)));
+            work();
+        });
+    }
+}
+
+/// An oracle in this process, as an executor. Its errors are failed experiments.
+pub struct Threads<O> {
+    /// What answers the experiments.
+    pub oracle: O,
+    /// What to call it. A folder resumes only under the same name.
+    pub name: String,
+    /// How many experiments run at once.
+    pub jobs: usize,
+}
+
+impl<O: Oracle<Error: ToString>> Executor for Threads<O> {
+    fn identity(&self) -> Identity {
+        Identity { name: self.name.clone(), files: Vec::new() }
+    }
+
+    fn run(&self, batch: &Batch<'_>) {
+        batch.each(self.jobs, |experiment| {
+            let result = self.oracle.run(experiment);
+            Some(result.map(Samples::from).map_err(|error| Failure::Failed(error.to_string())))
+        });
+    }
+}

@@ -1,0 +1,230 @@
+//! Learning into a folder: from experiments, from logs, or from the runs that it holds.
+
+use super::experiments::Runner;
+use super::job::{Origin, Source, Status};
+use super::runs::{Brought, Readings};
+use super::session::{Session, read_job};
+use super::{Finished, Folder};
+use crate::{Error, Executor, Problem, Threads, files};
+use roa_core::{LearnSettings, Learner, Observation, Observer, Outcome, Space};
+use std::path::Path;
+
+impl Folder {
+    /// Learns from the experiments of `executor`, or of the problem's built-in simulator.
+    ///
+    /// The folder's experiments are resumed, and none is repeated. With no executor and no rates,
+    /// its runs are fitted again, whatever they came from. If the executor breaks down, the result
+    /// of the finished experiments is saved before the error is returned.
+    pub fn learn(
+        &self,
+        problem: &Problem,
+        settings: &LearnSettings,
+        executor: Option<&dyn Executor>,
+        observer: &dyn Observer,
+    ) -> Result<Finished, Error> {
+        if let (None, Err(mut error)) = (executor, problem.equations()) {
+            if self.reuse != super::Reuse::Fresh
+                && read_job(&self.root)?.is_some_and(|job| job.spent() > 0)
+            {
+                return self.refit(problem, settings, observer);
+            }
+            error.cause += ", so there is nothing to simulate. Give logs with --data FILE, or a simulator with -- COMMAND";
+            return Err(error.into());
+        }
+        let budget = problem.require_protocol(settings)?.budget;
+        let mut learner = Learner::new(problem.space(), settings.clone())?;
+        let (source, executor): (_, &dyn Executor) = match executor {
+            Some(executor) => (Source::simulator(executor.identity(), problem), executor),
+            None => (Source::built_in(problem), &built_in(problem.simulator()?)),
+        };
+        let mut session =
+            self.begin(problem, Origin::learning(problem, source, settings), observer)?;
+        session.replan(settings)?;
+        if session.job.spent() > 0 {
+            session.messages.push(format!(
+                "Resumed with the {} experiments in the folder.",
+                session.job.spent()
+            ));
+        }
+        let (mut runner, mut told) = (Runner::new(&mut session, executor, budget, observer), 0);
+        let ending = loop {
+            let ending = runner.run(&mut session);
+            session.tell(&mut learner, std::mem::replace(&mut told, session.job.runs.len()))?;
+            if ending.is_err() {
+                break ending;
+            }
+            match learner.ask(observer) {
+                Ok(stage) if !stage.is_empty() && !observer.cancelled() => {
+                    session.request(stage)?
+                }
+                _ => break Ok(()),
+            }
+        };
+        match ending {
+            Ok(()) => session.conclude(&mut learner, Vec::new(), observer),
+            Err(error) => {
+                if session.job.with(Status::Done).next().is_some() && !session.has_result() {
+                    session.conclude(&mut learner, Vec::new(), observer)?;
+                }
+                Err(error)
+            }
+        }
+    }
+
+    /// Learns from log files, and the logs in folders, with no new experiments.
+    pub fn learn_from_logs(
+        &self,
+        problem: &Problem,
+        settings: &LearnSettings,
+        paths: &[impl AsRef<Path>],
+        observer: &dyn Observer,
+    ) -> Result<Finished, Error> {
+        observer.progress(roa_core::Progress { activity: "reading logs", done: 0, total: 0 });
+        self.learn_from(problem, settings, Readings::from_files(problem, paths)?, observer)
+    }
+
+    /// Learns from runs in memory, with no new experiments.
+    pub fn learn_from_runs(
+        &self,
+        problem: &Problem,
+        settings: &LearnSettings,
+        runs: Vec<Observation>,
+        observer: &dyn Observer,
+    ) -> Result<Finished, Error> {
+        self.learn_from(problem, settings, Readings::from_memory(runs), observer)
+    }
+
+    /// Saves a result that was found without a folder, with the runs that it was learned from.
+    pub fn save(
+        &self,
+        problem: &Problem,
+        outcome: Outcome,
+        runs: Vec<Observation>,
+    ) -> Result<Finished, Error> {
+        let (evidence, seed) = (outcome.model.evidence(), outcome.findings.seed);
+        if outcome.model.space().names() != problem.space().names() {
+            return Err(problem.fault("its states are not those of the result").into());
+        }
+        let mut session = if runs.is_empty() {
+            self.begin(problem, Origin::new(problem, Source::Equations, seed, "certify"), &())?
+        } else {
+            let paper = evidence == roa_core::Evidence::Estimated;
+            let method = if paper { roa_core::Method::PAPER } else { Default::default() };
+            let settings = LearnSettings { seed, method, ..problem.learn_settings() };
+            self.take_runs(problem, &settings, &mut Readings::from_memory(runs), &())?.0
+        };
+        session.save(outcome, Vec::new())
+    }
+
+    fn learn_from(
+        &self,
+        problem: &Problem,
+        settings: &LearnSettings,
+        mut readings: Readings,
+        observer: &dyn Observer,
+    ) -> Result<Finished, Error> {
+        let settings = LearnSettings { protocol: None, ..settings.clone() };
+        let mut learner =
+            Learner::new(&labelled(problem.space(), &readings.units), settings.clone())?;
+        let (mut session, stored) = self.take_runs(problem, &settings, &mut readings, observer)?;
+        let new = readings.runs.into_iter().map(|run| run.observation);
+        stored.into_iter().chain(new).try_for_each(|run| learner.tell(run))?;
+        session.conclude(&mut learner, readings.notes, observer)
+    }
+
+    /// Stores the runs, keeps in `readings` those that were new, and returns those that were there.
+    fn take_runs(
+        &self,
+        problem: &Problem,
+        settings: &LearnSettings,
+        readings: &mut Readings,
+        observer: &dyn Observer,
+    ) -> Result<(Session, Vec<Observation>), Error> {
+        let Readings { runs, notes, .. } = readings;
+        runs.iter().try_for_each(|run| run.observation.check(problem.space()))?;
+        let mut hashes: Vec<_> =
+            runs.iter().map(|run| (&run.log.samples_sha256, &run.log.file)).collect();
+        hashes.sort();
+        let source = Source::Logs { sha256: files::hash(format!("{hashes:?}")) };
+        let mut session =
+            self.begin(problem, Origin::learning(problem, source, settings), observer)?;
+        let stored = session.job.observations(&self.root, 0)?;
+        let skipped = session.keep_new(runs);
+        if stored.is_empty() {
+            notes.extend(skipped);
+        }
+        let first = session.job.runs.len();
+        for Brought { observation, log } in runs.iter() {
+            let entry = session.append(observation.stage);
+            (entry.request, entry.log) = (observation.request.clone(), Some(log.clone()));
+        }
+        session.store_all(first.., runs)?;
+        Ok((session, stored))
+    }
+
+    fn refit(
+        &self,
+        problem: &Problem,
+        settings: &LearnSettings,
+        observer: &dyn Observer,
+    ) -> Result<Finished, Error> {
+        let mut learner = Learner::new(problem.space(), settings.clone())?;
+        let mut session = Session::reopen(&self.root, Some(problem), observer)?;
+        let Origin { seed, method, .. } = Origin::learning(problem, Source::Hand, settings);
+        (session.job.origin.seed, session.job.origin.method) = (seed, method);
+        session.tell(&mut learner, 0)?;
+        session
+            .messages
+            .push(format!("Fitted the {} runs in the folder again.", session.job.spent()));
+        session.conclude(&mut learner, Vec::new(), observer)
+    }
+}
+
+impl Session {
+    /// Tells the learner the stored runs, from the entry with index `first`.
+    pub fn tell(&self, learner: &mut Learner, first: usize) -> Result<(), Error> {
+        let runs = self.job.observations(&self.root, first)?;
+        Ok(runs.into_iter().try_for_each(|run| learner.tell(run))?)
+    }
+
+    /// Commits the entries with these indices, and then stores their runs.
+    pub fn store_all(
+        &mut self,
+        indices: impl IntoIterator<Item = usize>,
+        runs: &[Brought],
+    ) -> Result<(), Error> {
+        if !runs.is_empty() {
+            self.retire_results()?;
+        }
+        self.commit()?;
+        runs.iter().zip(indices).try_for_each(|(run, index)| self.store(index, &run.observation))
+    }
+
+    /// Saves the learner's result, unless it was cut short and the folder has one for the same runs.
+    pub fn conclude(
+        &mut self,
+        learner: &mut Learner,
+        notes: Vec<String>,
+        observer: &dyn Observer,
+    ) -> Result<Finished, Error> {
+        let outcome = learner.conclude(observer);
+        if observer.cancelled() && self.has_result() {
+            return Err(Error::Interrupted);
+        }
+        self.save(outcome, notes)
+    }
+}
+
+/// The built-in simulator, on every core.
+pub(super) fn built_in<O>(oracle: O) -> Threads<O> {
+    Threads { oracle, name: String::new(), jobs: rayon::current_num_threads() }
+}
+
+/// The states, with the logs' units where the problem gives none.
+fn labelled(space: &Space, units: &[Option<String>]) -> Space {
+    let mut states = space.states().to_vec();
+    for (state, unit) in states.iter_mut().zip(units).filter(|(state, _)| state.unit.is_none()) {
+        state.unit = unit.clone();
+    }
+    Space::new(states).expect("a unit is only a label")
+}

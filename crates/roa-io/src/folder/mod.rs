@@ -1,0 +1,197 @@
+//! The result folder, and every job that reads or writes one.
+//!
+//! All state is plain files. Each is written whole or not at all, and one writer at a time holds
+//! the folder's lock, so a job that is killed at any moment can be resumed.
+
+mod by_hand;
+mod experiments;
+mod job;
+mod learn;
+mod results;
+mod runs;
+mod session;
+mod summary;
+mod validate;
+
+pub use by_hand::Suggestions;
+pub use validate::{Trials, Validated};
+
+use crate::logs::Layout;
+use crate::{Error, Problem, files};
+use job::{Origin, Source};
+use roa_core::{CertifySettings, Model, Observation, Observer, Outcome, Progress};
+use session::Session;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+const PROBLEM: &str = "problem.toml";
+const JOB: &str = "job.json";
+const MODEL: &str = "model.json";
+const SUMMARY: &str = "summary.json";
+const REPORT: &str = "report.html";
+
+/// What to do with a folder that holds another job's experiments.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Reuse {
+    /// Move them to `earlier/` if they can be had again for nothing, and otherwise refuse the job.
+    #[default]
+    Check,
+    /// Go on with them: the caller knows that the system is the same.
+    SameSystem,
+    /// Move them to `earlier/`, even if they are this job's, and start again.
+    Fresh,
+}
+
+/// A job's result, which is in its folder too.
+#[derive(Debug, Clone)]
+pub struct Finished {
+    /// The model, and how it came about.
+    pub outcome: Outcome,
+    /// The contents of `summary.json`.
+    pub summary: serde_json::Value,
+    /// How the files were read and what happened to the folder, for the user to read.
+    pub messages: Vec<String>,
+}
+
+/// A result folder. Nothing is created until a job needs it.
+#[derive(Debug, Clone)]
+pub struct Folder {
+    root: PathBuf,
+    reuse: Reuse,
+}
+
+impl Folder {
+    /// The folder at a path.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { root: path.into(), reuse: Reuse::default() }
+    }
+
+    /// Sets what learning and certifying do with another job's experiments.
+    pub fn with_reuse(self, reuse: Reuse) -> Self {
+        Self { reuse, ..self }
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.root
+    }
+
+    /// Where its report is.
+    pub fn report_path(&self) -> PathBuf {
+        self.root.join(REPORT)
+    }
+
+    /// Its model, from `model.json` alone. The path may also be that of the file itself.
+    pub fn model(&self) -> Result<Model, Error> {
+        let path = if self.root.is_file() { self.root.clone() } else { self.root.join(MODEL) };
+        files::read_json(&path)?.ok_or_else(|| self.lacks(MODEL))
+    }
+
+    /// The contents of its `summary.json`.
+    pub fn summary(&self) -> Result<serde_json::Value, Error> {
+        files::read_json(&self.root.join(SUMMARY))?.ok_or_else(|| self.lacks(SUMMARY))
+    }
+
+    /// Its problem.
+    pub fn problem(&self) -> Result<Problem, Error> {
+        Ok(Problem::load(self.root.join(PROBLEM))?)
+    }
+
+    /// Its runs, voided ones aside, exactly as they were measured.
+    pub fn observations(&self) -> Result<Vec<Observation>, Error> {
+        session::read_job(&self.root)?.map_or(Ok(Vec::new()), |job| job.observations(&self.root, 0))
+    }
+
+    /// How to find the states of its `model` in a file of points: by name, or as its problem says.
+    pub fn layout(&self, model: &Model) -> Layout {
+        let names = model.space().names();
+        let problem = self.problem().ok().filter(|problem| problem.space().names() == names);
+        problem.map_or_else(|| Layout::named(names), |problem| problem.layout().clone())
+    }
+
+    /// Whether its problem file was edited after its result was made.
+    pub fn is_outdated(&self) -> bool {
+        #[derive(serde::Deserialize)]
+        struct Head {
+            problem_sha256: String,
+        }
+        let head = files::read_json::<Head>(&self.root.join(JOB)).ok().flatten();
+        head.zip(session::problem_hash(&self.root))
+            .is_some_and(|(head, now)| head.problem_sha256 != now)
+    }
+
+    /// Finds and proves a region for the problem's equations.
+    ///
+    /// At the time limit, or when the observer cancels, the best region so far is the result.
+    pub fn certify(
+        &self,
+        problem: &Problem,
+        settings: &CertifySettings,
+        time_limit: Option<Duration>,
+        observer: &dyn Observer,
+    ) -> Result<Finished, Error> {
+        let equations = problem.equations().map_err(|mut error| {
+            error.cause += ". Certifying needs the equations; without them, use `roa learn`";
+            error
+        })?;
+        let origin = Origin::new(problem, Source::Equations, 0, "certify");
+        let mut session = self.begin(problem, origin, observer)?;
+        let timed = Timed::new(observer, time_limit);
+        let outcome = roa_core::certify(problem.space(), equations, settings, &timed);
+        let outcome = outcome.map_err(|error| problem.fault(error))?;
+        let better = |earlier: Model| earlier.extent().volume > outcome.model.extent().volume;
+        if observer.cancelled() && self.model().is_ok_and(better) {
+            return Err(Error::Interrupted);
+        }
+        let late = timed
+            .is_over()
+            .then(|| "The time limit was reached; more time may give a larger region.".to_owned());
+        session.save(outcome, late.into_iter().collect())
+    }
+
+    fn begin(
+        &self,
+        problem: &Problem,
+        origin: Origin,
+        observer: &dyn Observer,
+    ) -> Result<Session, Error> {
+        Session::begin(&self.root, problem, origin, self.reuse, observer)
+    }
+
+    fn lacks(&self, name: &str) -> Error {
+        let cause = match (self.root.exists(), self.root.join(JOB).exists()) {
+            (false, _) => "there is no such folder".to_owned(),
+            (true, false) => format!("it has no {name}; `roa learn` and `roa certify` make one"),
+            (true, true) => {
+                format!("it has no {name} yet: its job has no runs, is under way or was stopped")
+            }
+        };
+        Error::folder(&self.root, cause)
+    }
+}
+
+/// An observer that also cancels at a deadline.
+struct Timed<'a> {
+    observer: &'a dyn Observer,
+    deadline: Option<Instant>,
+}
+
+impl<'a> Timed<'a> {
+    fn new(observer: &'a dyn Observer, limit: Option<Duration>) -> Self {
+        Self { observer, deadline: limit.and_then(|limit| Instant::now().checked_add(limit)) }
+    }
+
+    fn is_over(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
+
+impl Observer for Timed<'_> {
+    fn progress(&self, progress: Progress<'_>) {
+        self.observer.progress(progress);
+    }
+
+    fn cancelled(&self) -> bool {
+        self.is_over() || self.observer.cancelled()
+    }
+}
