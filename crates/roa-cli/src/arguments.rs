@@ -117,6 +117,13 @@ Examples:
   roa validate out --jobs 4 -- python3 simulator.py")]
     Validate(Validate),
 
+    /// Write a safety monitor in C99 or no_std Rust, with test vectors
+    #[command(after_help = "\
+Examples:
+  roa export out
+  roa export out --language rust --precision single --name guard --out firmware/src")]
+    Export(Export),
+
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(roa completions bash)")]
     Completions {
@@ -255,6 +262,36 @@ pub struct Validate {
     pub seed: u64,
     #[command(flatten)]
     pub source: Source,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// The result folder
+    pub dir: PathBuf,
+    /// The language
+    #[arg(long, value_enum, default_value = "c", ignore_case = true)]
+    pub language: Language,
+    /// The floating-point type
+    #[arg(long, value_enum, default_value = "double")]
+    pub precision: Precision,
+    /// The stem of the files' names, and the prefix of the C functions
+    #[arg(long, default_value = "roa_monitor")]
+    pub name: String,
+    /// The folder to write to [default: DIR/monitor]
+    #[arg(long, short, value_name = "FOLDER")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Language {
+    C,
+    Rust,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Precision {
+    Double,
+    Single,
 }
 
 fn number(text: &str) -> Result<f64, &'static str> {

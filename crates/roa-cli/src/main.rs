@@ -36,6 +36,7 @@ fn run(job: Job) -> Passed {
         Job::Eval { dir, points, clearing_time } => questions::eval(&dir, &points, clearing_time),
         Job::Predict(predict) => questions::predict(predict),
         Job::Validate(validate) => questions::validate(validate),
+        Job::Export(export) => questions::export(export),
         Job::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Job::command(), "roa", &mut script);

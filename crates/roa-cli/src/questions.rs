@@ -1,12 +1,13 @@
 //! The commands that ask about a result.
 
 use crate::Passed;
-use crate::arguments::{Predict, Validate};
+use crate::arguments::{Export, Language, Precision, Predict, Validate};
 use crate::terminal::{output, print, tell, watch};
 use anyhow::{anyhow, ensure};
 use roa_core::{Evidence, Model, Verification};
 use roa_io::logs::Table;
 use roa_io::{Departure, Executor, Folder, Trials};
+use roa_report::export;
 use roa_sim::Ending;
 use std::io::Read;
 use std::path::Path;
@@ -109,4 +110,21 @@ pub fn validate(Validate { dir, runs, outside, seed, source }: Validate) -> Pass
     validated.messages.iter().for_each(tell);
     print(validated.describe(&model))?;
     Ok(validated.validation.passed())
+}
+
+pub fn export(Export { dir, language, precision, name, out }: Export) -> Passed {
+    let language = match language {
+        Language::C => export::Language::C,
+        Language::Rust => export::Language::Rust,
+    };
+    let precision = match precision {
+        Precision::Double => export::Precision::Double,
+        Precision::Single => export::Precision::Single,
+    };
+    let settings = export::Settings { language, precision, name, ..Default::default() };
+    let (folder, _) = open(&dir)?;
+    let (monitor, paths) = watch(|observer| folder.export(&settings, out.as_deref(), observer))?;
+    monitor.notes.iter().for_each(tell);
+    paths.iter().try_for_each(|path| print(path.display()))?;
+    Ok(monitor.level.is_some())
 }

@@ -20,6 +20,7 @@ use crate::logs::Layout;
 use crate::{Error, Problem, files};
 use job::{Origin, Source};
 use roa_core::{CertifySettings, Model, Observation, Observer, Outcome, Progress};
+use roa_report::export;
 use session::Session;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -28,6 +29,7 @@ const PROBLEM: &str = "problem.toml";
 const JOB: &str = "job.json";
 const MODEL: &str = "model.json";
 const SUMMARY: &str = "summary.json";
+const MONITOR: &str = "monitor";
 const REPORT: &str = "report.html";
 
 /// What to do with a folder that holds another job's experiments.
@@ -147,6 +149,25 @@ impl Folder {
             .is_over()
             .then(|| "The time limit was reached; more time may give a larger region.".to_owned());
         session.save(outcome, late.into_iter().collect())
+    }
+
+    /// Writes a safety monitor to the folder `out`, or else to `monitor/`, and returns where each file is.
+    pub fn export(
+        &self,
+        settings: &export::Settings,
+        out: Option<&Path>,
+        observer: &dyn Observer,
+    ) -> Result<(export::Monitor, Vec<PathBuf>), Error> {
+        self.model()?;
+        // A monitor in the folder must not outlive the model that it is for.
+        let _lock = out.is_none().then(|| files::lock(&self.root, observer)).transpose()?;
+        let monitor = export::monitor(&self.model()?, settings)?;
+        let place = out.map_or_else(|| self.root.join(MONITOR), Path::to_owned);
+        let write = |(name, text): &(String, String)| {
+            files::write_text(&place, name, text).map(|()| place.join(name))
+        };
+        let paths = monitor.files.iter().map(write).collect::<Result<_, _>>()?;
+        Ok((monitor, paths))
     }
 
     fn begin(

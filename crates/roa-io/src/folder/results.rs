@@ -2,7 +2,7 @@
 
 use super::job::Status;
 use super::session::Session;
-use super::{Finished, MODEL, REPORT, SUMMARY, summary};
+use super::{Finished, MODEL, MONITOR, REPORT, SUMMARY, summary};
 use crate::{Error, files};
 use roa_core::Outcome;
 use roa_report::{DataFile, Provenance};
@@ -20,6 +20,7 @@ impl Session {
         [MODEL, SUMMARY, REPORT]
             .iter()
             .try_for_each(|name| files::remove(&self.root.join(name)))?;
+        self.set_aside(&[MONITOR], false)?;
         for name in std::mem::take(&mut self.job.figures) {
             let name = Path::new(&name).file_name().unwrap_or_default();
             files::remove(&self.root.join("figures").join(name))?;

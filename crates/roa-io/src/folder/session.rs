@@ -1,7 +1,7 @@
 //! Taking a folder for a job: what in it is resumed, what is set aside, and what forbids the job.
 
 use super::job::{FORMAT, Job, Origin, Source, Status};
-use super::{JOB, MODEL, PROBLEM, REPORT, Reuse, SUMMARY};
+use super::{JOB, MODEL, MONITOR, PROBLEM, REPORT, Reuse, SUMMARY};
 use crate::error::at;
 use crate::{Error, Problem, files};
 use roa_core::Observer;
@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 /// What describes a result, the model first so that it is the first to go.
-const RESULTS: [&str; 5] = [MODEL, SUMMARY, REPORT, "figures", "validation"];
+const RESULTS: [&str; 6] = [MODEL, MONITOR, SUMMARY, REPORT, "figures", "validation"];
 const MEASUREMENTS: [&str; 3] = ["experiments", "failed", "voided"];
 
 /// A locked folder whose contents belong to one job.
@@ -144,7 +144,7 @@ impl Session {
     }
 
     /// Moves `names` to a new folder under `earlier/`, with copies of the files that explain them.
-    fn set_aside(&mut self, names: &[&str], other_text: bool) -> Result<(), Error> {
+    pub fn set_aside(&mut self, names: &[&str], other_text: bool) -> Result<(), Error> {
         let names: Vec<&str> = self.present(names).collect();
         if names.is_empty() && !other_text {
             return Ok(());
@@ -158,13 +158,13 @@ impl Session {
         for name in &names {
             files::rename(&self.root.join(name), &place.join(name))?;
         }
-        let what = if names.contains(&MEASUREMENTS[0]) {
-            "result and its experiments are"
-        } else {
-            "result is"
+        let what = match names[..] {
+            [] => "problem file is",
+            [MONITOR] => "monitor is",
+            _ if names.contains(&MEASUREMENTS[0]) => "experiments and result are",
+            _ => "result is",
         };
-        self.messages
-            .push(format!("The job has changed. The earlier {what} now in {}.", place.display()));
+        self.messages.push(format!("The earlier {what} set aside, in {}.", place.display()));
         Ok(())
     }
 }

@@ -1,0 +1,150 @@
+//! `verify`, `eval`, `predict`, `validate`, `export` and the help.
+
+use crate::bench::{Bench, CUBIC, Ran};
+
+fn certified(problem: &str) -> Bench {
+    let bench = Bench::new();
+    bench.write("p.toml", problem);
+    bench.run("certify p.toml --out out").exits(0);
+    bench
+}
+
+fn inflate_level(bench: &Bench) {
+    let mut model = bench.json("out/model.json");
+    model["level"] = (3.0 * model["level"].as_f64().unwrap()).into();
+    bench.write("out/model.json", &model.to_string());
+}
+
+#[test]
+fn verify_needs_the_model_alone_and_catches_a_false_claim() {
+    let bench = certified(CUBIC);
+    bench.write("alone/model.json", &bench.read("out/model.json"));
+    bench.run("verify alone").exits(0);
+    bench.write("alone/model.json", &bench.read("out/model.json").replace("x^3", "2*x^3"));
+    bench.run("verify alone").exits(1);
+    bench.write("alone/model.json", &bench.read("out/model.json")[..60]);
+    bench.run("verify alone").exits(2).says("model.json").says("line");
+    inflate_level(&bench);
+    bench.run("verify out").exits(1);
+    bench.run("verify nowhere").exits(2).says("no such folder");
+}
+
+#[test]
+fn eval_prints_numbers_for_any_state() {
+    let bench = certified(CUBIC);
+    bench.write("points.csv", "label;X\na;0,5\nb;-1,5\nc;NaN\nd;7\n");
+    let ran = bench.run("eval out points.csv").exits(0);
+    assert!(ran.out.starts_with("x,V,inside,d_x\n") && ran.err.is_empty());
+    let rows = ran.rows();
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| row[2])), [1.0, 0.0, 0.0, 0.0]);
+    assert_eq!((rows[0][3], rows[1][3]), (-0.375, -1.875));
+    bench.write("points.csv", "y\n1\n");
+    bench.run("eval out points.csv").exits(2).says("points.csv").says("`x`");
+}
+
+#[test]
+fn states_keep_their_names_and_output_columns_give_way() {
+    let state =
+        |name| format!("[[state]]\nname = \"{name}\"\nrange = [-1, 1]\nrate = \"-{name}\"\n");
+    let bench = certified(&(state("V") + &state("t") + "[lyapunov]\ncandidates = []"));
+    let run = bench.run("predict out --from 0.5,0.25 --dt 1 --horizon 1").exits(0).out;
+    assert!(run.starts_with("t_,V,t\n0,0.5,0.25\n"));
+    bench.write("run.csv", &run);
+    assert!(bench.run("eval out run.csv").out.starts_with("V,t,V_,inside,d_V,d_t\n0.5,0.25,"));
+}
+
+#[test]
+fn the_clearing_time_is_that_of_the_first_departure() {
+    let bench = certified(CUBIC);
+    bench.write("fault.csv", "t,x\n0,0\n0.25,0.9\n0.5,1.2\n0.75,0.5\n1,1.5\n");
+    assert_eq!(bench.run("eval out fault.csv").exits(0).says("t = 0.25").rows().len(), 5);
+    assert_eq!(bench.run("eval out fault.csv --clearing-time").exits(0).out, "0.25\n");
+    bench.write("fault.csv", "t,x\n0,1.5\n1,0\n");
+    assert_eq!(
+        bench.run("eval out fault.csv --clearing-time").exits(1).says("starts outside").out,
+        ""
+    );
+}
+
+#[test]
+fn predict_follows_the_closed_form_at_any_interval() {
+    let bench = certified(CUBIC);
+    let rows = bench.run("predict out --from -0.9 --dt 2.5 --horizon 5").exits(0).rows();
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| row[0])), [0.0, 2.5, 5.0]);
+    for row in rows {
+        assert!((row[1] + 0.9 / (0.81 + 0.19 * (2.0 * row[0]).exp()).sqrt()).abs() < 1e-6);
+    }
+    bench.run("predict out --from 1.5").exits(0).says("blows up");
+    bench.run("predict out --from 1,2").exits(2).says("one for each of x");
+    bench.run("predict out --from 1 --dt -1").exits(2).says("dt must be positive");
+    let mut head = bench.start("predict out --from 0.5 --dt 1e-4");
+    drop(head.stdout.take());
+    assert_eq!(Ran::of(head).exits(0).err, "");
+}
+
+#[test]
+fn a_folder_without_a_region_is_complete_and_answers() {
+    let bench = Bench::new();
+    bench.write("p.toml", &CUBIC.replace("-x + x^3", "x"));
+    bench.run("certify p.toml --out out").exits(1);
+    let summary = bench.json("out/summary.json");
+    assert_eq!(
+        (&summary["evidence"], &summary["eigenvalues"][0]["real"]),
+        (&"none".into(), &1.0.into())
+    );
+    bench.write("points.csv", "x\n0\n");
+    assert_eq!(bench.run("eval out points.csv").exits(0).rows(), [[0.0; 4]]);
+    bench.run("predict out --from 0.1").exits(0);
+    bench.run("verify out").exits(1);
+    bench.run("validate out").exits(1).says("no region");
+}
+
+#[test]
+fn validation_passes_a_true_region_and_fails_a_false_one() {
+    let bench = certified(&CUBIC.replace("horizon = 8", "horizon = 15"));
+    let details = |ran: Ran| bench.json(ran.out.trim_end().rsplit("Details: ").next().unwrap());
+    let fresh = details(bench.run("validate out --runs 59 --outside 20").exits(0));
+    assert_eq!((&fresh["inside"]["returned"], &fresh["outside"]["lost"]), (&59.into(), &20.into()));
+    assert!(
+        (fresh["failure_bound"].as_f64().unwrap() - (1.0 - 0.05_f64.powf(1.0 / 59.0))).abs() < 1e-9
+    );
+    for _ in 0..2 {
+        bench.run("validate out --runs 5 SIM").exits(0);
+        assert_eq!(bench.calls().len(), 5);
+    }
+    bench.log("logs/in.csv", 0.7);
+    bench.log("logs/out.csv", 1.05);
+    let held_out = details(bench.run("validate out --data logs").exits(0));
+    assert_eq!(
+        (&held_out["inside"]["returned"], &held_out["outside"]["lost"]),
+        (&1.into(), &1.into())
+    );
+    inflate_level(&bench);
+    assert!(bench.run("validate out").exits(1).out.contains("The region is wrong"));
+}
+
+#[test]
+fn export_writes_the_files_that_it_names() {
+    let bench = certified(CUBIC);
+    let c = bench.run("export out").exits(0).out;
+    assert!(
+        c.contains("out/monitor/roa_monitor.h") && c.lines().all(|file| bench.path(file).is_file())
+    );
+    bench.run("export out --language rust --precision single --name guard --out src").exits(0);
+    assert!(bench.read("src/guard.rs").contains("f32"));
+    bench.run("export out --name ../up").exits(2).says("cannot be a name");
+}
+
+#[test]
+fn every_command_has_examples_and_completions() {
+    let bench = Bench::new();
+    let (help, script) =
+        (bench.run("--help").exits(0).out, bench.run("completions bash").exits(0).out);
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands: Vec<&str> = listed.map_while(|line| line.split_whitespace().next()).collect();
+    assert!(commands.contains(&"learn"));
+    for command in commands.into_iter().filter(|&command| command != "help") {
+        let help = bench.run(&format!("{command} --help")).exits(0).out;
+        assert!(help.contains("Example") && script.contains(command), "{command}");
+    }
+}
