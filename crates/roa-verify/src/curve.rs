@@ -1,4 +1,4 @@
-//! Bounds on functions of one number over an interval: range, slope, and distance from the chord.
+//! Bounds on functions of one number over an interval: range, slope, chord and parabola.
 
 use std::f64::consts::{FRAC_1_PI, TAU};
 
@@ -11,6 +11,12 @@ const ONE: Interval = Interval::point(1.0);
 /// The largest second derivatives of tanh and atan, 4/√27 and √27/8, rounded up.
 const TANH_BEND: f64 = 0.7699;
 const ATAN_BEND: f64 = 0.6496;
+/// Three nodes are evenly spaced if each gap is at least this share of the radius. A parabola is
+/// then at most `LEBESGUE` times its largest value at them, and misses a curve by at most
+/// `CUBIC_ERROR` |f'''| radius³. Both are well above the exact 1.27 and 1/√243, for rounding.
+const EVEN: f64 = 0.95;
+const LEBESGUE: f64 = 1.5;
+const CUBIC_ERROR: f64 = 0.065;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Curve {
@@ -20,11 +26,13 @@ pub(crate) enum Curve {
     Power(Interval),
 }
 
-/// On an interval from `low`, the curve at t lies in `slope * (t - low) + offset` and in `range`.
-pub(crate) struct Chord {
-    pub slope: f64,
+/// At a distance s from the middle of an interval, the curve lies in `offset + slope s + bow s²`.
+/// The offset is NaN where the derivative that bounds the error has no bound itself.
+#[derive(Clone, Copy)]
+pub(crate) struct Approximation {
     pub offset: Interval,
-    pub range: Interval,
+    pub slope: f64,
+    pub bow: f64,
 }
 
 impl Curve {
@@ -96,21 +104,53 @@ impl Curve {
         }
     }
 
-    /// The curve less any line differs from its own chord by -f''(ξ)(t - low)(high - t)/2, so the
-    /// slope need not be accurate. The offset is NaN where the second derivative has no bound.
+    /// The largest absolute third derivative on `x`, where the values are `y`, or NaN.
     #[inline(always)]
-    pub fn chord(self, x: Interval) -> Chord {
-        let (first, last) = (self.at(x.low), self.at(x.high));
+    fn jerk(self, x: Interval, y: Interval) -> f64 {
+        let (nearest, least) = (x.abs().low, y.square().low);
+        match self {
+            Self::Unary(Square) => 0.0,
+            Self::Unary(Sqrt) => 0.375 / (nearest * nearest * nearest.sqrt()),
+            Self::Unary(Exp | Cosh) => y.high,
+            Self::Unary(Sinh) => 1.0 + y.size(),
+            Self::Unary(Log) => 2.0 / (nearest * nearest * nearest),
+            Self::Unary(Sin | Cos) => (1.0 - least).sqrt(),
+            Self::Unary(SinTurns | CosTurns) => TAU * TAU * TAU * (1.0 - least).sqrt(),
+            Self::Unary(Tan) => 6.0 * (ONE + y.square()).square().high,
+            Self::Unary(Tanh) => 2.0 * (1.0 - least) * max(3.0 * y.square().high - 1.0, 1.0),
+            Self::Unary(Atan) => 2.0 / (1.0 + nearest * nearest),
+            Self::Reciprocal => 6.0 * y.square().square().high,
+            Self::Unary(Neg | Abs | Asin | Acos) | Self::Power(_) => f64::NAN,
+        }
+    }
+
+    /// The range on `x`, the chord through its ends, and the parabola through its middle too.
+    /// The error of interpolation is bounded for the curve less the polynomial as it was
+    /// computed, so the coefficients need not be accurate.
+    #[inline(always)]
+    pub fn approximations(self, x: Interval) -> (Interval, Approximation, Approximation) {
+        let (first, middle, last) = (self.at(x.low), self.at(x.middle()), self.at(x.high));
         let range = self.range_given(x, first.hull(last));
-        let width = x.high - x.low;
-        let slope = (last.middle() - first.middle()) / width;
-        let ends = first.hull(last - Interval::outward(width * slope, width * slope));
-        let (bend, reach) = (self.bend(x, range), up(0.125 * up(width) * up(width)));
+        let (back, ahead, radius) = (x.low - x.middle(), x.high - x.middle(), x.radius());
+        let slope = (last.middle() - first.middle()) / (2.0 * radius);
+        let less = |value: Interval, amount: f64| value - Interval::outward(amount, amount);
+        let (first, last) = (less(first, slope * back), less(last, slope * ahead));
+
+        let (ends, bend) = (first.hull(last), self.bend(x, range));
+        let reach = up(0.5 * radius * radius);
         let offset = Interval::outward(
             ends.low - up(max(bend.high, 0.0) * reach),
             ends.high + up(max(-bend.low, 0.0) * reach),
         );
-        Chord { slope, offset, range }
+        let chord = Approximation { offset, slope, bow: 0.0 };
+
+        let bow = (ends.middle() - middle.middle()) / (radius * radius);
+        let bowed = |value, s: f64| value - Interval::outward(s, s).square() * bow;
+        let nodes = middle.hull(bowed(first, back)).hull(bowed(last, ahead));
+        let cubic = CUBIC_ERROR * (self.jerk(x, range) + TINY) * radius * radius * radius;
+        let offset = Interval::around(nodes.middle(), LEBESGUE * nodes.radius() + cubic);
+        let even = min(-back, ahead) > EVEN * radius;
+        (range, chord, Approximation { offset: offset.only_if(even), slope, bow })
     }
 }
 

@@ -6,7 +6,7 @@
 
 use roa_expr::{Function, Quadratic};
 
-use crate::affine::{Forms, Shape};
+use crate::form::{Forms, Shape};
 use crate::interval::{Interval, down, up};
 use crate::lanes::{LANES, Lanes, lanes, vectorised};
 use crate::matrix::{Rounded, SUMMING, frobenius, largest_eigenvalue, norm, whitening};

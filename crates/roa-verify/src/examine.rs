@@ -2,14 +2,15 @@
 //!
 //! The condition is that a flow is negative: grad V · f within the ranges, and the outward rate on
 //! a face. Where the flow is not negative, V ≥ V - μ flow for every μ ≥ 0. The best μ for the two
-//! affine forms cancels one of their slopes. Nothing here depends on the level to be proved.
+//! forms cancels one of their linear slopes. Nothing here depends on the level to be proved.
 
-use crate::affine::{Form, Forms, Shape};
 use crate::cell::{Cell, Face};
+use crate::form::{Form, Forms, Shape, pair};
 use crate::interval::Interval;
 use crate::lanes::{LANES, Lanes, lanes, vectorised};
 use crate::period::PERIOD_DOUBT;
 use crate::problem::{Exempt, Problem};
+use crate::swing::Swing;
 
 /// No axis is halved this many times more than another, so that every box shrinks to a point.
 const MAX_LAG: u32 = 6;
@@ -17,6 +18,8 @@ const MAX_LAG: u32 = 6;
 const MAX_MULTIPLIER: f64 = 1e100;
 /// A failing point is sought this many remainders past zero, so that rounding cannot hide it.
 const SURELY: f64 = 1.01;
+/// The remainder's axes are only a guess, so it counts less than the known second-degree terms.
+const REST_WEIGHT: f64 = 0.1;
 
 /// A state at which the condition fails, and an upper bound on V there.
 #[derive(Clone, Debug)]
@@ -49,7 +52,7 @@ impl<'p> Examiner<'p> {
             radius: zeros.clone(),
             scratch: Vec::new(),
             flow: Form::default(),
-            flow_slopes: zeros.clone(),
+            flow_slopes: vec![Lanes::ZERO; Shape::Cube.symbols(zeros.len())],
             scores: zeros,
             failing: Lanes::ZERO,
         }
@@ -122,6 +125,7 @@ impl<'p> Examiner<'p> {
             (flow.low.0[lane], flow.high.0[lane]) = (range.low, range.high);
             flow.centre.0[lane] = sign * rate.centre.0[lane];
             (flow.rest.0[lane], flow.spread.0[lane]) = (rate.rest.0[lane], rate.spread.0[lane]);
+            flow.curved.0[lane] = rate.curved.0[lane];
             for (slope, own) in flow_slopes.iter_mut().zip(forms.slopes(register)) {
                 slope.0[lane] = sign * own.0[lane];
             }
@@ -134,30 +138,29 @@ impl<'p> Examiner<'p> {
         let register = self.problem.lyapunov[0];
         let (v, v_slopes, flow) =
             (&self.forms.forms[register], self.forms.slopes(register), &self.flow);
-        let (may, must) = (flow.centre + flow.rest, flow.centre - flow.rest * SURELY);
-        let (mut least, mut most, mut failing) = (v.low, v.high, v.centre - v.spread);
-        for (&a, &b) in v_slopes.iter().zip(&self.flow_slopes) {
+        let axes = self.middle.len();
+        let may = flow.centre + flow.rest;
+        let must = flow.centre - (flow.rest + flow.curved) * SURELY;
+        let (mut least, mut most) = (v.low, v.high);
+        let mut failing = v.centre - (v.spread - v.curved);
+        for (&a, &b) in v_slopes[..axes].iter().zip(&self.flow_slopes) {
             let ratio = a / b;
-            let mut spread = Lanes::ZERO;
-            for (&a, &b) in v_slopes.iter().zip(&self.flow_slopes) {
-                spread += a.plus(-ratio, b).abs();
-            }
-            let only = |sign: f64| {
-                let usable = |x: f64| (0.0..MAX_MULTIPLIER).contains(&x);
-                lanes!(|i| if usable(sign * ratio.0[i]) { ratio.0[i] } else { f64::NAN })
-            };
-            let (positive, negative) = (only(1.0), only(-1.0));
-            least = least.raised_to(v.centre - positive * may - (spread + v.rest));
-            most = most.lowered_to(v.centre - negative * may + (spread + v.rest));
-            failing = failing.raised_to(v.centre - positive * must - spread);
+            let swing = Swing::of(axes, v_slopes, -ratio, &self.flow_slopes);
+            let positive = lanes!(|i| multiplier(ratio.0[i]));
+            let negative = lanes!(|i| multiplier(-ratio.0[i]));
+            least = least.raised_to(v.centre - positive * may - (swing.down + v.rest));
+            most = most.lowered_to(v.centre + negative * may + (swing.up + v.rest));
+            failing = failing.raised_to(v.centre - positive * must - swing.linear);
         }
-        let (sure, failing) = (must + flow.spread, failing + v.rest);
+        let swing = Swing::of(axes, &self.flow_slopes, Lanes::ZERO, &self.flow_slopes);
+        let (sure, failing) = (must + swing.linear, failing + v.rest + v.curved);
         self.failing = lanes!(|i| if sure.0[i] > 0.0 { failing.0[i] } else { f64::INFINITY });
-        let holds = flow.high + v.rest * 0.0;
-        (lanes!(|i| if holds.0[i] < 0.0 { f64::INFINITY } else { least.0[i] }), most)
+        let highest = flow.high.lowered_to(may + swing.up) + v.rest * 0.0;
+        (lanes!(|i| if highest.0[i] < 0.0 { f64::INFINITY } else { least.0[i] }), most)
     }
 
-    /// Shares out the remainder of grad V · f among the axes, by the slopes of its factors.
+    /// How much each axis adds to the overestimate of the flow: its terms of second degree, and a
+    /// share of the remainder by the slopes of grad V and f.
     #[inline(always)]
     fn score_axes(&mut self) {
         self.scores.fill(Lanes::ZERO);
@@ -168,6 +171,21 @@ impl<'p> Examiner<'p> {
                 for (score, slope) in self.scores.iter_mut().zip(self.forms.slopes(own)) {
                     *score = score.plus(weight, slope.abs());
                 }
+            }
+        }
+        let (axes, mut total) = (self.scores.len(), Lanes::ZERO);
+        for &score in &self.scores {
+            total += score;
+        }
+        let share = self.flow.rest * REST_WEIGHT / total;
+        for score in &mut self.scores {
+            *score = *score * share;
+        }
+        for i in 0..axes {
+            for j in 0..=i {
+                let size = self.flow_slopes[pair(axes, i, j)].abs();
+                self.scores[i] += size;
+                self.scores[j] += size;
             }
         }
     }
@@ -212,7 +230,8 @@ impl<'p> Examiner<'p> {
         // From the corner where V is least, raise the flow along the axes that cost V least.
         let mut axes: Vec<usize> = (0..self.middle.len()).collect();
         let mut point: Vec<f64> = axes.iter().map(|&axis| -v(axis).signum()).collect();
-        let mut short = SURELY * self.flow.rest.0[lane] - self.flow.centre.0[lane];
+        let mut short =
+            SURELY * (self.flow.rest + self.flow.curved).0[lane] - self.flow.centre.0[lane];
         short -= axes.iter().map(|&axis| flow(axis) * point[axis]).sum::<f64>();
         axes.retain(|&axis| flow(axis) * point[axis] < 0.0);
         axes.sort_by(|&a, &b| (v(a) / flow(a)).abs().total_cmp(&(v(b) / flow(b)).abs()));
@@ -239,4 +258,10 @@ impl<'p> Examiner<'p> {
         };
         (binding && self.flow.low.0[0] >= 0.0).then_some(Failure { state, value: value.high })
     }
+}
+
+/// `ratio` if it can serve as μ, and otherwise NaN.
+#[inline(always)]
+fn multiplier(ratio: f64) -> f64 {
+    if (0.0..MAX_MULTIPLIER).contains(&ratio) { ratio } else { f64::NAN }
 }

@@ -23,7 +23,7 @@ macro_rules! lanes {
 /// Compiles the body, and all that is inlined into it, for each instruction set.
 macro_rules! vectorised {
     ($body:expr) => {
-        pulp::Arch::new().dispatch(
+        $crate::lanes::dispatch(
             #[inline(always)]
             || $body,
         )
@@ -31,6 +31,13 @@ macro_rules! vectorised {
 }
 
 pub(crate) use {lanes, vectorised};
+
+/// The bound makes the closure a plain `FnOnce`. Any other kind is called through a shim that is
+/// not inlined, and so is compiled without the wider instructions.
+#[inline(always)]
+pub(crate) fn dispatch<T>(body: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(body)
+}
 
 impl Lanes {
     pub const ZERO: Self = Self([0.0; LANES]);

@@ -24,12 +24,15 @@
 //! assert!(matches!(prove(&claim, 1.1, &Limits::default()), Verdict::Refuted(_)));
 //! ```
 
-mod affine;
 mod cell;
 mod claim;
 mod curve;
 mod ellipsoid;
+#[cfg(test)]
+mod enclosure_tests;
 mod examine;
+mod fit;
+mod form;
 mod interval;
 mod lanes;
 mod margin;
@@ -41,6 +44,7 @@ mod problem;
 mod program;
 mod proof;
 mod search;
+mod swing;
 
 pub use claim::{Bound, Claim, Goal, Limits, Lyapunov, MAX_BOX_STATES, MAX_STATES};
 pub use margin::{Precision, rounding_margin};

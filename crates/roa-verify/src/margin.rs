@@ -5,8 +5,8 @@ use std::f64::consts::TAU;
 use roa_expr::math::{ABSOLUTE_ERROR, RELATIVE_ERROR};
 use roa_expr::{Binary, Function, Op, Unary};
 
-use crate::affine::Shape;
 use crate::curve::{Curve, steepness};
+use crate::form::Shape;
 use crate::interval::{Interval, down, up};
 use crate::lanes::{LANES, Lanes};
 use crate::period::PERIOD_DOUBT;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use roa_expr::Series;
 
-use crate::affine::Forms;
+use crate::form::Forms;
 use crate::lanes::{Lanes, vectorised};
 
 /// Above this total degree the monomials cancel so much that the general method is better.
@@ -15,6 +15,11 @@ const MAX_MONOMIALS: usize = 20_000;
 const LEAST_RADIUS: f64 = 1.0 / (1u64 << 60) as f64;
 /// The error bound is taken no nearer the centre than this, where a rounding exceeds the above.
 const LEAST_REACH: f64 = 0.01;
+
+/// The weights of T₀, T₁ and T₂ in each low power. With the higher T's they add up to one, so
+/// what the symbols take from a monomial leaves less for the remainder.
+const SHARES: [[f64; 3]; 5] =
+    [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.5, 0.0, 0.5], [0.0, 0.75, 0.0], [0.375, 0.0, 0.5]];
 
 /// Each monomial's coefficient, and the sum of the absolute values that went into it.
 type Monomials = BTreeMap<Vec<u8>, (f64, f64)>;
@@ -36,13 +41,11 @@ pub(crate) struct Polynomial {
 }
 
 /// The weighted monomials that make up each part of one form.
-#[derive(Default)]
 struct Reading {
-    centre: Vec<(f64, usize)>,
-    slopes: Vec<(usize, f64, usize)>,
-    /// These lie between 0 and 1 on the box, and the `odd` ones between -1 and 1.
-    even: Vec<(f64, usize)>,
-    odd: Vec<(f64, usize)>,
+    /// The centre, and then the slope of each symbol.
+    parts: Vec<Vec<(f64, usize)>>,
+    /// These count by their absolute values.
+    rest: Vec<(f64, usize)>,
 }
 
 impl Polynomial {
@@ -63,7 +66,7 @@ impl Polynomial {
             monomials = expand(&monomials, axis, degree)?;
         }
 
-        let roundings = repeats + states * (3 * degree + 2) + 6 * degree + 8;
+        let roundings = repeats + states * (3 * degree + states + 4) + 6 * degree + 8;
         let mut error = vec![0.0; degree + 1];
         for (powers, (_, size)) in &monomials {
             error[total(powers)] += roundings as f64 * f64::EPSILON * size;
@@ -138,42 +141,51 @@ impl Polynomial {
 impl Reading {
     /// The value, or the derivative along `axis`.
     fn new(monomials: &[&[u8]], axis: Option<usize>) -> Self {
-        let mut reading = Self::default();
+        let axes = monomials[0].len();
+        let mut symbols = vec![Vec::new()];
+        symbols.extend((0..axes).map(|i| vec![i]));
+        symbols.extend((0..axes).flat_map(|i| (0..=i).map(move |j| vec![i, j])));
+
+        let (mut parts, mut rest) = (vec![Vec::new(); symbols.len()], Vec::new());
         for (index, powers) in monomials.iter().enumerate() {
             let (mut powers, mut weight) = (powers.to_vec(), 1.0);
             if let Some(axis) = axis {
                 let Some(lower) = powers[axis].checked_sub(1) else { continue };
                 (weight, powers[axis]) = (powers[axis].into(), lower);
             }
-            match (total(&powers), powers.iter().position(|power| power % 2 == 1)) {
-                (0, _) => reading.centre.push((weight, index)),
-                (1, Some(symbol)) => reading.slopes.push((symbol, weight, index)),
-                (_, None) => reading.even.push((0.5 * weight, index)),
-                _ => reading.odd.push((weight, index)),
+            let mut left = 1.0;
+            if total(&powers) < SHARES.len() {
+                for (part, symbol) in parts.iter_mut().zip(&symbols) {
+                    let degree = |axis| symbol.iter().filter(|&&own| own == axis).count();
+                    let shares = (0..axes).map(|i| SHARES[usize::from(powers[i])][degree(i)]);
+                    let share: f64 = shares.product();
+                    part.extend((share > 0.0).then_some((weight * share, index)));
+                    left -= share;
+                }
             }
+            rest.extend((left > 0.0).then_some((weight * left, index)));
         }
-        reading
+        Self { parts, rest }
     }
 
     #[inline(always)]
     fn write(&self, taylor: &[Lanes], unit: Lanes, error: Lanes, forms: &mut Forms, target: usize) {
         let (mut centre, mut rest) = (Lanes::ZERO, Lanes::ZERO);
-        for &(weight, index) in &self.even {
-            centre = centre.plus_scaled(weight, taylor[index]);
+        for (part, terms) in self.parts.iter().enumerate() {
+            let mut sum = Lanes::ZERO;
+            for &(weight, index) in terms {
+                sum = sum.plus_scaled(weight, taylor[index]);
+            }
+            match part.checked_sub(1) {
+                None => centre = sum * unit,
+                Some(symbol) => forms.slopes_mut(target)[symbol] = sum * unit,
+            }
+        }
+        for &(weight, index) in &self.rest {
             rest = rest.plus_scaled(weight, taylor[index].abs());
         }
-        for &(weight, index) in &self.odd {
-            rest = rest.plus_scaled(weight, taylor[index].abs());
-        }
-        for &(weight, index) in &self.centre {
-            centre = centre.plus_scaled(weight, taylor[index]);
-        }
-        forms.slopes_mut(target).fill(Lanes::ZERO);
-        for &(symbol, weight, index) in &self.slopes {
-            forms.slopes_mut(target)[symbol] = taylor[index] * unit * weight;
-        }
-        let summing = 1.0 + 2.0 * f64::EPSILON * taylor.len() as f64;
-        forms.set(target, centre * unit, error.plus(rest * summing, unit));
+        let summing = 1.0 + f64::EPSILON * taylor.len() as f64;
+        forms.set(target, centre, error.plus(rest * summing, unit));
     }
 }
 

@@ -1,9 +1,9 @@
-//! Turns functions into steps on affine forms, and runs them.
+//! Turns functions into steps on forms, and runs them.
 
 use roa_expr::{Binary, Function, Op, Unary};
 
-use crate::affine::{Forms, Shape};
 use crate::curve::Curve;
+use crate::form::{Forms, Shape};
 use crate::interval::Interval;
 use crate::lanes::vectorised;
 
@@ -158,10 +158,10 @@ impl Program {
     }
 
     /// Registers for this program, padded for its longest sum.
-    pub fn forms(&self, symbols: usize, shape: Shape) -> Forms {
-        let roundings = self.longest_sum + 2 * symbols + FIXED_ROUNDINGS;
+    pub fn forms(&self, axes: usize, shape: Shape) -> Forms {
+        let roundings = self.longest_sum + 2 * shape.symbols(axes) + FIXED_ROUNDINGS;
         let pad = 2.0 * roundings as f64 * f64::EPSILON + 4.0 * self.doubt;
-        Forms::new(self.registers, symbols, shape, pad)
+        Forms::new(self.registers, axes, shape, pad)
     }
 
     /// Runs the steps between two positions.

@@ -77,7 +77,6 @@ pub fn largest_level(claim: &Claim, ceiling: f64, limits: &Limits<'_>) -> Larges
                 .extend(queue.iter().take(REPORTED).flat_map(|cell| cell.middle(&problem.bounds)));
         }
     }
-
     for share in RETREATS {
         let level = level - (1.0 - share) * (level - floor);
         if !(level > floor) {

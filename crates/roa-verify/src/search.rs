@@ -17,6 +17,8 @@ use crate::{Limits, Reason, Stop};
 const SHARES: usize = 64;
 /// The boxes in a share grow with the work done, between these, so that early rounds stay short.
 const SHARE_BOXES: (u64, u64) = (256, 1 << 16);
+/// A round works at most this far above the level proved so far, so a limit loses little work.
+const BAND_GROWTH: f64 = 1.2;
 /// From this length on the queue's boxes are finished depth first, which needs no more memory.
 const LONG_QUEUE: usize = 1 << 19;
 /// The boxes taken from a long queue in one round.
@@ -110,13 +112,20 @@ impl<'a> Search<'a> {
 
     fn round(&mut self) {
         let length = self.queue.len();
-        let deep = length >= LONG_QUEUE || matches!(self.aim, Aim::Level);
+        let (band, wanted) = match self.aim {
+            Aim::Largest { floor } if length < LONG_QUEUE => {
+                let lowest = self.queue.iter().map(|cell| cell.least).fold(f64::INFINITY, f64::min);
+                let band = (floor + BAND_GROWTH * (lowest - floor)).max(floor).max(lowest);
+                let within = self.queue.iter().filter(|cell| cell.least <= band).count();
+                (Some(band), within.min(length / 2).max(LANES / 2))
+            }
+            _ => (None, DEEP_ROUND),
+        };
         let left = self.limits.boxes - self.boxes;
-        let wanted = if deep { DEEP_ROUND } else { (length / 2).max(LANES / 2) };
         let taken = wanted.min(length).min(usize::try_from(left / 2).unwrap_or(usize::MAX));
         self.queue.select_nth_unstable_by(length - taken, |a, b| b.least.total_cmp(&a.least));
         let lowest = self.queue.split_off(length - taken);
-        let band = if deep { self.target } else { lowest[0].least };
+        let band = band.map_or(self.target, |band| band.min(lowest[0].least));
 
         let size = taken.div_ceil(SHARES).max(LANES / 2);
         let usual = (self.boxes / SHARES as u64).clamp(SHARE_BOXES.0, SHARE_BOXES.1);

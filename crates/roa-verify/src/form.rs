@@ -1,4 +1,7 @@
-//! Affine forms: enclosures `centre + slopes · ε ± rest` of functions of a point ε of a unit ball.
+//! Enclosures `centre + slopes · symbols ± rest` of functions of a point ε.
+//!
+//! On a ball the symbols are the coordinates of ε. On a cube they go on to the second degree, with
+//! ε_i ε_j for j < i and 2ε_i² - 1, so that all lie between -1 and 1 and `rest` is of third order.
 //!
 //! Rounding is paid for in one place. [`Forms::finish`] pads each result by a fixed share of its
 //! size. Half of that covers the operation's own last roundings, and the other half covers any
@@ -6,17 +9,28 @@
 //! Undefined values and overflow make `rest`, `low` and `high` NaN, and every operation passes
 //! that on.
 
-use roa_expr::Unary;
-
 use crate::curve::Curve;
+use crate::fit::fit;
 use crate::interval::{Interval, TINY};
-use crate::lanes::{LANES, Lanes, lanes, vectorised};
+use crate::lanes::{LANES, Lanes, lanes};
 
 /// The set in which ε lies.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Shape {
     Cube,
     Ball,
+}
+
+impl Shape {
+    pub fn symbols(self, axes: usize) -> usize {
+        if self == Self::Cube { pair(axes, axes, 0) } else { axes }
+    }
+}
+
+/// The symbol of second degree in the axes `i` and `j`, where `j ≤ i`.
+#[inline(always)]
+pub(crate) fn pair(axes: usize, i: usize, j: usize) -> usize {
+    axes + i * (i + 1) / 2 + j
 }
 
 /// A form apart from its slopes. The value also lies between `low` and `high`.
@@ -26,8 +40,9 @@ pub(crate) struct Form {
     pub rest: Lanes,
     pub low: Lanes,
     pub high: Lanes,
-    /// The largest value of `slopes · ε`.
+    /// A bound on `slopes · symbols`, and the part of it that is of second degree.
     pub spread: Lanes,
+    pub curved: Lanes,
 }
 
 impl Form {
@@ -52,15 +67,17 @@ impl Form {
 pub(crate) struct Forms {
     pub forms: Vec<Form>,
     slopes: Vec<Lanes>,
+    axes: usize,
     pub symbols: usize,
     shape: Shape,
     pad: f64,
 }
 
 impl Forms {
-    pub fn new(registers: usize, symbols: usize, shape: Shape, pad: f64) -> Self {
+    pub fn new(registers: usize, axes: usize, shape: Shape, pad: f64) -> Self {
+        let symbols = shape.symbols(axes);
         let slopes = vec![Lanes::ZERO; registers * symbols];
-        Self { forms: vec![Form::default(); registers], slopes, symbols, shape, pad }
+        Self { forms: vec![Form::default(); registers], slopes, axes, symbols, shape, pad }
     }
 
     #[inline(always)]
@@ -81,9 +98,13 @@ impl Forms {
 
     #[inline(always)]
     fn finish(&mut self, target: usize, centre: Lanes, rest: Lanes, low: Lanes, high: Lanes) {
-        let mut norm = Lanes::ZERO;
+        let (mut norm, mut curved) = (Lanes::ZERO, Lanes::ZERO);
         if self.shape == Shape::Cube {
-            for slope in self.slopes(target) {
+            for slope in &self.slopes(target)[self.axes..] {
+                curved += slope.abs();
+            }
+            norm = curved;
+            for slope in &self.slopes(target)[..self.axes] {
                 norm += slope.abs();
             }
         } else {
@@ -106,6 +127,7 @@ impl Forms {
             form.centre.0[i] = centre;
             form.rest.0[i] = rest;
             form.spread.0[i] = spread;
+            form.curved.0[i] = curved.0[i].mul_add(pad, curved.0[i]);
             form.low.0[i] = if low > least { low } else { least };
             form.high.0[i] = if high < most { high } else { most };
         }
@@ -143,36 +165,59 @@ impl Forms {
 
     #[inline(always)]
     pub fn product(&mut self, target: usize, first: usize, second: usize) {
-        let (mut diagonal, mut diagonal_size) = (Lanes::ZERO, Lanes::ZERO);
+        let (a_centre, b_centre) = (self.forms[first].centre, self.forms[second].centre);
         for symbol in 0..self.symbols {
-            let (a, b) = (self.slopes(first)[symbol], self.slopes(second)[symbol]);
-            diagonal += a * b;
-            diagonal_size += (a * b).abs();
             self.slopes_mut(target)[symbol] =
-                (a * self.forms[second].centre).plus(b, self.forms[first].centre);
+                (self.slopes(first)[symbol] * b_centre).plus(self.slopes(second)[symbol], a_centre);
         }
+        let mean = self.multiply_linear(target, Lanes::splat(1.0), first, second);
         let (a, b) = (&self.forms[first], &self.forms[second]);
-        // The product of the two linear parts lies within this of half the diagonal.
-        let curved = match self.shape {
-            Shape::Cube => (a.spread * b.spread).plus_scaled(-0.5, diagonal_size),
+        let dropped = match self.shape {
+            Shape::Cube => (a.curved * b.spread).plus(a.spread - a.curved, b.curved),
             Shape::Ball => a.spread * b.spread * 0.5,
         };
-        let centre = (a.centre * b.centre).plus_scaled(0.5, diagonal);
-        let rest = curved.plus(a.rest, b.magnitude()).plus(a.centre.abs() + a.spread, b.rest);
+        let centre = mean.plus(a.centre, b.centre);
+        let rest = dropped.plus(a.rest, b.magnitude()).plus(a.centre.abs() + a.spread, b.rest);
         let corners = [a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high];
         let low = corners[0].lowered_to(corners[1]).lowered_to(corners[2]).lowered_to(corners[3]);
         let high = corners[0].raised_to(corners[1]).raised_to(corners[2]).raised_to(corners[3]);
         self.finish(target, centre, rest, low, high);
     }
 
+    /// Adds `factor` times the product of two linear parts to the slopes of `target`, where it
+    /// has symbols for that, and gives the constant that goes with them.
+    #[inline(always)]
+    fn multiply_linear(
+        &mut self,
+        target: usize,
+        factor: Lanes,
+        first: usize,
+        second: usize,
+    ) -> Lanes {
+        let (axes, mut mean) = (self.axes, Lanes::ZERO);
+        for i in 0..axes {
+            let (a, b) = (self.slopes(first)[i] * factor, self.slopes(second)[i] * factor);
+            let half = a * self.slopes(second)[i] * 0.5;
+            mean += half;
+            if self.shape == Shape::Cube {
+                self.slopes_mut(target)[pair(axes, i, i)] += half;
+                for j in 0..i {
+                    let mixed = (a * self.slopes(second)[j]).plus(b, self.slopes(first)[j]);
+                    self.slopes_mut(target)[pair(axes, i, j)] += mixed;
+                }
+            }
+        }
+        mean
+    }
+
     #[inline(always)]
     pub fn curve(&mut self, target: usize, curve: Curve, operand: usize) {
-        let mut line = Form::default();
-        let slope = linearise(curve, &self.forms[operand], &mut line);
+        let fit = fit(curve, &self.forms[operand], self.shape == Shape::Cube);
         for symbol in 0..self.symbols {
-            self.slopes_mut(target)[symbol] = self.slopes(operand)[symbol] * slope;
+            self.slopes_mut(target)[symbol] = self.slopes(operand)[symbol] * fit.slope;
         }
-        self.finish(target, line.centre, line.rest, line.low, line.high);
+        let mean = self.multiply_linear(target, fit.bow, operand, operand);
+        self.finish(target, fit.centre + mean, fit.rest, fit.low, fit.high);
     }
 
     /// The larger of two forms, given their `difference`.
@@ -227,39 +272,4 @@ impl Forms {
         let (a, b) = (&self.forms[first], &self.forms[second]);
         ((share * a.centre).plus(other, b.centre), (share * a.rest).plus(other, b.rest))
     }
-}
-
-/// Fills in `line` for a curve of `x`, and gives the factor on the slopes.
-#[inline(never)]
-fn linearise(curve: Curve, x: &Form, line: &mut Form) -> Lanes {
-    // A loop vectorises only if its curve is fixed, so each common one gets its own.
-    macro_rules! specialised {
-        ($($op:ident)*) => {
-            match curve {
-                $(Curve::Unary(Unary::$op) => vectorised!(chords(Curve::Unary(Unary::$op), x, line)),)*
-                Curve::Reciprocal => vectorised!(chords(Curve::Reciprocal, x, line)),
-                _ => vectorised!(chords(curve, x, line)),
-            }
-        };
-    }
-    specialised!(Square Exp Log Sin Cos Tanh SinTurns CosTurns)
-}
-
-#[inline(always)]
-fn chords(curve: Curve, x: &Form, out: &mut Form) -> Lanes {
-    let (mut line, mut slopes) = (Form::default(), Lanes::ZERO);
-    for i in 0..LANES {
-        let chord = curve.chord(x.range(i));
-        let rest = chord.slope.abs().mul_add(x.rest.0[i], chord.offset.radius());
-        let centre = chord.slope.mul_add(x.centre.0[i] - x.low.0[i], chord.offset.middle());
-        // On a wide interval, or beside a singularity, the plain range is the better form.
-        let useful = rest < chord.range.radius();
-        slopes.0[i] = if useful { chord.slope } else { 0.0 };
-        line.centre.0[i] = if useful { centre } else { chord.range.middle() };
-        line.rest.0[i] = if useful { rest } else { chord.range.radius() };
-        line.low.0[i] = chord.range.low;
-        line.high.0[i] = chord.range.high;
-    }
-    *out = line;
-    slopes
 }
