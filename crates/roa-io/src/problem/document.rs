@@ -31,7 +31,17 @@ impl Source {
             let start = self.text[..offset].rfind('\n').map_or(0, |end| end + 1);
             let line = self.text[start..].lines().next().unwrap_or_default();
             let shown: String = line.chars().filter(|c| !c.is_control()).take(100).collect();
-            self.fault(offset, format!("this is not TOML: {}\n    {shown}", error.message()))
+            // What a word processor or a web page leaves behind looks right on the screen.
+            let cause = match line.chars().find(|c| "\r\u{a0}\u{200b}“”‘’−".contains(*c))
+            {
+                Some('\r') => "its lines must end in LF or CRLF, not CR alone".to_owned(),
+                Some(c) => format!(
+                    "type {c:?} (U+{:04X}) again as a plain space, quote or minus",
+                    u32::from(c)
+                ),
+                None => error.message().to_owned(),
+            };
+            self.fault(offset, format!("this is not TOML: {cause}\n    {shown}"))
         })?;
         Ok(Spanned::new(0..0, DeValue::Table(table.into_inner())))
     }

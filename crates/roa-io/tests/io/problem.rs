@@ -88,6 +88,8 @@ fn faults_name_their_place_and_cause() {
         (experiments("dt = 1\nhorizon = 2"), "p.toml:7:11: horizon must be between"),
         (experiments("noise = [1, 2]"), "one for each of the 1 states"),
         (experiments("noise = -1"), "0 or more, not -1"),
+        (CUBIC.replace("name = ", "name =\u{a0}"), "(U+00A0) again as a plain space"),
+        (CUBIC.replace('\n', "\r"), "not CR alone"),
         (String::new(), "each is a [[state]] table"),
         (format!("a = {}", "[".repeat(100_000)), "this is not TOML"),
         (" ".repeat(5 << 20), "at most 4 MB"),
