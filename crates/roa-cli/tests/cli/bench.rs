@@ -99,7 +99,9 @@ impl Bench {
         let noise = |time: f64| 0.004 * ((time + start).sin() * 43758.5453).fract();
         let rows: Vec<_> = (0..=80).map(row).collect();
         let end = rows.iter().position(|(_, x)| x.abs() > 2.0).unwrap_or(80);
-        let lines = rows[..=end].iter().map(|(time, x)| format!("{time},{}\n", x + noise(*time)));
+        let lines = rows[..=end]
+            .iter()
+            .map(|(time, x)| format!("{time},{}\n", (1e4 * (x + noise(*time))).round() / 1e4));
         self.write(name, &format!("t,x\n{}", lines.collect::<String>()));
     }
 }

@@ -83,3 +83,23 @@ fn adding_at_once_or_being_killed_loses_no_run() {
     given.sort();
     assert_eq!((kept, &bench.json("rig/summary.json")["experiments"]), (given, &13.into()));
 }
+
+#[test]
+fn what_a_log_showed_outlives_the_day_that_it_was_added() {
+    let bench = Bench::new();
+    let log = |name: &str, start, header| {
+        bench.log(name, start);
+        bench.write(
+            name,
+            &bench.read(name).replace("t,x", header).replace("\n0.1,", "\n# tap\n0.1,"),
+        );
+    };
+    log("monday.csv", 0.5, "t,x [rad]");
+    log("tuesday.csv", 0.6, "t,x [deg]");
+    log("friday.csv", 0.7, "t,x");
+    bench.run("add rig monday.csv --problem unknown.toml").exits(0).says("monday.csv: skipped");
+    bench.run("add rig tuesday.csv").exits(2).says("save them in one unit");
+    bench.run("add rig friday.csv").exits(0);
+    assert!(bench.json("rig/summary.json")["notes"].to_string().contains("monday.csv: skipped"));
+    assert_eq!(bench.json("rig/model.json")["states"][0]["unit"], "rad");
+}

@@ -96,7 +96,10 @@ fn a_simulator_that_keeps_failing_ends_the_job_with_its_own_words() {
     let bench = Bench::new();
     bench.run(&format!("FAULT=crash {LEARN} SIM")).exits(2).says("licence server down");
     assert_eq!(bench.calls().len(), 3);
-    bench.run(&format!("FAULT=crash AFTER=6 {LEARN} --budget 13 SIM")).finishes().says("failed");
+    bench
+        .run(&format!("FAULT=crash AFTER=6 {LEARN} --budget 30 SIM"))
+        .exits(2)
+        .says("8 experiments in a row");
     assert_eq!(bench.files("out/experiments").len(), 3);
     bench.run("learn unknown.toml --out none -- ./absent").exits(2).says("cannot run `./absent`");
 }

@@ -1,6 +1,6 @@
 //! A rig run by hand: suggesting starts, adding runs, and voiding them.
 
-use super::job::{Entry, Source, Status};
+use super::job::{Entry, Log, Source, Status};
 use super::runs::Readings;
 use super::session::Session;
 use super::{Finished, Folder};
@@ -50,9 +50,9 @@ impl Folder {
         session.problem.require_protocol(&settings)?;
         let (has_runs, has_result) = (session.job.spent() > 0, session.has_result());
         if has_runs && !has_result {
-            session.messages = session.refresh(&settings, Vec::new(), observer)?.messages;
+            session.messages = session.refresh(&settings, observer)?.messages;
         } else if session.job.with(Status::Open).next().is_none() {
-            let mut learner = Learner::new(session.problem.space(), settings)?;
+            let mut learner = session.learner(&settings)?;
             session.tell(&mut learner, 0)?;
             session.ask(&mut learner, observer)?;
         }
@@ -122,13 +122,13 @@ impl Folder {
         // The open suggestions rest on a model that no longer stands.
         session.withdraw(0);
         let settings = session.hand_settings()?;
-        session.refresh(&settings, Vec::new(), observer)
+        session.refresh(&settings, observer)
     }
 }
 
 impl Session {
     fn add(&mut self, readings: Readings, observer: &dyn Observer) -> Result<Finished, Error> {
-        let Readings { mut runs, notes, .. } = readings;
+        let Readings { mut runs, notes, units } = readings;
         runs.iter().try_for_each(|run| run.observation.check(self.problem.space()))?;
         let skipped = self.keep_new(&mut runs);
         if runs.is_empty() {
@@ -137,6 +137,7 @@ impl Session {
                 format!("there is no new run to add\n{}", skipped.join("\n")),
             ));
         }
+        self.note(notes, units)?;
         self.messages.extend(skipped);
         if matches!(self.job.origin.source, Source::BuiltIn { .. }) {
             self.messages.push(
@@ -153,13 +154,13 @@ impl Session {
                 self.job.runs.len() - 1
             });
             let entry = &mut self.job.runs[index];
-            entry.log = Some(super::job::Log { by_hand: true, ..run.log.clone() });
+            entry.log = Some(Log { by_hand: true, ..run.log.clone() });
             self.messages.push(format!("Added {} as run {}.", run.log.name, entry.number));
             indices.push(index);
         }
         self.store_all(indices, &runs)?;
         let settings = self.hand_settings()?;
-        self.refresh(&settings, notes, observer)
+        self.refresh(&settings, observer)
     }
 
     fn nearest_request(&self, run: &Observation) -> Option<usize> {
@@ -180,10 +181,9 @@ impl Session {
     fn refresh(
         &mut self,
         settings: &LearnSettings,
-        notes: Vec<String>,
         observer: &dyn Observer,
     ) -> Result<Finished, Error> {
-        let mut learner = Learner::new(self.problem.space(), settings.clone())?;
+        let mut learner = self.learner(settings)?;
         self.tell(&mut learner, 0)?;
         let open = self.job.with(Status::Open).next().map(|entry| entry.stage);
         if open.is_none() && settings.protocol.is_some() {
@@ -199,7 +199,7 @@ impl Session {
             );
             self.ask(&mut learner, observer)?;
         }
-        self.save(outcome, notes)
+        self.save(outcome, Vec::new())
     }
 
     fn ask(&mut self, learner: &mut Learner, observer: &dyn Observer) -> Result<(), Error> {

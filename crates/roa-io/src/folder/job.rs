@@ -19,6 +19,10 @@ pub(super) struct Job {
     pub plan: String,
     /// The files under `figures/` that are roa's to replace.
     pub figures: Vec<String>,
+    /// What reading the logs showed, which every later result repeats.
+    pub notes: Vec<String>,
+    /// Each state's unit, as the logs give it.
+    pub units: Vec<Option<String>>,
     pub runs: Vec<Entry>,
 }
 
@@ -27,6 +31,8 @@ impl Job {
         Self {
             format: FORMAT,
             problem_sha256: String::new(),
+            notes: Vec::new(),
+            units: vec![None; origin.states.len()],
             origin,
             plan: String::new(),
             figures: Vec::new(),
@@ -212,7 +218,7 @@ impl Origin {
         if self.seed != new.seed {
             Some(format!("with seed {}", self.seed))
         } else if self.method != new.method {
-            differs("for another method or region")
+            differs("by another method")
         } else if self.equations != new.equations {
             differs("for other equations")
         } else {

@@ -24,7 +24,8 @@ impl Folder {
     ) -> Result<Finished, Error> {
         if let (None, Err(mut error)) = (executor, problem.equations()) {
             if self.reuse != super::Reuse::Fresh
-                && read_job(&self.root)?.is_some_and(|job| job.spent() > 0)
+                && read_job(&self.root)?
+                    .is_some_and(|job| job.spent() > 0 && job.origin.equations.is_none())
             {
                 return self.refit(problem, settings, observer);
             }
@@ -61,10 +62,10 @@ impl Folder {
             }
         };
         match ending {
-            Ok(()) => session.conclude(&mut learner, Vec::new(), observer),
+            Ok(()) => session.conclude(&mut learner, observer),
             Err(error) => {
                 if session.job.with(Status::Done).next().is_some() && !session.has_result() {
-                    session.conclude(&mut learner, Vec::new(), observer)?;
+                    session.conclude(&mut learner, observer)?;
                 }
                 Err(error)
             }
@@ -124,12 +125,12 @@ impl Folder {
         observer: &dyn Observer,
     ) -> Result<Finished, Error> {
         let settings = LearnSettings { protocol: None, ..settings.clone() };
-        let mut learner =
-            Learner::new(&labelled(problem.space(), &readings.units), settings.clone())?;
+        settings.check(problem.space())?;
         let (mut session, stored) = self.take_runs(problem, &settings, &mut readings, observer)?;
+        let mut learner = session.learner(&settings)?;
         let new = readings.runs.into_iter().map(|run| run.observation);
         stored.into_iter().chain(new).try_for_each(|run| learner.tell(run))?;
-        session.conclude(&mut learner, readings.notes, observer)
+        session.conclude(&mut learner, observer)
     }
 
     /// Stores the runs, keeps in `readings` those that were new, and returns those that were there.
@@ -140,7 +141,7 @@ impl Folder {
         readings: &mut Readings,
         observer: &dyn Observer,
     ) -> Result<(Session, Vec<Observation>), Error> {
-        let Readings { runs, notes, .. } = readings;
+        let Readings { runs, notes, units } = readings;
         runs.iter().try_for_each(|run| run.observation.check(problem.space()))?;
         let mut hashes: Vec<_> =
             runs.iter().map(|run| (&run.log.samples_sha256, &run.log.file)).collect();
@@ -153,6 +154,7 @@ impl Folder {
         if stored.is_empty() {
             notes.extend(skipped);
         }
+        session.note(std::mem::take(notes), std::mem::take(units))?;
         let first = session.job.runs.len();
         for Brought { observation, log } in runs.iter() {
             let entry = session.append(observation.stage);
@@ -168,19 +170,29 @@ impl Folder {
         settings: &LearnSettings,
         observer: &dyn Observer,
     ) -> Result<Finished, Error> {
-        let mut learner = Learner::new(problem.space(), settings.clone())?;
+        settings.check(problem.space())?;
         let mut session = Session::reopen(&self.root, Some(problem), observer)?;
+        let mut learner = session.learner(settings)?;
         let Origin { seed, method, .. } = Origin::learning(problem, Source::Hand, settings);
         (session.job.origin.seed, session.job.origin.method) = (seed, method);
         session.tell(&mut learner, 0)?;
         session
             .messages
             .push(format!("Fitted the {} runs in the folder again.", session.job.spent()));
-        session.conclude(&mut learner, Vec::new(), observer)
+        session.conclude(&mut learner, observer)
     }
 }
 
 impl Session {
+    /// A new learner, whose states have the logs' units where the problem gives none.
+    pub fn learner(&self, settings: &LearnSettings) -> Result<Learner, Error> {
+        let mut states = self.problem.space().states().to_vec();
+        for (state, unit) in states.iter_mut().zip(&self.job.units) {
+            state.unit = state.unit.take().or_else(|| unit.clone());
+        }
+        Ok(Learner::new(&Space::new(states).expect("a unit is only a label"), settings.clone())?)
+    }
+
     /// Tells the learner the stored runs, from the entry with index `first`.
     pub fn tell(&self, learner: &mut Learner, first: usize) -> Result<(), Error> {
         let runs = self.job.observations(&self.root, first)?;
@@ -204,27 +216,17 @@ impl Session {
     pub fn conclude(
         &mut self,
         learner: &mut Learner,
-        notes: Vec<String>,
         observer: &dyn Observer,
     ) -> Result<Finished, Error> {
         let outcome = learner.conclude(observer);
         if observer.cancelled() && self.has_result() {
             return Err(Error::Interrupted);
         }
-        self.save(outcome, notes)
+        self.save(outcome, Vec::new())
     }
 }
 
 /// The built-in simulator, on every core.
 pub(super) fn built_in<O>(oracle: O) -> Threads<O> {
     Threads { oracle, name: String::new(), jobs: rayon::current_num_threads() }
-}
-
-/// The states, with the logs' units where the problem gives none.
-fn labelled(space: &Space, units: &[Option<String>]) -> Space {
-    let mut states = space.states().to_vec();
-    for (state, unit) in states.iter_mut().zip(units).filter(|(state, _)| state.unit.is_none()) {
-        state.unit = unit.clone();
-    }
-    Space::new(states).expect("a unit is only a label")
 }

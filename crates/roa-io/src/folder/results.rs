@@ -37,7 +37,7 @@ impl Session {
                 "{count} of the experiments failed, which says nothing about stability; see {file}."
             ));
         }
-        let provenance = self.provenance(notes);
+        let provenance = self.provenance([&self.job.notes[..], &notes].concat());
         let report = roa_report::render(&outcome, &provenance);
         let summary = summary::describe(&outcome, &provenance, &self.job);
         self.retire_results()?;
@@ -49,7 +49,7 @@ impl Session {
         files::write_text(&self.root, REPORT, &report.html)?;
         files::write_json(&self.root, SUMMARY, &summary)?;
         files::write_json(&self.root, MODEL, &outcome.model)?;
-        let messages = [provenance.notes, std::mem::take(&mut self.messages)].concat();
+        let messages = [std::mem::take(&mut self.messages), notes].concat();
         Ok(Finished { outcome, summary, messages })
     }
 

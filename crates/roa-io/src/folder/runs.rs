@@ -7,7 +7,7 @@ use crate::{Error, Problem, columns, files, query};
 use rayon::prelude::*;
 use roa_core::{LearnSettings, Observation, Proposal, Protocol};
 use roa_sim::Trajectory;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 /// A run that the user brought, with its record.
@@ -93,6 +93,16 @@ impl Session {
         self.withdraw(budget.saturating_sub(self.job.spent()));
         self.job.plan = plan;
         self.commit()
+    }
+
+    /// Keeps what reading some logs showed, unless their units are not those of the earlier ones.
+    pub fn note(&mut self, notes: Vec<String>, units: Vec<Option<String>>) -> Result<(), Error> {
+        logs::merge_units(&mut self.job.units, units, self.problem.layout())
+            .map_err(|cause| Error::folder(&self.root, cause))?;
+        let known: HashSet<String> = self.job.notes.iter().cloned().collect();
+        self.job.notes.extend(notes.iter().filter(|note| !known.contains(*note)).cloned());
+        self.messages.extend(notes);
+        Ok(())
     }
 
     /// Drops all but the first `keep` open requests.

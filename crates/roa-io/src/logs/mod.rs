@@ -35,6 +35,7 @@ pub use layout::{
     ColumnChoice, DataOptions, DecimalMark, Layout, StateColumn, TimeUnit, Variables, Windows,
 };
 pub use notes::Note;
+pub(crate) use read::merge_units;
 pub use read::{Logs, Run, read_logs};
 pub use survey::{ColumnSurvey, Survey, TableSurvey, survey, survey_with};
 pub use table::Table;

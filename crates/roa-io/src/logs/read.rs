@@ -187,7 +187,7 @@ pub(super) fn windows_of<'a>(options: &'a DataOptions, path: &Path) -> Option<&'
     own.max_by_key(|(key, _)| key.len()).map(|(_, windows)| windows).or(options.window.as_ref())
 }
 
-fn merge_units(
+pub(crate) fn merge_units(
     known: &mut [Option<String>],
     units: Vec<Option<String>>,
     layout: &Layout,
