@@ -14,6 +14,7 @@ use std::process::ExitCode;
 type Passed = anyhow::Result<bool>;
 
 fn main() -> ExitCode {
+    terminal::outlive_hangups();
     let code = match run(Job::parse()) {
         Ok(passed) => u8::from(!passed),
         Err(error) => {

@@ -12,8 +12,18 @@ use std::time::{Duration, Instant};
 pub const INTERRUPTED: u8 = 130;
 /// The least time between lines of progress in a log file.
 const LOG_INTERVAL: Duration = Duration::from_secs(2);
+/// A signal this soon after the first is its copy, as `timeout` and other wrappers send.
+const ECHO: Duration = Duration::from_millis(150);
 
 static CANCELLED: AtomicBool = AtomicBool::new(false);
+
+/// Keeps a job under `nohup` alive, which the handler for Ctrl-C would undo. Call it before any thread starts.
+pub fn outlive_hangups() {
+    #[cfg(unix)]
+    if !io::stderr().is_terminal() {
+        let _ = nix::sys::signal::SigSet::from(nix::sys::signal::Signal::SIGHUP).thread_block();
+    }
+}
 
 /// Whether the user has pressed Ctrl-C.
 pub fn cancelled() -> bool {
@@ -57,6 +67,7 @@ pub fn watch<T>(job: impl FnOnce(&dyn Observer) -> T) -> T {
             None => {
                 tell("\nFinishing with the best result so far. Press Ctrl-C again to quit at once.")
             }
+            Some(waited) if waited < ECHO => return,
             Some(waited) => {
                 // Simulators are in process groups of their own, and are ours to stop.
                 std::thread::sleep(roa_io::Command::STOPS_WITHIN.saturating_sub(waited));

@@ -129,3 +129,13 @@ fn the_lyapunov_table_chooses_the_candidate() {
     bench.write("p.toml", &format!("{CUBIC}[lyapunov]\nstructur = \"additive\"\n"));
     bench.run("certify p.toml --out out").exits(2).says("p.toml:12:1").says("`structure`");
 }
+
+#[test]
+fn a_result_among_the_logs_is_not_read_as_more_logs() {
+    let bench = Bench::new();
+    bench.log("logs/a.csv", 0.9);
+    bench.run("learn unknown.toml --out logs/out --data logs").finishes();
+    bench.write("unknown.toml", &(bench.read("unknown.toml") + "[data]\nwindow = [1, 8]\n"));
+    bench.run("learn unknown.toml --out logs/out --data logs").finishes();
+    assert_eq!(bench.json("logs/out/summary.json")["experiments"], 1);
+}

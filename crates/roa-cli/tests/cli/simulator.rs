@@ -130,3 +130,13 @@ fn jobs_run_side_by_side() {
     bench.run(&format!("FAULT=meet {LEARN} --budget 2 --jobs 2 --timeout 20 SIM")).finishes();
     assert_eq!(bench.files("out/experiments").len(), 2);
 }
+
+#[test]
+fn a_job_away_from_a_terminal_survives_the_logout() {
+    let bench = Bench::new();
+    let child = bench.start(&format!("FAULT=hang TIMES=1 {LEARN} --budget 3 SIM"));
+    bench.wait_for("helper.pid");
+    assert!(signal("HUP", &child.id().to_string()) && signal("KILL", &bench.read("helper.pid")));
+    Ran::of(child).finishes();
+    assert_eq!(bench.files("out/experiments").len(), 3);
+}

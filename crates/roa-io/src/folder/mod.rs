@@ -14,6 +14,7 @@ mod summary;
 mod validate;
 
 pub use by_hand::Suggestions;
+pub(crate) use session::is_part_of_result;
 pub use validate::{Trials, Validated};
 
 use crate::logs::Layout;

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 /// What describes a result, the model first so that it is the first to go.
 const RESULTS: [&str; 6] = [MODEL, MONITOR, SUMMARY, REPORT, "figures", "validation"];
 const MEASUREMENTS: [&str; 3] = ["experiments", "failed", "voided"];
+const EARLIER: &str = "earlier";
 
 /// A locked folder whose contents belong to one job.
 pub(super) struct Session {
@@ -149,7 +150,7 @@ impl Session {
         if names.is_empty() && !other_text {
             return Ok(());
         }
-        let mut places = (1..).map(|number| self.root.join(format!("earlier/{number}")));
+        let mut places = (1..).map(|number| self.root.join(format!("{EARLIER}/{number}")));
         let place = places.find(|place| !place.exists()).expect("the numbers do not end");
         fs::create_dir_all(&place).map_err(at(&place))?;
         for name in self.present(&[PROBLEM, JOB]) {
@@ -207,6 +208,12 @@ pub(super) fn read_job(root: &Path) -> Result<Option<Job>, Error> {
     }
     job.runs.retain(|entry| entry.status != Status::Open || entry.request.is_some());
     Ok(Some(job))
+}
+
+/// Whether a job wrote this file or folder, so that a search for logs must not take its copies for new runs.
+pub(crate) fn is_part_of_result(path: &Path) -> bool {
+    let mut names = RESULTS.iter().chain(&MEASUREMENTS).chain(&[EARLIER]);
+    names.any(|name| path.ends_with(name)) && path.with_file_name(JOB).exists()
 }
 
 /// The hash of the folder's problem file, read as any other is.

@@ -62,6 +62,8 @@ impl Search<'_> {
         for path in entries {
             let skipped = if name_of(&path).starts_with(['.', '~']) {
                 "skipped: hidden"
+            } else if crate::folder::is_part_of_result(&path) {
+                "skipped: part of a result folder"
             } else if path.is_dir() {
                 self.folder(&path, depth + 1)?;
                 continue;
