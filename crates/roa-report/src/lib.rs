@@ -1,4 +1,4 @@
-//! Figures and the HTML report of a region of attraction.
+#![doc = include_str!("../README.md")]
 
 mod answer;
 pub mod export;
