@@ -1,7 +1,7 @@
 //! The answer and its evidence in words, for the terminal and the top of the report.
 
 use crate::survey::{Size, Survey, inwards};
-use crate::text::{counted, percent, significant, with_unit};
+use crate::text::{counted, percent, rounded_down, significant, with_unit};
 use roa_core::{Evidence, Findings, Model, Stop, Verdict};
 
 /// With more states than this, their spans are left to the report's table.
@@ -12,7 +12,7 @@ pub(crate) const VERDICTS: [(Verdict, &str); 5] = [
     (Verdict::Returned, "returned"),
     (Verdict::Escaped, "left the ranges"),
     (Verdict::Settled, "came to rest elsewhere"),
-    (Verdict::Undecided, "ended undecided"),
+    (Verdict::Undecided, "ended before the outcome was clear"),
     (Verdict::Failed, "gave no data"),
 ];
 
@@ -115,7 +115,7 @@ fn facts(survey: &Survey, findings: &Findings) -> Vec<Statement> {
 }
 
 fn describe(survey: &Survey, size: &Size) -> String {
-    let mut words = format!("V ≤ {}, {}", significant(size.level, 4), survey.volume(size.volume));
+    let mut words = format!("V ≤ {}, {}", rounded_down(size.level, 4), survey.volume(size.volume));
     if (1..=SPANS_IN_WORDS).contains(&size.spans.len()) {
         let spans = survey.model.space().states().iter().zip(&size.spans);
         let spans = spans.map(|(state, span)| {
@@ -175,14 +175,14 @@ fn shown(model: &Model, findings: &Findings) -> Option<Statement> {
     let proof = |field: &str| {
         let place = match model.target_level() {
             Some(_) => "between the region's edge and the inner set",
-            None => "of the region",
+            None => "in the region",
         };
         let boxes = (findings.boxes > 0).then(|| {
             let boxes = counted(findings.boxes as usize, "box", "boxes");
             format!("The proof took {boxes}, and roa verify repeats it from model.json.")
         });
         let gist = format!(
-            "Under {field}, the conditions on V hold at every state {place}, rounding included."
+            "The Lyapunov function V meets its conditions under {field} at every state {place}, not just at samples, rounding included."
         );
         Statement::new("Proved", gist).with(boxes)
     };
@@ -191,7 +191,7 @@ fn shown(model: &Model, findings: &Findings) -> Option<Statement> {
         Evidence::ProvedForModel => proof("the learned model"),
         Evidence::Sampled => Statement::new(
             "Checked",
-            "The conditions on V hold at every sampled state, and simulations from the region converged.",
+            "The Lyapunov function V meets its conditions at every sampled state, and simulations from the region converged.",
         ),
         Evidence::Estimated => Statement::new(
             "Fitted",

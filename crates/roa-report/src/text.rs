@@ -11,7 +11,8 @@ pub(crate) fn escape(text: &str) -> String {
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
             '"' => escaped.push_str("&quot;"),
-            // XML cannot hold these at all.
+            '\n' => escaped.push('\n'),
+            // XML cannot hold most of these at all.
             '\0'..='\x1f' | '\u{fffe}' | '\u{ffff}' => escaped.push(' '),
             _ => escaped.push(character),
         }
@@ -22,6 +23,13 @@ pub(crate) fn escape(text: &str) -> String {
 /// `value` to `digits` significant digits.
 pub(crate) fn significant(value: f64, digits: i32) -> String {
     to_place(value, decade(value) + 1 - digits)
+}
+
+/// `value` to `digits` significant digits, and never more than it is.
+pub(crate) fn rounded_down(value: f64, digits: i32) -> String {
+    let place = decade(value) + 1 - digits;
+    let unit = 10f64.powi(place);
+    to_place((value / unit + 1e-9).floor() * unit, place)
 }
 
 /// `value` rounded to a multiple of 10^`place`, with an exponent only where zeros would pile up.
@@ -72,4 +80,11 @@ pub(crate) fn label(state: &State) -> String {
 /// `amount` followed by the state's unit, if it has one.
 pub(crate) fn with_unit(amount: &str, state: &State) -> String {
     state.unit.as_ref().map_or(amount.to_owned(), |unit| format!("{amount} {unit}"))
+}
+
+/// The length in bytes of the folder that all these names start with, which tells none apart.
+pub(crate) fn shared_folder<'a>(names: impl Iterator<Item = &'a String> + Clone) -> usize {
+    let first = names.clone().next().map_or("", String::as_str);
+    let mut ends = first.rmatch_indices(['/', '\\']).map(|(at, _)| at + 1);
+    ends.find(|&end| names.clone().all(|name| name.starts_with(&first[..end]))).unwrap_or(0)
 }

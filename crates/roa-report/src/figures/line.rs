@@ -1,19 +1,22 @@
 //! The region of one state: V, dV/dt, the rate and the runs.
 
-use super::plane::{Detail, has_region, widen};
+use super::plane::{Detail, widen};
 use super::runs::{self, Coordinate};
 use super::{equilibrium_style, inner_style, region_style};
 use crate::plot::{BLACK, BLUE, GREY, Plot, Scale, Style, extremes, panels};
 use crate::survey::reach;
 use crate::text::label;
-use roa_core::{Model, RunSummary};
+use roa_core::{Evidence, Model, RunSummary};
 
 const POINTS: usize = 600;
-const SIZE: [f64; 2] = [290.0, 190.0];
+/// The size of a panel in a row of two, and of three.
+const SIZES: [[f64; 2]; 2] = [[290.0, 190.0], [172.0, 190.0]];
 
 pub(crate) fn figure(model: &Model, runs: &[RunSummary]) -> String {
     let (state, axis) = (&model.space().states()[0], model.domain().axes()[0]);
     let region = reach(model, model.level(), 0);
+    let columns = if runs.is_empty() && region.is_some() { 3 } else { 2 };
+    let size = SIZES[columns - 2];
     let inner = model.target_level().and_then(|level| reach(model, level, 0));
     let around = region.filter(|[low, high]| low < high).map(|region| widen(region, 1.0));
     let [low, high] = around.unwrap_or([axis.low, axis.high]);
@@ -30,17 +33,20 @@ pub(crate) fn figure(model: &Model, runs: &[RunSummary]) -> String {
         let within = pairs().filter(|[x, _]| region.is_none_or(|[a, b]| (a..=b).contains(x)));
         let limits = extremes(within.map(|[_, y]| y)).map_or([mark; 2], |ends| widen(ends, 0.7));
         let y = Scale::fit(name, shown.map(|y| y.clamp(limits[0], limits[1])).chain([mark]));
-        let mut plot = Plot::with_size(x.clone(), y, SIZE);
+        let mut plot = Plot::with_size(x.clone(), y, size);
         for (span, style) in [(region, region_style()), (inner, inner_style())] {
             span.map(|span| plot.span(span, style));
         }
         plot.horizontal(mark, mark_style).line(pairs(), Style::new(BLACK));
-        plot.points([[model.equilibrium()[0], 0.0]], equilibrium_style());
+        let centre = model.equilibrium()[0];
+        let nearest =
+            pairs().min_by(|a, b| (a[0] - centre).abs().total_cmp(&(b[0] - centre).abs()));
+        plot.points(nearest, equilibrium_style());
         plot
     };
     let (zero, rates) = (Style::new(GREY).width(1.0), model.rates(&points));
     let mut plots = Vec::new();
-    if has_region(model) {
+    if model.evidence() != Evidence::None {
         let level = Style::new(BLUE).dashed().label("Level");
         plots.push(curve("V", &model.values(&points), model.level(), level));
         let slopes = model.value_function().jacobian().values(&points);
@@ -51,7 +57,7 @@ pub(crate) fn figure(model: &Model, runs: &[RunSummary]) -> String {
     plots.push(curve(&format!("d{}/dt", state.name), &rates, 0.0, zero));
     let durations = runs.iter().flat_map(|run| &run.trajectory).map(|run| run.duration());
     if let Some([_, longest]) = extremes(durations) {
-        let mut plot = Plot::with_size(Scale::fit("time", [0.0, longest]), x.clone(), SIZE);
+        let mut plot = Plot::with_size(Scale::fit("time", [0.0, longest]), x.clone(), size);
         for edge in region.into_iter().flatten() {
             plot.horizontal(edge, region_style().label("Edge of the region"));
         }
@@ -59,5 +65,5 @@ pub(crate) fn figure(model: &Model, runs: &[RunSummary]) -> String {
         runs::draw(&mut plot, model, runs, axes, Detail::FULL.samples / 2);
         plots.push(plot);
     }
-    panels(&plots, 2)
+    panels(&plots, columns)
 }

@@ -2,10 +2,10 @@
 
 use super::runs::{self, Coordinate};
 use super::{equilibrium_style, inner_style, region_style};
-use crate::plot::{BLUE, GREY, Outline, Plot, Scale, Style, Window, extremes};
+use crate::plot::{BLACK, GREY, Outline, Plot, Scale, Style, Window, extremes};
 use crate::survey::{reach, within};
 use crate::text::label;
-use roa_core::{Evidence, Model, RunSummary};
+use roa_core::{Model, RunSummary};
 
 /// The pixels between the field's arrows.
 const ARROW_PITCH: f64 = 27.0;
@@ -49,7 +49,7 @@ impl Plane<'_> {
             plot.arrows(self.arrows(window, detail.size), Style::new(GREY).width(0.8).label(name));
         }
         if runs.is_empty() && !is_slice {
-            let style = Style::new(BLUE).width(0.8).label("Simulated from the edge");
+            let style = Style::new(BLACK).width(0.6).opacity(0.6).label("Simulated from the edge");
             plot.line(self.simulations(&region), style);
         }
         runs::draw(&mut plot, model, runs, self.states.map(Coordinate::State), detail.samples);
@@ -194,9 +194,4 @@ pub(crate) fn ranked(model: &Model) -> (Vec<[usize; 2]>, usize) {
     first.sort_unstable();
     let count = first.len();
     ([first, planes].concat(), count)
-}
-
-/// Whether there is a region to draw.
-pub(crate) fn has_region(model: &Model) -> bool {
-    model.evidence() != Evidence::None
 }

@@ -3,7 +3,7 @@
 use super::plane::widen;
 use super::runs::unbroken;
 use crate::plot::{BLUE, GREY, ORANGE, Plot, Scale, Style, extremes, panels};
-use crate::text::label;
+use crate::text::{label, shared_folder};
 use roa_core::{HeldOut, Model, RunSummary, Verdict};
 use roa_sim::{AtFace, Field, Trajectory};
 
@@ -76,6 +76,7 @@ pub(crate) fn error(
 /// The first states of the first runs over time.
 pub(crate) fn figure(model: &Model, runs: &[HeldOut]) -> String {
     let states = model.space().states();
+    let folder = shared_folder(runs.iter().map(|run| &run.name));
     let cells = runs.iter().flat_map(|run| (0..states.len()).map(move |state| (run, state)));
     let plots = cells.take(PANELS).map(|(run, state)| {
         let series = |trajectory: &Trajectory| -> Vec<[f64; 2]> {
@@ -91,7 +92,7 @@ pub(crate) fn figure(model: &Model, runs: &[HeldOut]) -> String {
         let y = Scale::fit(&label(&states[state]), values.map(|point| point[1].clamp(low, high)));
         let time = Scale::new("time", [0.0, measured[measured.len() - 1][0]]);
         let mut plot = Plot::with_size(time, y, SIZE);
-        plot.title(&run.name);
+        plot.title(&run.name[folder..]);
         plot.line(measured, Style::new(GREY).width(3.0).opacity(0.6).label("Measured"));
         plot.line(linear, Style::new(ORANGE).width(1.1).dashed().label("Linear model"));
         plot.line(predicted, Style::new(BLUE).width(1.1).label("Learned model"));

@@ -1,6 +1,6 @@
 //! Runs as lines: few enough to keep a figure small, and wrapped without streaks.
 
-use crate::plot::{BLACK, GREY, Marker, Plot, RED, Style};
+use crate::plot::{BLACK, Marker, PURPLE, Plot, RED, Style};
 use roa_core::{Model, RunSummary, Verdict};
 use roa_sim::Trajectory;
 use std::ops::Range;
@@ -31,7 +31,8 @@ pub(crate) fn draw(
     // A crowd of runs is drawn fainter, so that the region shows through.
     let faint = (2.0 / (runs.len() as f64).sqrt()).clamp(0.35, 0.7);
     let returned = Style::new(BLACK).width(0.6).opacity(faint).marker(Marker::Dot, 2.0);
-    let undecided = Style::new(GREY).width(0.9).dotted().marker(Marker::Ring, 2.5);
+    let undecided =
+        Style::new(PURPLE.mix(BLACK, 0.4)).width(0.6).opacity(faint).marker(Marker::Ring, 2.5);
     let lost = Style::new(RED).width(1.1).dashed().marker(Marker::Cross, 3.2);
     let classes: [(&[Verdict], &str, Style, usize); 3] = [
         (&[Verdict::Returned], "Returned", returned, budget),

@@ -6,7 +6,7 @@ use crate::DataFile;
 use crate::answer::VERDICTS;
 use crate::figures::predictions::error;
 use crate::survey::{Survey, inwards};
-use crate::text::{counted, label, percent, significant};
+use crate::text::{counted, label, percent, shared_folder, significant};
 use roa_core::{Findings, HeldOut, Model, RunSummary, Stage};
 
 /// The most runs listed, which keeps the page small.
@@ -70,14 +70,14 @@ pub(super) fn stages(page: &mut Page, survey: &Survey, stages: &[Stage]) {
 }
 
 pub(super) fn errors(page: &mut Page, model: &Model, runs: &[HeldOut]) {
-    let mut rows = Vec::new();
+    let (mut rows, folder) = (Vec::new(), shared_folder(runs.iter().map(|run| &run.name)));
     for run in runs {
         for (index, state) in model.space().states().iter().enumerate() {
             let [learned, linear] = [&run.predicted, &run.linear].map(|prediction| {
                 let error = error(model, &run.measured, prediction, index);
                 error.map_or("blew up".to_owned(), |error| significant(error, 3))
             });
-            let name = if index == 0 { run.name.clone() } else { String::new() };
+            let name = if index == 0 { run.name[folder..].to_owned() } else { String::new() };
             rows.push(vec![name, label(state), learned, linear]);
         }
     }
@@ -95,16 +95,18 @@ pub(super) fn runs(page: &mut Page, survey: &Survey, runs: &[RunSummary]) {
     let mut columns = vec![Words("Run"), Words("What became of it"), Numbers("Duration")];
     columns.extend(starts.iter().map(|title| Numbers(title)));
     if survey.region.is_some() {
-        columns.extend([Numbers("V / level"), Words("In the region")]);
+        columns.extend([Numbers("V/level"), Words("In the region")]);
     }
+    let folder = shared_folder(runs.iter().map(|run| &run.name));
     let row = |run: &&RunSummary| {
         let verdict = VERDICTS.iter().find(|(verdict, _)| *verdict == run.verdict);
-        let mut row = vec![run.name.clone(), verdict.map_or("", |verdict| verdict.1).to_owned()];
+        let mut row =
+            vec![run.name[folder..].to_owned(), verdict.map_or("", |verdict| verdict.1).to_owned()];
         if let Some(samples) = &run.trajectory {
             let start = samples.start();
             row.push(significant(samples.duration(), 3));
             row.extend((0..starts.len()).map(|state| survey.value(state, start[state])));
-            row.push(significant(model.values(start)[0] / model.level(), 3));
+            row.push(significant(model.values(start)[0] / model.level(), 4));
             row.push(if model.contains(start)[0] { "yes" } else { "no" }.to_owned());
         }
         row.resize(columns.len(), NOTHING.to_owned());

@@ -19,7 +19,7 @@ fn the_answer_has_the_known_size_and_rounds_inwards() {
         "{text}"
     );
     let text = answer(&with_runs(with(&cubic(0.0), "level", json!(0.99999)), 0));
-    assert!(text.contains("x from -0.999 to 0.999 m"), "{text}");
+    assert!(text.contains("V ≤ 0.9999,") && text.contains("x from -0.999 to 0.999 m"), "{text}");
     let text = answer(&with_runs(van_der_pol(), 0));
     let area: f64 = text.split("area about ").nth(1).unwrap()[..4].parse().unwrap();
     assert!((area - 6.463).abs() < 0.02, "{text}");
@@ -29,6 +29,7 @@ fn the_answer_has_the_known_size_and_rounds_inwards() {
 fn the_page_opens_with_the_words_of_the_answer() {
     let outcome = with_runs(pendulum(), 5);
     let page = html(&outcome);
+    assert!(page.contains("<pre>dtheta/dt = omega\ndomega/dt = sin(theta) - 0.3*omega</pre>"));
     let opening = page.split("<section>").next().unwrap();
     for line in answer(&outcome).lines() {
         assert!(opening.contains(line.split_once(':').unwrap().1.trim()), "{line}");
@@ -116,13 +117,13 @@ fn prediction_errors_are_root_mean_squares_the_short_way_round() {
             .unwrap()
     };
     outcome.findings.held_out = vec![HeldOut {
-        name: "spare".to_owned(),
+        name: "logs/é/spare.csv".to_owned(),
         measured: constant(1.0, 9),
         predicted: constant(1.25 + std::f64::consts::TAU, 9),
         linear: constant(1.0, 4),
     }];
     let page = html(&outcome);
-    assert!(page.contains("<td>theta (rad)<td class=n>0.25<td class=n>blew up"));
+    assert!(page.contains("<td>spare.csv<td>theta (rad)<td class=n>0.25<td class=n>blew up"));
     assert!(!page.contains("No run was held out"));
 }
 
