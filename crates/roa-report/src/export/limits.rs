@@ -12,6 +12,9 @@ use roa_verify::{Bound, Lyapunov, rounding_margin};
 const TURNS: [[f64; 4]; 2] = [[0.0, 16.0, 4096.0, 1_048_576.0], [0.0, 2.0, 32.0, 512.0]];
 /// The share of a period by which the proof lets the true period differ from the stored one, doubled.
 const PERIOD_DOUBT: f64 = 1.0 / (1u64 << 43) as f64;
+/// The share of its width by which the box exceeds the region as sampled, on each side. Sampling
+/// a ball of 32 states misses about this much of it.
+const ROOM: f64 = 0.25;
 /// A margin above this share of the level shrinks the region enough to mention.
 const NOTABLE: f64 = 1e-3;
 
@@ -44,7 +47,7 @@ impl Limits {
             // V can be vast in a corner of the ranges, and its rounding with it. Any smaller box is
             // sound, since `inside` tests the box too.
             let span = region.as_ref().and_then(|region| region.spans.get(state));
-            let near = span.filter(|[low, high]| low < high).map(|span| widen(*span, 1.0));
+            let near = span.filter(|[low, high]| low < high).map(|span| widen(*span, ROOM));
             let [low, high] = near.unwrap_or([axis.low, axis.high]);
             let [low, high] = [low.max(axis.low), high.min(axis.high)];
             // A full turn has no faces, so its seam must not cut a sliver from the region.
