@@ -98,7 +98,7 @@ fn facts(survey: &Survey, findings: &Findings) -> Vec<Statement> {
     let mut facts = vec![Statement::new(label, values.collect::<Vec<_>>().join(", "))];
     if let Some(region) = &survey.region {
         let caution = (model.equilibrium().len() > 1).then(|| {
-            "It is not a box: test a state with roa eval, or with the monitor from roa export."
+            "A state within every span can still be outside: test it with roa eval, or with the monitor from roa export."
                 .to_owned()
         });
         facts.push(Statement::new("Region", describe(survey, region)).with(caution));

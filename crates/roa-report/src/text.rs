@@ -67,9 +67,15 @@ pub(crate) fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{digits} {}", if count == 1 { one } else { many })
 }
 
-/// A share as a percentage.
+/// A share as a percentage, which is 100% only for the whole.
 pub(crate) fn percent(share: f64) -> String {
+    let share = if share < 1.0 { share.min(0.999) } else { share };
     format!("{}%", significant(100.0 * share, 3))
+}
+
+/// The rate of a state, as it is written on the left of an equation.
+pub(crate) fn rate_of(name: &str) -> String {
+    if name.chars().count() > 2 { format!("d({name})/dt") } else { format!("d{name}/dt") }
 }
 
 /// A state's name, and its unit in brackets if it has one.

@@ -148,7 +148,8 @@ fn primitives(syntax: &Syntax) -> [(&'static str, String); 4] {
     let (limit, mask) = (syntax.number(f64::from(bias)), 2 * bias + 1);
     let union = format!("    union {{ {real} number; uint{bits}_t bits; }} both;\n");
     let choose = syntax.pick(
-        format!("static {real} own_if(int is, {real} a, {real} b)\n{{\n    return is ? a : b;\n}}\n"),
+        // A macro leaves the other branch unevaluated, so that it raises no floating-point exception.
+"#define own_if(is, a, b) ((is) ? (a) : (b))\n".to_owned(),
         format!("fn own_if(is: bool, a: {real}, b: {real}) -> {real} {{\n    if is {{ a }} else {{ b }}\n}}\n"),
     );
     let truncate = syntax.pick(format!("({real})(int32_t)x"), format!("x as i32 as {real}"));

@@ -5,7 +5,7 @@ use super::runs::{self, Coordinate};
 use super::{equilibrium_style, inner_style, region_style};
 use crate::plot::{BLACK, BLUE, GREY, Plot, Scale, Style, extremes, panels};
 use crate::survey::reach;
-use crate::text::label;
+use crate::text::{label, rate_of};
 use roa_core::{Evidence, Model, RunSummary};
 
 const POINTS: usize = 600;
@@ -54,7 +54,7 @@ pub(crate) fn figure(model: &Model, runs: &[RunSummary]) -> String {
             slopes.iter().zip(&rates).map(|(slope, rate)| slope * rate).collect();
         plots.push(curve("dV/dt", &change, 0.0, zero.clone()));
     }
-    plots.push(curve(&format!("d{}/dt", state.name), &rates, 0.0, zero));
+    plots.push(curve(&rate_of(&state.name), &rates, 0.0, zero));
     let durations = runs.iter().flat_map(|run| &run.trajectory).map(|run| run.duration());
     if let Some([_, longest]) = extremes(durations) {
         let mut plot = Plot::with_size(Scale::fit("time", [0.0, longest]), x.clone(), size);

@@ -4,10 +4,10 @@ mod html;
 mod slices;
 mod tables;
 
-use crate::answer::{Answer, Statement, eigenvalues};
+use crate::answer::{Answer, Statement, eigenvalues, headline};
 use crate::figures::{growth, predictions};
 use crate::survey::Survey;
-use crate::text::{escape, significant};
+use crate::text::{escape, rate_of, significant};
 use crate::{Provenance, Report, region_figure};
 use html::Page;
 use roa_core::{Dynamics, Equations, Findings, Model, Outcome};
@@ -120,7 +120,7 @@ fn dynamics(page: &mut Page, model: &Model, findings: &Findings) {
 
 fn listing(model: &Model, equations: &Equations) -> String {
     let rates = model.space().names().into_iter().zip(&equations.rates);
-    let rates = rates.map(|(name, rate)| format!("d{name}/dt = {rate}"));
+    let rates = rates.map(|(name, rate)| format!("{} = {rate}", rate_of(name)));
     let definitions = equations.definitions.iter().map(|(name, text)| format!("{name} = {text}"));
     let parameters = equations.parameters.iter().map(|(name, value)| format!("{name} = {value}"));
     let inputs = equations.inputs.iter().map(|input| {
@@ -152,11 +152,12 @@ fn comparison(page: &mut Page, model: &Model, findings: &Findings) {
 }
 
 fn record(page: &mut Page, model: &Model, findings: &Findings, provenance: &Provenance) {
+    // The signature may end up on a page of its own, which must still say what is signed.
     let entries = [
+        ("Claim", headline(model)),
         ("Version", format!("roa {}", provenance.version)),
         ("Method", provenance.method.clone()),
         ("Seed", findings.seed.to_string()),
-        ("Evidence", model.evidence().to_string()),
         ("Level", model.level().to_string()),
     ];
     page.markup("<dl>");

@@ -29,7 +29,7 @@ fn the_answer_has_the_known_size_and_rounds_inwards() {
 fn the_page_opens_with_the_words_of_the_answer() {
     let outcome = with_runs(pendulum(), 5);
     let page = html(&outcome);
-    assert!(page.contains("<pre>dtheta/dt = omega\ndomega/dt = sin(theta) - 0.3*omega</pre>"));
+    assert!(page.contains("<pre>d(theta)/dt = omega\nd(omega)/dt = sin(theta) - 0.3*omega</pre>"));
     let opening = page.split("<section>").next().unwrap();
     for line in answer(&outcome).lines() {
         assert!(opening.contains(line.split_once(':').unwrap().1.trim()), "{line}");
