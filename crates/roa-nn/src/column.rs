@@ -170,31 +170,6 @@ impl<'t> Column<'t> {
     pub fn dot(left: &[Self], right: &[Self]) -> Self {
         left.iter().zip(right).map(|(&a, &b)| a * b).sum()
     }
-
-    /// The squared Euclidean distance between two vectors of columns, as a single operation.
-    pub fn squared_distance(left: &[Self], right: &[Self]) -> Self {
-        let tape = left.iter().chain(right).find_map(|column| match column.0 {
-            Source::Node(tape, _) => Some(tape),
-            Source::Constant(_) => None,
-        });
-        let pairs = left.iter().zip(right);
-        let Some(tape) = tape else { return pairs.map(|(&a, &b)| (a - b).square()).sum() };
-        let pairs: Vec<_> = pairs.map(|(a, b)| [a.node(tape), b.node(tape)]).collect();
-        let mut sums = vec![0.0; tape.rows()];
-        for [a, b] in &pairs {
-            let gaps = a.values.iter().zip(&b.values).map(|(a, b)| a - b);
-            sums.iter_mut().zip(gaps).for_each(|(sum, gap)| *sum += gap * gap);
-        }
-        let (column, output) = tape.push(sums, true);
-        tape.on_backward(move |gradients| {
-            let seed = output.take_gradient(gradients);
-            for [a, b] in &pairs {
-                chain(a.gradient(gradients), &seed, [a, b], |a, b| 2.0 * (a - b));
-                chain(b.gradient(gradients), &seed, [a, b], |a, b| 2.0 * (b - a));
-            }
-        });
-        column
-    }
 }
 
 /// The chain rule. A row with a zero seed adds nothing even where the slope is infinite.

@@ -40,7 +40,7 @@ fn usual_rate() -> f64 {
 
 impl Optimiser {
     /// Adam with a rate that falls from `rate` to zero.
-    pub fn annealed(steps: usize, rate: f64) -> Self {
+    pub const fn annealed(steps: usize, rate: f64) -> Self {
         Self::Adam { steps, rate, anneal: true }
     }
 

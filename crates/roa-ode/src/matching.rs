@@ -1,10 +1,12 @@
 //! Gradient matching: a network fitted to the derivatives of interpolated runs (eq. 10 and 11 of
 //! Mehrjou, Iannelli and Schölkopf, "Learning Dynamical Systems using Local Stability Priors").
 
+use std::slice::{from_mut, from_ref};
+
 use rand::Rng;
 use roa_expr::{Function, Graph};
 use roa_interp::{InterpError, Interpolant};
-use roa_nn::{Column, Embedding, EmbeddingError, History, Loss, Network, Observer, Tape};
+use roa_nn::{Column, Embedding, EmbeddingError, History, Loss, Network, Observer, Tape, evaluate};
 use roa_sim::{Domain, Trajectory};
 use serde::{Deserialize, Serialize};
 
@@ -16,8 +18,9 @@ pub const STAGE_WEIGHT: f64 = 0.8;
 const HIDDEN: [usize; 2] = [32, 32];
 /// Errors beyond this share of the typical rate pull no harder, as under eq. 10's unsquared norm.
 const KNEE: f64 = 0.3;
-/// The λ of eq. 11. It is small because V is itself only an estimate.
-const PRIOR_WEIGHT: f64 = 0.01;
+/// The λ of eq. 11, as a multiple of the present misfit. V is only an estimate, so it must give way
+/// to data that are precise: a fixed 0.01 bent the frequency of a lightly damped pendulum.
+const PRIOR_WEIGHT: f64 = 0.3;
 /// The rows in one step of Adam.
 const BATCH: usize = 256;
 
@@ -165,7 +168,7 @@ impl NetworkField {
             self.change_units(slopes.typical_rates(self.units.len()));
         }
         let losses = self.losses(slopes, prior);
-        roa_nn::train(std::slice::from_mut(&mut self.network), &losses, optimisers, seed, observer)
+        roa_nn::train(from_mut(&mut self.network), &losses, optimisers, seed, observer)
     }
 
     /// The losses that [`Self::fit`] minimises, for a loop whose first network is ψ.
@@ -195,8 +198,9 @@ impl NetworkField {
         let rising = Loss::mean(prior.states.len() / dimension, move |tape| {
             Column::dot(&tape.read(&normals, dimension), &rates_on(tape, &features, width)).relu()
         });
-        [matching.times(mean_weight.recip()), rising.times(PRIOR_WEIGHT)]
-            .map(|loss| loss.in_batches_of(BATCH))
+        let matching = matching.times(mean_weight.recip()).in_batches_of(BATCH);
+        let misfit = evaluate(from_ref(&self.network), from_ref(&matching)).loss;
+        [matching, rising.times(PRIOR_WEIGHT * misfit).in_batches_of(BATCH)]
     }
 
     /// Keeps the field as it is, but makes the network's targets of unit size.

@@ -28,12 +28,14 @@ const CLOSING_IN: f64 = 0.2;
 const PRIOR_STATES: usize = 1024;
 /// The most samples that the field is fitted to, which bounds the cost of L-BFGS.
 const MOST_SLOPES: usize = 8192;
-/// Logs come in one stage, but V needs about this many rounds to take their shape.
-const FEWEST_ROUNDS: usize = 4;
-/// The field only has to keep up during the stages. It is fitted closely once, at the end.
-const FOLLOW: [Optimiser; 1] = [Optimiser::Adam { steps: 500, rate: 0.01, anneal: true }];
-const FINISH: [Optimiser; 2] =
-    [Optimiser::Adam { steps: 3000, rate: 0.01, anneal: true }, Optimiser::Lbfgs { steps: 300 }];
+
+/// The optimisers of the field, and the steps of Adam on V.
+struct Effort(&'static [Optimiser], usize);
+
+/// Both only have to keep up during the stages. They are fitted closely once, at the end.
+const FOLLOW: Effort = Effort(&[Optimiser::annealed(500, 0.01)], 600);
+const FINISH: Effort =
+    Effort(&[Optimiser::annealed(3000, 0.01), Optimiser::Lbfgs { steps: 200 }], 3000);
 
 pub(super) struct Paper {
     variant: PaperVariant,
@@ -81,7 +83,7 @@ impl Strategy for Paper {
         context.report("fitting the field and the region");
         let variant = self.variant;
         let estimate = self.estimate(context);
-        estimate.advance(context, variant, &FOLLOW, 1);
+        estimate.advance(context, variant, FOLLOW);
         let region = &estimate.region;
         Some(Stage {
             label: format!("stage {}", estimate.rounds),
@@ -101,12 +103,7 @@ impl Strategy for Paper {
         }
         context.report("finishing the field");
         let mut estimate = self.estimate(context).clone();
-        estimate.advance(
-            context,
-            self.variant,
-            &FINISH,
-            FEWEST_ROUNDS.saturating_sub(estimate.rounds),
-        );
+        estimate.advance(context, self.variant, FINISH);
         let region =
             estimate.claim(context).map_err(|reason| findings.reason = Some(reason.to_owned()));
         if let (Ok(region), Some(last)) = (&region, findings.stages.last_mut()) {
@@ -142,13 +139,12 @@ impl Estimate {
         Ok(self.region.sample_gap(count, rng))
     }
 
-    /// Updates the field under the present V (eq. 11), while the region takes `rounds` steps of growth.
+    /// Updates the field under the present V (eq. 11), while the region grows (section II-B).
     fn advance(
         &mut self,
         context: &Context,
         variant: PaperVariant,
-        optimisers: &[Optimiser],
-        rounds: usize,
+        Effort(optimisers, steps): Effort,
     ) {
         let (domain, rest) = (context.space.domain(), context.data.rest());
         let observer = |_, _| {
@@ -162,7 +158,13 @@ impl Estimate {
         self.any_returned = !stable.is_empty();
         self.newest_returned =
             context.data.newest().any(|(record, verdict)| self.is_stable(context, record, verdict));
-        let labels = Labels::new(domain, &floor(context), &stable, &unstable);
+        let labels = Labels::new(
+            domain,
+            &floor(context),
+            &stable,
+            &unstable,
+            &context.data.lost_states(domain),
+        );
         let prior = if variant == PaperVariant::Regularised && self.any_returned {
             self.prior(context)
         } else {
@@ -175,24 +177,19 @@ impl Estimate {
         *field = field.around(rest).expect("the runs are finite");
         rayon::join(
             || field.fit(&slopes, &prior, optimisers, seed, &observer),
-            || {
-                (0..rounds).for_each(|_| {
-                    region.grow(rest, &labels, &mut rng, &observer).expect("the runs are finite")
-                })
-            },
+            || region.grow(rest, &labels, steps, &mut rng, &observer).expect("the runs are finite"),
         );
-        self.rounds += rounds;
+        self.rounds += 1;
     }
 
-    /// The runs labelled stable, and a batch of the states labelled unstable.
+    /// The runs labelled stable, and a batch of the starts labelled unstable.
     fn label<'a>(&self, context: &Context<'a>) -> (Vec<&'a Trajectory>, Vec<f64>) {
-        let (mut stable, mut unstable) =
-            (Vec::new(), context.data.lost_states(context.space.domain()));
+        let (mut stable, mut unstable) = (Vec::new(), Vec::new());
         for (record, verdict) in context.data.runs() {
             if self.is_stable(context, record, verdict) {
                 stable.push(&record.smooth);
-            } else if !verdict.is_lost() {
-                unstable.extend_from_slice(record.smooth.start());
+            } else {
+                unstable.extend(record.request.as_deref().unwrap_or(record.smooth.start()));
             }
         }
         (stable, unstable)

@@ -16,26 +16,40 @@ pub use labels::{Labels, decay_rate};
 
 /// The paper's α: the gap reaches this many times the level, until a run is lost.
 const GROWTH_FACTOR: f64 = 3.0;
-/// From then on the gap adds this share to the volume. With α, four in five runs were lost.
-const GAP_SHARE: f64 = 0.2;
+/// From then on the gap adds this share to the volume, since with α most runs are lost.
+const GAP_SHARE: f64 = 0.3;
+/// The states of the gap from which each start is chosen.
+const CANDIDATES: usize = 20;
 /// The hidden layers and the outputs of v, in V = |v(x) - v(x*)|² + δ |d|².
 const LAYERS: [usize; 3] = [32, 32, 8];
 /// The δ that keeps V positive without bearing on its shape.
 const DELTA: f64 = 1e-3;
+/// The level that training aims for, where v is of a size that suits a network. Following c
+/// instead would let the scale of V drift.
+const AIM: f64 = 0.3;
 /// How far log V should be from the level's at a labelled state.
 const LABEL_MARGIN: f64 = 0.1;
+/// Stable states weigh this much more than unstable ones, because few of them are near the edge.
+const STABLE_WEIGHT: f64 = 2.0;
 /// How much log V should fall over a pair, and the weight λ of that against the labels.
 const PAIR_MARGIN: f64 = 0.01;
-const PAIR_WEIGHT: f64 = 10.0;
+const PAIR_WEIGHT: f64 = 2.0;
 /// A weak pull towards the last shape keeps V from folding where there are no runs.
-const PULL: f64 = 0.02;
+const PULL: f64 = 0.005;
 /// The share of pairs in the set that may rise, since noise makes some do so under any V.
 const RISES: f64 = 0.02;
+/// So may this many more, or chance would decide while there are few pairs.
+const CHANCE_RISES: f64 = 3.0;
+/// The share of the lost runs' states that may lie in the set, since noise moves some across its edge.
+const STRAYS: f64 = 0.02;
+/// How far the level's log stays below that of V at every unstable start.
+const CLEARANCE: f64 = 0.02;
 /// The states on which V is pretrained, and held to its last shape.
 const SHAPE_STATES: usize = 2048;
-/// Adam's steps, rate and batch in a round. More of either did not enlarge the region.
-const STEPS: usize = 800;
-const RATE: f64 = 0.005;
+/// Enough steps to match a quadratic to a few percent.
+const PRETRAINING_STEPS: usize = 800;
+/// Adam's rate and batch.
+const RATE: f64 = 0.01;
 const BATCH: usize = 128;
 
 /// The estimate {V <= c} within the ranges.
@@ -44,7 +58,7 @@ pub struct LevelSet {
     domain: Domain,
     lyapunov: Neural,
     level: f64,
-    bounded: bool,
+    seen: Labels,
     cloud: Cloud,
 }
 
@@ -61,7 +75,7 @@ impl LevelSet {
         let quadratic = |state: &[f64]| scale * safe.value(domain, state);
         let targets: Vec<f64> = states.chunks(domain.dimension()).map(quadratic).collect();
         let loss = set.shape_loss(&states, &targets).in_batches_of(2 * BATCH);
-        set.train(&[loss], rng, roa_nn::UNOBSERVED);
+        set.train(&[loss], PRETRAINING_STEPS, rng, roa_nn::UNOBSERVED);
         Ok(set)
     }
 
@@ -74,13 +88,9 @@ impl LevelSet {
         let embedding = embed(domain, safe.centre(), &domain.scales())?;
         let network = Network::new(&[&[embedding.width()], &LAYERS[..]].concat(), rng)?;
         let lyapunov = Neural::new(embedding, Structure::Additive, DELTA, network)?;
-        // The level at which V is about the squared distance in half-ranges, as a network likes it.
-        let radii =
-            safe.reach().into_iter().zip(domain.scales()).map(|(reach, scale)| reach / scale);
-        let level = (2.0 * radii.map(f64::ln).sum::<f64>() / domain.dimension() as f64).exp();
         let mut cloud = Cloud::new(domain, safe.centre(), rng);
         cloud.rank(&lyapunov);
-        Ok(Self { domain: domain.clone(), lyapunov, level, bounded: false, cloud })
+        Ok(Self { domain: domain.clone(), lyapunov, level: AIM, seen: Labels::default(), cloud })
     }
 
     /// V.
@@ -102,7 +112,11 @@ impl LevelSet {
     pub fn gap_level(&self) -> f64 {
         let widest = GROWTH_FACTOR * self.level;
         let modest = self.cloud.level_of((1.0 + GAP_SHARE) * self.volume());
-        if self.bounded && modest > self.level { modest.min(widest) } else { widest }
+        if !self.seen.unstable.is_empty() && modest > self.level {
+            modest.min(widest)
+        } else {
+            widest
+        }
     }
 
     /// The volume of the gap.
@@ -110,9 +124,32 @@ impl LevelSet {
         self.cloud.volume_below(self.gap_level()) - self.volume()
     }
 
-    /// Step 3: a batch of `count` uniform states of the gap, or none if it is empty.
+    /// Step 3: a batch of `count` states of the gap, or none if it is empty.
+    ///
+    /// They are spread out, and nearer to a run that returned than to one that did not where
+    /// possible. Uniform ones crowd where V is flat, which is just outside the known edge.
     pub fn sample_gap(&self, count: usize, rng: &mut impl Rng) -> Vec<f64> {
-        self.cloud.draw(self.level..self.gap_level(), count, rng)
+        let (domain, seen) = (&self.domain, &self.seen);
+        let nearest = |state: &[f64], batch: &[f64]| {
+            let distances = batch.chunks(state.len()).map(|other| domain.distance(state, other));
+            distances.fold(f64::INFINITY, f64::min)
+        };
+        let hopeful = |state: &[f64]| {
+            nearest(state, &seen.stable)
+                <= nearest(state, &seen.passed).min(nearest(state, &seen.unstable))
+        };
+        let drawn = self.cloud.draw(self.level..self.gap_level(), CANDIDATES * count, rng);
+        let mut candidates: Vec<_> =
+            drawn.chunks(domain.dimension()).map(|state| (hopeful(state), state)).collect();
+        let mut starts = Vec::new();
+        for _ in 0..count {
+            let merit = |index: &usize| {
+                (candidates[*index].0, nearest(candidates[*index].1, &starts).to_bits())
+            };
+            let Some(best) = (0..candidates.len()).max_by_key(merit) else { break };
+            starts.extend_from_slice(candidates.swap_remove(best).1);
+        }
+        starts
     }
 
     /// A batch of `count` uniform states of the set, or none if it is empty.
@@ -120,18 +157,19 @@ impl LevelSet {
         self.cloud.draw(0.0..self.level, count, rng)
     }
 
-    /// Steps 4 and 5: reshapes V around `centre` to fit the labels, and then sets the level.
+    /// Steps 4 and 5: reshapes V around `centre` to fit the labels, in `steps` of Adam, and then sets the level.
     pub fn grow(
         &mut self,
         centre: &[f64],
         labels: &Labels,
+        steps: usize,
         rng: &mut impl Rng,
         observer: Observer,
     ) -> Result<(), NeuralError> {
         self.lyapunov = self.lyapunov.around(centre)?;
         self.cloud = Cloud::new(&self.domain, centre, rng);
-        self.bounded |= !labels.unstable.is_empty();
-        self.train(&self.losses(labels), rng, observer);
+        self.seen = labels.clone();
+        self.train(&self.losses(labels), steps, rng, observer);
         self.level = self.line_search(labels);
         Ok(())
     }
@@ -139,22 +177,23 @@ impl LevelSet {
     /// Eq. 6 and 7, as hinges on log V with both classes weighted alike.
     pub fn losses(&self, labels: &Labels) -> Vec<Loss<'static>> {
         let sampled = |states| Sampled::at(&self.lyapunov, Quantity::Logarithm, states);
-        let edge = self.level.ln();
+        let edge = AIM.ln();
         let class = |states, label: f64| {
             let log = sampled(states);
             Loss::mean(log.rows(), move |tape| {
                 (label * (log.on(tape).value - edge) + LABEL_MARGIN).relu()
             })
         };
-        let (earlier, later) = (sampled(&labels.earlier), sampled(&labels.later));
+        let (earlier, later) = (sampled(&labels.earlier), sampled(&labels.between));
         let decrease = Loss::mean(earlier.rows(), move |tape| {
             (later.on(tape).value - earlier.on(tape).value + PAIR_MARGIN).relu()
         });
         let states = self.cloud.spread(SHAPE_STATES);
         let pull = self.shape_loss(&states, &self.values(&states));
         let losses = [
-            class(&labels.stable, 1.0),
-            class(&labels.unstable, -1.0),
+            class(&labels.stable, 1.0).times(STABLE_WEIGHT),
+            class(&labels.unstable, -1.0).times(0.5),
+            class(&labels.passed, -1.0).times(0.5),
             decrease.times(PAIR_WEIGHT),
             pull.times(PULL),
         ];
@@ -172,19 +211,23 @@ impl LevelSet {
         Loss::mean(log.rows(), move |tape| (log.on(tape).value - tape.read_one(&targets)).square())
     }
 
-    fn train(&mut self, losses: &[Loss], rng: &mut impl Rng, observer: Observer) {
-        self.lyapunov.train(losses, &[Optimiser::annealed(STEPS, RATE)], rng.next_u64(), observer);
+    fn train(&mut self, losses: &[Loss], steps: usize, rng: &mut impl Rng, observer: Observer) {
+        self.lyapunov.train(losses, &[Optimiser::annealed(steps, RATE)], rng.next_u64(), observer);
         self.cloud.rank(&self.lyapunov);
     }
 
-    /// The largest level that is below every unstable state, is reached by a stable one, and under
+    /// The largest level that is below every unstable start, is reached by a stable one, and under
     /// which nearly all pairs fall.
     fn line_search(&self, labels: &Labels) -> f64 {
         let lowest_unstable =
             self.values(&labels.unstable).into_iter().fold(f64::INFINITY, f64::min);
         let highest_stable = self.values(&labels.stable).into_iter().reduce(f64::max);
-        let ceiling =
-            highest_stable.unwrap_or(self.level).min(lowest_unstable * (-0.5 * LABEL_MARGIN).exp());
+        let mut passed = self.values(&labels.passed);
+        passed.sort_by(f64::total_cmp);
+        let few_passed = passed.get((STRAYS * passed.len() as f64) as usize).copied();
+        let ceiling = (lowest_unstable * (-CLEARANCE).exp())
+            .min(highest_stable.unwrap_or(self.level))
+            .min(few_passed.unwrap_or(f64::INFINITY));
 
         let mut pairs: Vec<_> =
             self.values(&labels.earlier).into_iter().zip(self.values(&labels.later)).collect();
@@ -192,11 +235,47 @@ impl LevelSet {
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
         let rises = |pair: &(f64, f64)| usize::from(!(pair.1 < pair.0));
         let (mut level, mut rising) = (ceiling, pairs.iter().map(rises).sum::<usize>());
-        while rising as f64 > RISES * pairs.len() as f64
+        while rising as f64 > RISES * pairs.len() as f64 + CHANCE_RISES
             && let Some(highest) = pairs.pop()
         {
             rising -= rises(&highest);
             level = highest.0.next_down();
+        }
+        if 0 > 0 {
+            eprintln!(
+                "c {:.4} unstable {lowest_unstable:.4} stable {highest_stable:.4?} -> {level:.4} vol {:.2} ceil {:.2} pairs {} of {}",
+                self.level,
+                self.cloud.volume_below(level),
+                self.cloud.volume_below(ceiling),
+                pairs.len(),
+                labels.earlier.len() / 2
+            );
+        }
+        if 0 > 0 {
+            eprintln!(
+                "unstable {lowest_unstable:.4} passed {few_passed:.4?} stable {highest_stable:.4?} -> {level:.4} vol {:.2} ceil {:.2} pairs {} of {}",
+                self.cloud.volume_below(level),
+                self.cloud.volume_below(ceiling),
+                pairs.len(),
+                labels.earlier.len() / 2
+            );
+        }
+        if 0 > 0 {
+            eprintln!(
+                "unstable {lowest_unstable:.4} passed {few_passed:.4?} stable {highest_stable:.4?} -> {level:.4} vol {:.2} ceil {:.2} pairs {} of {}",
+                self.cloud.volume_below(level),
+                self.cloud.volume_below(ceiling),
+                pairs.len(),
+                labels.earlier.len() / 2
+            );
+        }
+        if 0 > 0 {
+            eprintln!(
+                "unstable {lowest_unstable:.4} passed {few_passed:.4?} stable {highest_stable:.4?} -> {level:.4} vol {:.2} ceil {:.2} aim {:.2}",
+                self.cloud.volume_below(level),
+                self.cloud.volume_below(ceiling),
+                self.cloud.volume_below(0.3)
+            );
         }
         level.max(TINY)
     }

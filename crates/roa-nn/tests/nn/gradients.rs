@@ -10,7 +10,7 @@ type Case = (Operation, fn(f64, f64) -> f64);
 
 #[test]
 fn each_operation_has_the_right_value_and_gradient() {
-    let cases: [Case; 15] = [
+    let cases: [Case; 14] = [
         (|a, b| a + b - a * a, |a, b| a + b - a * a),
         (|a, b| -a * b / (b.square() + 1.0), |a, b| -a * b / (b * b + 1.0)),
         (|a, b| 2.0 / (4.0 - a) + 3.0 * b, |a, b| 2.0 / (4.0 - a) + 3.0 * b),
@@ -24,10 +24,6 @@ fn each_operation_has_the_right_value_and_gradient() {
         (|a, b| a.max(b - 9.0) + 2.0 * a.max(b + 9.0), |a, b| a + 2.0 * (b + 9.0)),
         (|a, b| a.min(b - 9.0) + 2.0 * a.min(b + 9.0), |a, b| b - 9.0 + 2.0 * a),
         (|a, b| Column::dot(&[a, b], &[b, b]), |a, b| a * b + b * b),
-        (
-            |a, b| Column::squared_distance(&[a, b], &[b, 1.0.into()]),
-            |a, b| (a - b).powi(2) + (b - 1.0).powi(2),
-        ),
         (|a, b| a + 0.0 * (b - b).sqrt(), |a, _| a),
     ];
     let (networks, points) = ([random_network(&[2, 3, 2], 0)], random_batch(40, 1));
@@ -54,7 +50,7 @@ fn gradients_pass_through_inputs_directions_and_anchors() {
         let directions = [policy[2] * states[1], policy[0], states[2]];
         let (values, tangents) = tape.network_along(0, &inputs, &directions);
         let anchor = tape.network_at(0, &[0.1, 0.2, 0.3]);
-        Column::squared_distance(&values, &anchor) + Column::dot(&tangents, &tangents)
+        (values[0] - anchor[0]).square() + values[1] * anchor[1] + Column::dot(&tangents, &tangents)
     });
     let plain = Loss::mean(5, |tape| tape.network(1, &tape.read(&points, 3))[1].square());
     assert!(gradient_error(&networks, &[chained, plain.times(0.3)]) < 1e-3);
