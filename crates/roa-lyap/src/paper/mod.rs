@@ -241,42 +241,6 @@ impl LevelSet {
             rising -= rises(&highest);
             level = highest.0.next_down();
         }
-        if 0 > 0 {
-            eprintln!(
-                "c {:.4} unstable {lowest_unstable:.4} stable {highest_stable:.4?} -> {level:.4} vol {:.2} ceil {:.2} pairs {} of {}",
-                self.level,
-                self.cloud.volume_below(level),
-                self.cloud.volume_below(ceiling),
-                pairs.len(),
-                labels.earlier.len() / 2
-            );
-        }
-        if 0 > 0 {
-            eprintln!(
-                "unstable {lowest_unstable:.4} passed {few_passed:.4?} stable {highest_stable:.4?} -> {level:.4} vol {:.2} ceil {:.2} pairs {} of {}",
-                self.cloud.volume_below(level),
-                self.cloud.volume_below(ceiling),
-                pairs.len(),
-                labels.earlier.len() / 2
-            );
-        }
-        if 0 > 0 {
-            eprintln!(
-                "unstable {lowest_unstable:.4} passed {few_passed:.4?} stable {highest_stable:.4?} -> {level:.4} vol {:.2} ceil {:.2} pairs {} of {}",
-                self.cloud.volume_below(level),
-                self.cloud.volume_below(ceiling),
-                pairs.len(),
-                labels.earlier.len() / 2
-            );
-        }
-        if 0 > 0 {
-            eprintln!(
-                "unstable {lowest_unstable:.4} passed {few_passed:.4?} stable {highest_stable:.4?} -> {level:.4} vol {:.2} ceil {:.2} aim {:.2}",
-                self.cloud.volume_below(level),
-                self.cloud.volume_below(ceiling),
-                self.cloud.volume_below(0.3)
-            );
-        }
         level.max(TINY)
     }
 }
