@@ -13,6 +13,8 @@ pub enum Dynamics {
     Equations(Equations),
     /// A network, fitted by gradient matching.
     Network(NetworkField),
+    /// A sum of terms that evidence chose, fitted by shooting.
+    Expansion(roa_ode::Expansion),
     /// Nothing that can be stored: a closure, or too few runs to fit a field to. Its rates are NaN.
     Unknown,
 }
@@ -28,6 +30,7 @@ impl Dynamics {
         Ok(match self {
             Self::Equations(equations) => Some(equations.function(space)?),
             Self::Network(network) => Some(network.function()),
+            Self::Expansion(expansion) => Some(expansion.function()),
             Self::Unknown => None,
         })
     }

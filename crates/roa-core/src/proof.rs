@@ -140,14 +140,6 @@ impl Checker for Prover<'_> {
                 &limits,
             ));
         }
-        if std::env::var("TRACE").is_ok() {
-            eprintln!(
-                "check {} {ceiling} -> {level:?} {} boxes {:?}",
-                lyapunov.describe(),
-                largest.boxes,
-                largest.stop
-            );
-        }
         let attempt = Attempt { level, boxes: largest.boxes, stop: largest.stop };
         self.attempts.lock().expect("no thread panics with the lock").push(attempt);
         Checked { level, counterexamples }

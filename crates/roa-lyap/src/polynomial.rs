@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// V is at least this on a wall and beyond, so lower level sets stay inside the window.
 pub const WALL_LEVEL: f64 = 1.0;
+/// The highest level to ask of a polynomial, which leaves room for rounding below the walls.
+pub(crate) const CEILING: f64 = WALL_LEVEL * (1.0 - 1e-6);
 /// How fast V rises through a wall, for each half-width: so steep that it cuts off next to nothing.
 const WALL_SLOPE: f64 = 100.0;
 

@@ -232,6 +232,15 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     sums.iter().sum::<f64>() + rest
 }
 
+/// Runs `body`, which must be `#[inline(always)]`, with the widest SIMD instructions that the processor has.
+///
+/// The bound makes the closure a plain `FnOnce`. Any other kind is called through a shim that is not
+/// inlined, and so is compiled without them.
+#[inline(always)]
+pub fn vectorised<T>(body: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(body)
+}
+
 /// Adds `factor * source` to `target`.
 #[inline(always)]
 pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {

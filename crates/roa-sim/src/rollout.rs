@@ -98,7 +98,7 @@ impl<'a> Rollouts<'a> {
         results.par_chunks_mut(task).zip(ends.par_chunks_mut(task * dimension)).for_each(
             |(results, states)| {
                 let mut batch = Batch::new(self, field);
-                pulp::Arch::new().dispatch(
+                crate::linalg::vectorised(
                     #[inline(always)]
                     || batch.drain(states, results),
                 );

@@ -1,6 +1,8 @@
 //! `cargo xtask benchmark`: the tables of docs/performance.md.
 
 mod known;
+mod learned;
+mod rig;
 
 use anyhow::Result;
 use roa_io::{Problem, catalogue};
@@ -19,6 +21,8 @@ pub struct Benchmark {
 enum Table {
     /// `roa certify` on known equations.
     Known,
+    /// The default `roa learn` on noisy experiments.
+    Learned,
 }
 
 #[derive(clap::Args)]
@@ -29,6 +33,18 @@ struct Selection {
     /// The first seed.
     #[arg(long, default_value_t = 100)]
     first_seed: u64,
+    /// The number of seeds for each learning protocol.
+    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..))]
+    seeds: u64,
+    /// Another budget for every learning protocol.
+    #[arg(long)]
+    budget: Option<usize>,
+    /// Also print each seed's measures and equations.
+    #[arg(long)]
+    verbose: bool,
+    /// The rigs to learn from.
+    #[arg(long, value_enum, num_args = 1.., default_value = "none")]
+    faults: Vec<rig::Fault>,
 }
 
 impl Selection {
@@ -50,6 +66,9 @@ impl Benchmark {
         let wanted = |table| self.table.is_none_or(|chosen| chosen == table);
         if wanted(Table::Known) {
             known::run(&self.selection)?;
+        }
+        if wanted(Table::Learned) {
+            learned::run(&self.selection)?;
         }
         Ok(())
     }

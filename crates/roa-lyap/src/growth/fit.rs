@@ -84,10 +84,13 @@ impl Loss {
                     + self.margin
                     + DEPTH_MARGIN * (depth - self.margin);
                 if excess > 0.0 && self.convex {
+                    // Only linear in a large excess, which an uncertain field can make unavoidable.
+                    let size = (2.0 * ((1.0 + excess * excess).sqrt() - 1.0)).sqrt().max(1e-9);
+                    let slope = weight * (excess / size).max(1.0) / (1.0 + excess * excess).sqrt();
                     take(Residual {
-                        size: weight * excess,
-                        by_value: -weight * DEPTH_MARGIN,
-                        by_rise: weight / pace,
+                        size: weight * size,
+                        by_value: -slope * DEPTH_MARGIN,
+                        by_rise: slope / pace,
                     });
                 } else if excess > 0.0 {
                     // A smooth minimum of the two ways out: make V fall, or lift it above the level.

@@ -89,6 +89,8 @@ pub struct Growth<'a> {
     pub families: &'a [Family],
     /// The most terms in a polynomial above degree 2. Training time grows with their square.
     pub max_terms: usize,
+    /// The highest degree of a polynomial.
+    pub max_degree: usize,
     /// The share of the true region at which to stop looking for more.
     pub enough: f64,
     /// The number of states sampled, as a multiple of the usual.
@@ -104,6 +106,7 @@ impl Default for Growth<'_> {
         Self {
             families: &Family::ALL,
             max_terms: 300,
+            max_degree: 20,
             enough: 0.9985,
             thoroughness: 1.0,
             seed: 0,
@@ -190,7 +193,7 @@ pub fn sampled_level(system: &System, lyapunov: &Lyapunov, seed: u64) -> f64 {
             survey = Survey::of_quadratic(system.domain, shape.with_level(level));
         }
         let before = level;
-        level = hunt(system, &survey, &value, level, 8192 * dimension, rng).level;
+        level = hunt(system, &survey, &value, level, 2048 * dimension, rng).level;
         if !(level > 0.0 && level < 0.98 * before) {
             break;
         }

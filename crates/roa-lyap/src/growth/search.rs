@@ -11,13 +11,13 @@ use rayon::prelude::*;
 use roa_expr::Function;
 
 /// Probes for each climber.
-const GROUP: usize = 64;
+const GROUP: usize = 48;
 /// Steps tried by each climber in a round.
 const TRIES: usize = 3;
 /// Rounds of climbing.
 const ROUNDS: usize = 14;
 /// Probes drawn at once, which bounds the memory.
-const BATCH: usize = 16 * TASK;
+const BATCH: usize = 4 * TASK;
 /// How much more a rise counts than depth in the set. Large, so that climbers first find any rise at all.
 const RISE_WEIGHT: f64 = 30.0;
 
@@ -77,8 +77,10 @@ impl Hunter<'_> {
         let (mut climbers, mut heights) = (Vec::new(), Vec::new());
         for (states, scores) in probes.chunks(GROUP * dimension).zip(scores.chunks(GROUP)) {
             let (best, height) = self.best(scores);
-            climbers.extend_from_slice(&states[best * dimension..][..dimension]);
-            heights.push(height);
+            if height > f64::NEG_INFINITY {
+                climbers.extend_from_slice(&states[best * dimension..][..dimension]);
+                heights.push(height);
+            }
         }
         let scales = window.scales();
         let mut steps = vec![0.05; heights.len()];
@@ -125,9 +127,22 @@ impl Hunter<'_> {
     }
 
     fn scores(&self, states: &[f64], found: &mut Hunt) -> Vec<Score> {
-        let samples = self.system.sample(&self.survey.window, states.to_vec());
         let slopes = self.slopes.values(states);
-        let score = |(index, slope): (usize, &[f64])| {
+        let slopes = || slopes.chunks_exact(self.slopes.outputs());
+        // The field can be dear, and states well outside the set need none of it.
+        let matters = |slope: &[f64]| slope[0] <= 1.02 * self.ceiling;
+        let near = states
+            .chunks_exact(self.system.dimension())
+            .zip(slopes())
+            .filter(|(_, slope)| matters(slope));
+        let samples = self
+            .system
+            .sample(&self.survey.window, near.flat_map(|(state, _)| state).copied().collect());
+        let mut sampled = 0..;
+        let score = |slope: &[f64]| {
+            let Some(index) = matters(slope).then(|| sampled.next()).flatten() else {
+                return Score { depth: f64::NEG_INFINITY, rise: 0.0 };
+            };
             let rise = match samples.roles[index] {
                 Role::Arrived => f64::NEG_INFINITY,
                 Role::Outside => f64::INFINITY,
@@ -138,6 +153,6 @@ impl Hunter<'_> {
             }
             Score { depth: 1.0 - slope[0] / self.ceiling, rise: rise / self.ceiling }
         };
-        slopes.chunks_exact(self.slopes.outputs()).enumerate().map(score).collect()
+        slopes().map(score).collect()
     }
 }

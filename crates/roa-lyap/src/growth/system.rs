@@ -15,6 +15,9 @@ pub trait Uncertainty: Sync {
     /// For each of a batch of states, row by row, the matrix C such that the true rate is taken to
     /// differ from the field's by at most sqrt(n'Cn) along any direction n.
     fn spreads(&self, states: &[f64]) -> Vec<f64>;
+
+    /// Whether anything may be claimed of a state at all.
+    fn supports(&self, state: &[f64]) -> bool;
 }
 
 /// A field and an attracting equilibrium of it.
@@ -107,7 +110,10 @@ impl<'a> System<'a> {
             samples.roles.push(
                 if distance < 1e-7 || self.local.value(window, state) <= self.local.level() {
                     Role::Arrived
-                } else if leaves || !pace.is_normal() {
+                } else if leaves
+                    || !pace.is_normal()
+                    || self.uncertainty.is_some_and(|known| !known.supports(state))
+                {
                     Role::Outside
                 } else {
                     Role::Moving { pace }

@@ -6,14 +6,12 @@ use super::search::hunt;
 use super::survey::Survey;
 use super::trainer::{NeuralTrainer, PolynomialTrainer, RAMP, Trainer};
 use super::{Candidate, Checked, Checker, Family, Growth, System};
-use crate::WALL_LEVEL;
+use crate::polynomial::CEILING;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 /// The degrees tried, in order.
 const DEGREES: [usize; 7] = [2, 4, 6, 8, 12, 16, 20];
-/// The level that candidates are trained for.
-const CEILING: f64 = WALL_LEVEL * (1.0 - 1e-6);
 /// A candidate is done when it keeps this much of that level.
 const SETTLED: f64 = 0.998;
 /// The most rounds for one candidate.
@@ -64,11 +62,11 @@ impl<'a> Workshop<'a> {
 
     /// Trains ever richer candidates, until one covers enough or richer ones stop paying.
     pub fn drafts(&mut self, mut best: f64) -> Vec<Draft> {
-        let Growth { families, max_terms, enough, .. } = *self.growth;
+        let Growth { families, max_terms, max_degree, enough, .. } = *self.growth;
         let mut drafts = Vec::new();
         let mut previous = PolynomialTrainer::quadratic(self.system, &self.survey, &mut self.rng);
         let mut idle = 0;
-        for degree in DEGREES {
+        for degree in DEGREES.into_iter().filter(|&degree| degree <= max_degree) {
             let family = if degree == 2 { Family::Quadratic } else { Family::Polynomial };
             let fits =
                 degree == 2 || term_count(self.system.dimension(), degree) <= max_terms as f64;
@@ -124,13 +122,6 @@ impl<'a> Workshop<'a> {
             let candidate = Candidate { lyapunov, level: hunted.level };
             let coverage = self.coverage(&candidate);
             let possible = self.points.coverage(&candidate.lyapunov.function(), CEILING);
-            if std::env::var("TRACE").is_ok() {
-                eprintln!(
-                    "{} round {round} level {:.4} cover {coverage:.4} of {possible:.4}",
-                    candidate.lyapunov.describe(),
-                    hunted.level
-                );
-            }
             self.add(hunted.suspects);
             if coverage >= best.1 {
                 best = (candidate, coverage);
@@ -152,7 +143,7 @@ impl<'a> Workshop<'a> {
             &self.survey,
             &lyapunov.function(),
             *level,
-            6 * self.count,
+            (6.0 * self.growth.thoroughness * self.count as f64) as usize,
             &mut self.rng,
         );
         let mut checked = if hunted.level > 0.0 {

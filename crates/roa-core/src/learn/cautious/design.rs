@@ -1,0 +1,286 @@
+//! Chooses the starts that teach the most among those that every plausible field brings back.
+
+use super::belief::Belief;
+use super::hull::Hull;
+use crate::FunctionField;
+use crate::learn::{Context, Protocol, Start};
+use rand::RngExt;
+use rand::rngs::StdRng;
+use rand_distr::StandardNormal;
+use rayon::prelude::*;
+use roa_lyap::Lyapunov;
+use roa_lyap::growth::sampled_level;
+use roa_sim::linalg::Matrix;
+use roa_sim::{Ellipsoid, Field, Rollouts};
+
+/// Pairs of fields drawn to test a start.
+const DRAW_PAIRS: usize = 8;
+/// Candidates in each of the two passes, for each state.
+const CANDIDATES: usize = 150;
+/// The points at which a run's worth is judged.
+const PATH_POINTS: usize = 8;
+/// The information that reaching one frame's width past the hull is worth. The region cannot outgrow the hull.
+const REACH_WORTH: f64 = 15.0;
+/// A start is at most this many times the radius of the data's hull outside it.
+const LONGEST_STRIDE: f64 = 1.5;
+/// No start is said to be safer than this, whatever the model thinks.
+const LEAST_RISK: f64 = 1e-4;
+
+/// How many standard deviations a risk stands for, with a little to spare.
+fn deviations(risk: f64) -> f64 {
+    (-2.0 * risk.ln()).sqrt()
+}
+
+pub(super) struct Design<'a> {
+    context: &'a Context<'a>,
+    protocol: Protocol,
+    belief: &'a Belief,
+    /// A set from which every plausible field returns.
+    target: Ellipsoid,
+    horizon: f64,
+    rng: StdRng,
+}
+
+/// A safe start, and what a run from it would show.
+struct Offer {
+    state: Vec<f64>,
+    /// The precision that it would add along the doubt's directions.
+    information: Matrix,
+}
+
+impl<'a> Design<'a> {
+    /// There is none unless the field is stable at its equilibrium.
+    pub fn new(context: &'a Context<'a>, belief: &'a Belief) -> Option<Self> {
+        /// Runs have returned, at the latest, within this share of the data's reach.
+        const LEAST_TARGET: f64 = 0.1;
+        let system = belief.system(&belief.linearisation()?, &[])?;
+        let sure = 0.8
+            * sampled_level(&system, &Lyapunov::quadratic(&system.local), context.settings.seed);
+        let least = (LEAST_TARGET * belief.hull.radius().min(0.5)).powi(2)
+            * system.local.level_within(&belief.domain);
+        Some(Self {
+            context,
+            protocol: context.settings.protocol?,
+            belief,
+            target: system.local.with_level(sure.max(least)),
+            horizon: system.horizon / 3.0,
+            rng: context.rng("design"),
+        })
+    }
+
+    /// Up to `count` starts. There are none if no start is safe enough.
+    pub fn starts(mut self, count: usize) -> Vec<Start> {
+        let dimension = self.belief.equilibrium.len();
+        let risk = self.context.settings.risk;
+        let draws = self.draws(risk);
+        // However sure the model is, a start goes only so far past the data: a third of the frame at the default risk.
+        let stride = deviations(risk).recip().min(LONGEST_STRIDE * self.belief.hull.radius());
+        let visited: Vec<f64> = self
+            .context
+            .data
+            .runs()
+            .filter(|(_, verdict)| !verdict.is_lost())
+            .flat_map(|(record, _)| far_states(record.smooth.states(), self.belief))
+            .collect();
+
+        let mut candidates = self.scatter(&visited, stride);
+        candidates
+            .extend(self.belief.domain.quasi_random(CANDIDATES * dimension, self.rng.random()));
+        let mut offers = self.safe_offers(candidates, stride, &draws);
+        // The best lie at the edge of what is safe, so look again around them.
+        let promising: Vec<f64> = self
+            .best(&offers, 3 * count)
+            .into_iter()
+            .flat_map(|at| offers[at].state.clone())
+            .collect();
+        let candidates = self.scatter(&promising, 0.4 * stride);
+        offers.extend(self.safe_offers(candidates, stride, &draws));
+
+        let chosen: Vec<f64> =
+            self.best(&offers, count).into_iter().flat_map(|at| offers[at].state.clone()).collect();
+        let mut starts: Vec<Start> = chosen
+            .chunks_exact(dimension)
+            .map(|state| Start { state: state.to_vec(), risk: Some(risk) })
+            .collect();
+        let mut surviving = chosen;
+        for lower in
+            [0.1 * risk, 0.01 * risk].into_iter().filter(|&lower| lower >= LEAST_RISK * 0.999)
+        {
+            let draws = self.draws(lower);
+            surviving = self.survivors(surviving, &draws);
+            starts
+                .iter_mut()
+                .filter(|start| surviving.chunks_exact(dimension).any(|state| state == start.state))
+                .for_each(|start| start.risk = Some(lower));
+        }
+        starts
+    }
+
+    /// Fields stretched so that the most extreme of them lies about as far out as `risk` asks, each with a miss of the start.
+    fn draws(&mut self, risk: f64) -> Vec<(FunctionField, Vec<f64>)> {
+        /// The expected largest of that many standard normal values, in size.
+        const EXTREME: f64 = 1.75;
+        let stretch = (deviations(risk) + 0.8) / EXTREME;
+        let mut draws = Vec::new();
+        for _ in 0..DRAW_PAIRS {
+            let miss: Vec<f64> = self
+                .belief
+                .identified
+                .misses
+                .iter()
+                .map(|miss| stretch * miss * self.rng.sample::<f64, _>(StandardNormal))
+                .collect();
+            let [one, other] =
+                self.belief.identified.doubt.draw_pair(stretch, &mut self.rng).map(FunctionField);
+            draws.extend([(other, miss.iter().map(|part| -part).collect()), (one, miss)]);
+        }
+        draws
+    }
+
+    /// Candidates at all distances up to `stride` from a batch of states.
+    fn scatter(&mut self, around: &[f64], stride: f64) -> Vec<f64> {
+        let dimension = self.belief.equilibrium.len();
+        let mut states = Vec::new();
+        for _ in 0..if around.is_empty() { 0 } else { CANDIDATES * dimension } {
+            let origin = &around[self.rng.random_range(0..around.len() / dimension) * dimension..]
+                [..dimension];
+            let reach = stride * 1.5 * self.rng.random::<f64>().powi(2);
+            states.extend(
+                Ellipsoid::ball(origin, &self.belief.scales, reach).at_fraction(1.0, &mut self.rng),
+            );
+        }
+        states
+    }
+
+    fn safe_offers(
+        &self,
+        mut candidates: Vec<f64>,
+        stride: f64,
+        draws: &[(FunctionField, Vec<f64>)],
+    ) -> Vec<Offer> {
+        let Belief { domain, hull, field, identified, .. } = self.belief;
+        let dimension = domain.dimension();
+        domain.wrap(&mut candidates);
+        // Corners and faces are worth a visit, and a candidate beyond them stands for one there.
+        for ((value, axis), miss) in candidates
+            .iter_mut()
+            .zip(domain.axes().iter().cycle())
+            .zip(identified.misses.iter().cycle())
+        {
+            let room = if axis.periodic {
+                0.0
+            } else {
+                (4.0 * miss + 0.002 * axis.width()).min(0.25 * axis.width())
+            };
+            *value = value.clamp(axis.low + room, axis.high - room);
+        }
+        self.context.settings.restrict(&mut candidates);
+        let near: Vec<f64> = candidates
+            .chunks_exact(dimension)
+            .filter(|state| hull.excess(state) <= stride)
+            .flatten()
+            .copied()
+            .collect();
+
+        let safe = self.survivors(self.returning(field, near, &vec![0.0; dimension]), draws);
+
+        // A rate's error shows in the samples once it has acted for a few of them.
+        let exposure = 3.0 * self.protocol.dt;
+        let mut rows = vec![Vec::new(); safe.len() / dimension];
+        let (mut states, mut span) = (safe.clone(), exposure);
+        let growth =
+            (self.protocol.horizon / (3.0 * exposure)).max(1.0).powf(1.0 / PATH_POINTS as f64);
+        let nowhere = self.target.with_level(0.0);
+        for _ in 0..PATH_POINTS {
+            let errors = identified.doubt.errors(&states);
+            for (at, rows) in rows.iter_mut().enumerate() {
+                for (errors, noise) in
+                    errors.row(at).chunks_exact(errors.columns() / dimension).zip(&identified.noise)
+                {
+                    rows.extend(
+                        errors.iter().map(|error| {
+                            error * exposure / noise * (span / self.protocol.dt).sqrt()
+                        }),
+                    );
+                }
+            }
+            states = Rollouts { tolerance: 1e-4, ..Rollouts::new(domain, &nowhere, span) }
+                .run_with_ends(field, &states)
+                .1;
+            span *= growth;
+        }
+        let offer = |(state, rows): (&[f64], Vec<f64>)| {
+            let size = rows.len() / (PATH_POINTS * dimension);
+            let mut information = Matrix::zeros(size, size);
+            information.add_gram(&rows);
+            Offer { state: state.to_vec(), information }
+        };
+        safe.chunks_exact(dimension).zip(rows).map(offer).collect()
+    }
+
+    fn survivors(&self, starts: Vec<f64>, draws: &[(FunctionField, Vec<f64>)]) -> Vec<f64> {
+        draws.iter().fold(starts, |starts, (field, miss)| self.returning(field, starts, miss))
+    }
+
+    fn returning(&self, field: &dyn Field, starts: Vec<f64>, miss: &[f64]) -> Vec<f64> {
+        let missed: Vec<f64> =
+            starts.iter().zip(miss.iter().cycle()).map(|(value, miss)| value + miss).collect();
+        let rollouts = Rollouts {
+            tolerance: 1e-4,
+            max_steps: 3000,
+            ..Rollouts::new(&self.belief.domain, &self.target, self.horizon)
+        };
+        starts
+            .chunks_exact(miss.len())
+            .zip(rollouts.returned(field, &missed))
+            .filter(|(_, returned)| *returned)
+            .flat_map(|(start, _)| start)
+            .copied()
+            .collect()
+    }
+
+    /// The places of the `count` offers that together add most to the log determinant of the precision, and to the hull.
+    fn best(&self, offers: &[Offer], count: usize) -> Vec<usize> {
+        let Some(first) = offers.first() else { return Vec::new() };
+        let (mut precision, mut hull) =
+            (Matrix::identity(first.information.rows()), self.belief.hull.clone());
+        let volume = |matrix: &Matrix| {
+            matrix.cholesky().map_or(0.0, |factors| 0.5 * factors.log_determinant())
+        };
+        let mut known = 0.0;
+        let gain = |at: usize, precision: &Matrix, hull: &Hull, known: f64| {
+            volume(&(precision + &offers[at].information)) - known
+                + REACH_WORTH * hull.excess(&offers[at].state).max(0.0)
+        };
+        // Gains only shrink as others are chosen, so a stale one is an upper bound.
+        let mut bounds: Vec<f64> = (0..offers.len())
+            .into_par_iter()
+            .map(|at| gain(at, &precision, &hull, known))
+            .collect();
+        let mut chosen = Vec::new();
+        while chosen.len() < count.min(offers.len()) {
+            let top = (0..bounds.len())
+                .max_by(|&a, &b| bounds[a].total_cmp(&bounds[b]))
+                .expect("there are offers");
+            let fresh = gain(top, &precision, &hull, known);
+            if fresh < bounds[top] {
+                bounds[top] = fresh;
+                continue;
+            }
+            precision = &precision + &offers[top].information;
+            known = volume(&precision);
+            hull.include(&offers[top].state);
+            bounds[top] = f64::NEG_INFINITY;
+            chosen.push(top);
+        }
+        chosen
+    }
+}
+
+/// A few of a run's states: its first ones, and the farthest from the equilibrium.
+fn far_states(states: &[f64], belief: &Belief) -> Vec<f64> {
+    let states = || states.chunks_exact(belief.equilibrium.len());
+    let distance = |state: &[f64]| belief.domain.distance(state, &belief.equilibrium);
+    let farthest = states().max_by(|a, b| distance(a).total_cmp(&distance(b)));
+    states().step_by(6).take(3).chain(farthest).flatten().copied().collect()
+}

@@ -1,0 +1,84 @@
+//! The convex hull of the data, beyond which nothing is claimed however sure the model is.
+
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use roa_sim::linalg::{Matrix, dot};
+use roa_sim::{Domain, Ellipsoid};
+
+/// How far the data reach in each of many directions.
+#[derive(Debug, Clone)]
+pub(super) struct Hull {
+    domain: Domain,
+    centre: Vec<f64>,
+    /// A column for each direction, in the inverse of the states' units.
+    directions: Matrix,
+    reaches: Vec<f64>,
+}
+
+impl Hull {
+    /// The hull of `centre` alone. Distances from it will be in units of `scales`.
+    pub fn new(domain: &Domain, centre: &[f64], scales: &[f64]) -> Self {
+        let dimension = centre.len();
+        let (sphere, rng) = (
+            Ellipsoid::ball(&vec![0.0; dimension], &vec![1.0; dimension], 1.0),
+            &mut StdRng::seed_from_u64(0),
+        );
+        let mut halves = Matrix::identity(dimension).entries().to_vec();
+        match dimension {
+            1 => {}
+            2 => halves.extend((0..64).flat_map(|step| {
+                <[f64; 2]>::from((f64::from(step) * std::f64::consts::PI / 64.0).sin_cos())
+            })),
+            _ => halves.extend((0..192).flat_map(|_| sphere.at_fraction(1.0, rng))),
+        }
+        let count = halves.len() / dimension;
+        let entry = |state: usize, direction: usize| {
+            halves[direction % count * dimension + state]
+                / if direction < count { scales[state] } else { -scales[state] }
+        };
+        Self {
+            domain: domain.clone(),
+            centre: centre.to_vec(),
+            directions: Matrix::from_fn(dimension, 2 * count, entry),
+            reaches: vec![0.0; 2 * count],
+        }
+    }
+
+    /// Takes in a batch of states.
+    pub fn include(&mut self, states: &[f64]) {
+        for state in states.chunks_exact(self.centre.len()) {
+            let projections = self.project(state);
+            self.reaches
+                .iter_mut()
+                .zip(projections)
+                .for_each(|(reach, projection)| *reach = reach.max(projection));
+        }
+    }
+
+    /// How far a state is outside: negative if it is inside.
+    pub fn excess(&self, state: &[f64]) -> f64 {
+        let gaps = self
+            .project(state)
+            .into_iter()
+            .zip(&self.reaches)
+            .map(|(projection, reach)| projection - reach);
+        gaps.fold(f64::NEG_INFINITY, |most, gap| if gap > most { gap } else { most })
+    }
+
+    /// The root mean square of its reaches.
+    pub fn radius(&self) -> f64 {
+        (dot(&self.reaches, &self.reaches) / self.reaches.len() as f64).sqrt()
+    }
+
+    fn project(&self, state: &[f64]) -> Vec<f64> {
+        let mut projections = vec![0.0; self.reaches.len()];
+        for (i, axis) in self.domain.axes().iter().enumerate() {
+            roa_sim::linalg::add_scaled(
+                &mut projections,
+                axis.offset(state[i], self.centre[i]),
+                self.directions.row(i),
+            );
+        }
+        projections
+    }
+}

@@ -1,0 +1,165 @@
+//! How wrong the learned field may be: a Laplace posterior over far more features than it uses.
+
+use super::likelihood::Prior;
+use super::pool::Pool;
+use crate::expansion::Expansion;
+use rand::{Rng, RngExt};
+use rand_distr::StandardNormal;
+use roa_expr::Function;
+use roa_sim::linalg::{Matrix, dot};
+
+/// The directions of the posterior that are kept apart. They are its largest, and random mixes of the rest.
+const DIRECTIONS: usize = 40;
+/// How many of them are its largest.
+const LEADING: usize = 28;
+/// States in one product.
+const CHUNK: usize = 256;
+
+/// The error of a learned field, as independent directions of one standard deviation each.
+///
+/// Errors are relative to the rate at the equilibrium, whose position is a separate, and far smaller, doubt.
+#[derive(Debug, Clone)]
+pub struct Doubt {
+    field: Expansion,
+    pool: Pool,
+    /// The function from a state to the pool's columns.
+    columns: Function,
+    /// A row for each direction of each state, holding the weight of each column. The last direction
+    /// leads from the field to the posterior's mean.
+    directions: Matrix,
+}
+
+impl Doubt {
+    /// `root` maps independent unit errors to those of the parameters of `prior`, whose mean is `bias` from the field's.
+    /// `probes` are states where it matters.
+    pub(super) fn new(
+        field: &Expansion,
+        pool: &Pool,
+        prior: &Prior,
+        root: &Matrix,
+        bias: &[f64],
+        probes: &[f64],
+        rng: &mut impl Rng,
+    ) -> Self {
+        let (dimension, width) = (pool.frame.dimension(), pool.columns());
+        let columns = pool.function();
+        let design = Matrix::new(probes.len() / dimension, width, columns.values(probes));
+        let gram = design.transposed_times(&design);
+        // Column 0 is the constant, which only moves the equilibrium.
+        let (rate, column) =
+            (|place: usize| prior[place].0 / width, |place: usize| prior[place].0 % width);
+        let same_rate = |i: usize, j: usize| rate(i) == rate(j) && column(i) > 0 && column(j) > 0;
+        let metric = Matrix::from_fn(prior.len(), prior.len(), |i, j| {
+            if same_rate(i, j) { gram[(column(i), column(j))] } else { 0.0 }
+        });
+        let mixes = root * &condense(&root.transposed_times(&(&metric * root)), rng);
+
+        let mut directions = Matrix::zeros(dimension * (DIRECTIONS + 1), width);
+        for place in (0..prior.len()).filter(|&place| column(place) > 0) {
+            let (state, size) = pool.rates[rate(place)];
+            let weights = mixes
+                .row(place)
+                .iter()
+                .copied()
+                .chain(std::iter::repeat(0.0))
+                .take(DIRECTIONS)
+                .chain([bias[place]]);
+            for (direction, weight) in weights.enumerate() {
+                directions[(state * (DIRECTIONS + 1) + direction, column(place))] = size * weight;
+            }
+        }
+        Self { field: field.clone(), pool: pool.clone(), columns, directions }
+    }
+
+    /// For each of a batch of states a row, which holds each rate's error in each direction.
+    pub fn errors(&self, states: &[f64]) -> Matrix {
+        let features = Matrix::new(
+            states.len() / self.columns.inputs(),
+            self.columns.outputs(),
+            self.columns.values(states),
+        );
+        features.times_transposed(&self.directions)
+    }
+
+    /// For each of a batch of states, the mean square error of the rate, row by row, with the random
+    /// part stretched by `deviations`.
+    pub fn spreads(&self, states: &[f64], deviations: f64) -> Vec<f64> {
+        let mut spreads = Vec::with_capacity(states.len() * self.columns.inputs());
+        for chunk in states.chunks(CHUNK * self.columns.inputs()) {
+            let errors = self.errors(chunk);
+            for row in (0..errors.rows()).map(|state| errors.row(state)) {
+                for a in row.chunks_exact(DIRECTIONS + 1) {
+                    let product = |b: &[f64]| {
+                        deviations * deviations * dot(&a[..DIRECTIONS], b)
+                            + deviations * a[DIRECTIONS] * b[DIRECTIONS]
+                    };
+                    spreads.extend(row.chunks_exact(DIRECTIONS + 1).map(product));
+                }
+            }
+        }
+        spreads
+    }
+
+    /// Two fields that the data allow, at `stretch` times the posterior's width on opposite sides of its mean.
+    pub fn draw_pair(&self, stretch: f64, rng: &mut impl Rng) -> [Function; 2] {
+        let amounts: Vec<f64> =
+            (0..DIRECTIONS).map(|_| stretch * rng.sample::<f64, _>(StandardNormal)).collect();
+        [1.0, -1.0].map(|side| {
+            self.pool.frame.function(|graph, coordinates| {
+                let columns = graph.call(&self.columns, &graph.inputs());
+                let moved = |(state, rate)| {
+                    let mut weights =
+                        self.directions.row(state * (DIRECTIONS + 1) + DIRECTIONS).to_vec();
+                    for (direction, amount) in amounts.iter().enumerate() {
+                        roa_sim::linalg::add_scaled(
+                            &mut weights,
+                            side * amount,
+                            self.directions.row(state * (DIRECTIONS + 1) + direction),
+                        );
+                    }
+                    graph.dot(0.0, &weights, &columns) + rate
+                };
+                self.field.rates(graph, coordinates).into_iter().enumerate().map(moved).collect()
+            })
+        })
+    }
+}
+
+/// A thin matrix M with M M' equal to the identity on average, and exactly so along the leading eigenvectors of `form`.
+fn condense(form: &Matrix, rng: &mut impl Rng) -> Matrix {
+    let size = form.rows();
+    if size <= DIRECTIONS {
+        return Matrix::identity(size);
+    }
+    let mut random = |columns: usize| {
+        Matrix::new(
+            size,
+            columns,
+            (0..size * columns).map(|_| rng.sample(StandardNormal)).collect(),
+        )
+    };
+    let mut leading = random(LEADING);
+    for _ in 0..3 {
+        leading = orthonormal_columns(&(form * &leading));
+    }
+    let mixes = random(DIRECTIONS - LEADING).scaled(((DIRECTIONS - LEADING) as f64).sqrt().recip());
+    let rest = &mixes - &(&leading * &leading.transposed_times(&mixes));
+    Matrix::from_fn(size, DIRECTIONS, |i, j| {
+        if j < LEADING { leading[(i, j)] } else { rest[(i, j - LEADING)] }
+    })
+}
+
+/// Gram-Schmidt, done twice over for columns that are nearly dependent.
+fn orthonormal_columns(matrix: &Matrix) -> Matrix {
+    let mut rows = matrix.transpose();
+    for row in 0..rows.rows() {
+        let mut vector = rows.row(row).to_vec();
+        for earlier in (0..row).chain(0..row) {
+            let along = dot(&vector, rows.row(earlier));
+            roa_sim::linalg::add_scaled(&mut vector, -along, rows.row(earlier));
+        }
+        let length = dot(&vector, &vector).sqrt().max(f64::MIN_POSITIVE);
+        rows.row_mut(row).iter_mut().zip(vector).for_each(|(entry, part)| *entry = part / length);
+    }
+    rows.transpose()
+}

@@ -1,0 +1,390 @@
+//! Learns a field and its uncertainty: gradient matching starts it, and multiple shooting finishes it.
+//!
+//! Each Gauss-Newton step linearises the shooting problem for every feature on offer, lets evidence
+//! choose among them, and moves towards the posterior mean of that choice.
+
+mod doubt;
+mod likelihood;
+mod noise;
+mod path;
+mod pool;
+mod pursuit;
+mod select;
+mod shooting;
+mod slopes;
+mod window;
+
+pub use doubt::Doubt;
+
+use crate::expansion::{Expansion, Feature, Frame, Unit};
+use likelihood::{Likelihood, Prior};
+use noise::Noise;
+use path::Path;
+use pool::Pool;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use roa_interp::{InterpError, Interpolant};
+use roa_sim::Trajectory;
+use roa_sim::linalg::{Matrix, dot};
+use select::{Choice, select, widen};
+use shooting::Linearised;
+use slopes::Slopes;
+use window::Window;
+
+/// The most Gauss-Newton steps.
+const MAX_STEPS: usize = 14;
+/// New units stay on offer for this many steps.
+const OFFER_STEPS: usize = 3;
+/// The multiplications allowed for one linearisation. Past it, some windows stand for all.
+const WORK: f64 = 3e10;
+/// The most windows, however small the problem.
+const MOST_WINDOWS: usize = 1500;
+
+/// One run to learn from.
+#[derive(Debug, Clone)]
+pub struct Run {
+    /// The samples. Periodic states must be unwrapped.
+    pub samples: Trajectory,
+    /// Their interpolants, at the same times.
+    pub smooth: Trajectory,
+    /// The interpolants' derivatives, as a batch.
+    pub rates: Vec<f64>,
+    /// Whether each state was measured. The samples of the others only seed the fit.
+    pub measured: Vec<bool>,
+    /// The state that it was asked to start from. How closely such requests are met is estimated.
+    pub start: Option<Vec<f64>>,
+}
+
+impl Run {
+    /// A run with every state measured, each smoothed by its own interpolant.
+    pub fn interpolated(samples: Trajectory) -> Result<Self, InterpError> {
+        let (times, dimension) = (samples.times(), samples.dimension());
+        let curves: Vec<Interpolant> = (0..dimension)
+            .map(|state| Interpolant::new(times, &samples.component(state)))
+            .collect::<Result<_, _>>()?;
+        let (values, rates) = times
+            .iter()
+            .flat_map(|&time| curves.iter().map(move |curve| curve.value_and_derivative(time)))
+            .unzip();
+        let smooth = Trajectory::new(times.to_vec(), values).unwrap_or_else(|_| samples.clone());
+        Ok(Self { samples, smooth, rates, measured: vec![true; dimension], start: None })
+    }
+
+    fn is_consistent(&self, dimension: usize) -> bool {
+        let values = self.samples.count() * dimension;
+        [self.samples.states().len(), self.smooth.states().len(), self.rates.len()] == [values; 3]
+            && self.measured.len() == dimension
+            && self.start.as_ref().is_none_or(|start| start.len() == dimension)
+    }
+}
+
+/// Why runs give no field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum IdentifyError {
+    /// The parts of the frame or of a run are for different numbers of states.
+    #[error("the frame and the runs do not have the same states")]
+    Shape,
+    /// There is next to nothing to fit.
+    #[error("the runs are too short, or show too little motion, to fit a field to")]
+    NoMotion,
+}
+
+/// A field, and what was learned along with it.
+#[derive(Debug, Clone)]
+pub struct Identified {
+    /// The most probable field.
+    pub field: Expansion,
+    /// How wrong it may be.
+    pub doubt: Doubt,
+    /// The standard deviation of each state's residuals: its noise, if the field is right.
+    pub noise: Vec<f64>,
+    /// The standard deviation with which starts may miss their requests, in each state.
+    pub misses: Vec<f64>,
+    /// For each run, the root mean square of its residuals in units of the noise, outliers capped.
+    pub misfits: Vec<f64>,
+}
+
+/// Fits a field to `runs`, starting from `previous` if there is one and from gradient matching if not.
+///
+/// `noise` is a first guess of each state's standard deviation.
+pub fn identify(
+    frame: &Frame,
+    runs: &[Run],
+    noise: &[f64],
+    previous: Option<&Identified>,
+) -> Result<Identified, IdentifyError> {
+    let dimension = frame.dimension();
+    if !(frame.is_consistent()
+        && noise.len() == dimension
+        && runs.iter().all(|run| run.is_consistent(dimension)))
+    {
+        return Err(IdentifyError::Shape);
+    }
+    Fitting::new(frame, runs, noise, previous)
+        .and_then(|fitting| fitting.run(runs.len()))
+        .ok_or(IdentifyError::NoMotion)
+}
+
+/// Where a Gauss-Newton step ended.
+struct Step {
+    paths: Vec<Path>,
+    /// The pool's parameters there.
+    reached: Vec<f64>,
+    /// Whether another would change little.
+    settled: bool,
+}
+
+struct Fitting<'a> {
+    field: Expansion,
+    kernels: Vec<Option<(pool::Spectrum, f64)>>,
+    offers: Vec<(usize, Unit)>,
+    slopes: Slopes,
+    windows: Vec<Window<'a>>,
+    noise: Noise,
+    /// How many times more the windows disagree than their noise explains.
+    discord: f64,
+}
+
+impl<'a> Fitting<'a> {
+    fn new(
+        frame: &Frame,
+        runs: &'a [Run],
+        noise: &[f64],
+        previous: Option<&Identified>,
+    ) -> Option<Self> {
+        let slopes = Slopes::new(frame, runs)?;
+        let offers = pursuit::offers(frame, &slopes);
+        let pool = Pool::new(frame, slopes.pace, &offers);
+        let kernels = vec![None; pool.rates.len()];
+        let mut noise = Noise::new(noise, &frame.scales);
+        let field = match previous.filter(|previous| {
+            previous.field.frame.scales == frame.scales
+                && previous.field.frame.known_rates == frame.known_rates
+        }) {
+            Some(previous) => {
+                noise.misses = previous
+                    .misses
+                    .iter()
+                    .zip(&noise.deviations)
+                    .map(|(miss, deviation)| miss.max(0.3 * deviation))
+                    .collect();
+                Expansion { frame: frame.clone(), summands: previous.field.summands.clone() }
+            }
+            None => {
+                let likelihood = slopes.likelihood(&pool)?;
+                let choice = select(
+                    &pool,
+                    &likelihood,
+                    Choice { groups: Vec::new(), kernels: kernels.clone() },
+                );
+                let (weights, errors) = estimate(&likelihood, &choice.prior(&pool))?;
+                pool.field(&weights, &errors, &slopes.states)
+            }
+        };
+        let window_work = (window::LENGTH * frame.dimension() * pool.parameters().pow(2)) as f64;
+        let windows = window::windows(
+            frame,
+            runs,
+            &noise.deviations,
+            ((WORK / window_work) as usize).clamp(16, MOST_WINDOWS),
+        );
+        (!windows.is_empty()).then_some(Self {
+            field,
+            kernels,
+            offers,
+            slopes,
+            windows,
+            noise,
+            discord: 1.0,
+        })
+    }
+
+    fn run(mut self, runs: usize) -> Option<Identified> {
+        let mut step = 0;
+        loop {
+            let pool = self.pool(step < OFFER_STEPS);
+            let linearised = Linearised::new(&self.field, &pool, &self.windows, &self.noise);
+            let likelihood = tempered(&linearised.likelihood, self.discord);
+            let groups = (0..pool.groups.len())
+                .filter(|&group| linearised.weights[pool.groups[group].parameters.start] != 0.0)
+                .collect();
+            let choice =
+                select(&pool, &likelihood, Choice { groups, kernels: self.kernels.clone() });
+            let (target, errors) = estimate(&likelihood, &choice.prior(&pool))?;
+            let Step { paths, reached, settled } =
+                self.step_towards(&pool, &linearised, &target, &errors);
+            let before = self.noise.clone();
+            self.noise.update(&self.windows, &paths, &pool.frame.scales);
+            let steady = (0..pool.frame.dimension()).all(|state| {
+                (self.noise.weight(state, 0.0) / before.weight(state, 0.0)).ln().abs() < 0.1
+            });
+            if step > 0 {
+                self.noise.update_misses(&linearised.start_offsets());
+            }
+            if settled && step > 0 {
+                self.discord = discord(&linearised, &choice.prior(&pool))?;
+            }
+            self.kernels.clone_from(&choice.kernels);
+            step += 1;
+            if (settled && steady && step > 1) || step == MAX_STEPS {
+                let doubt = self.doubt(&pool, &linearised, &choice, &reached)?;
+                let misfits = self.misfits(&paths, runs);
+                return Some(Identified {
+                    field: self.field,
+                    doubt,
+                    noise: self.noise.deviations,
+                    misses: self.noise.misses,
+                    misfits,
+                });
+            }
+        }
+    }
+
+    /// The field's own units, with or without the new ones.
+    fn pool(&self, with_offers: bool) -> Pool {
+        let own = self.field.summands.iter().filter_map(|summand| match &summand.feature {
+            Feature::Unit(unit) => Some((summand.state, unit.clone())),
+            _ => None,
+        });
+        let mut units: Vec<(usize, Unit)> = own.collect();
+        let offers: Vec<_> = self
+            .offers
+            .iter()
+            .filter(|offer| with_offers && !units.contains(offer))
+            .cloned()
+            .collect();
+        units.extend(offers);
+        Pool::new(&self.field.frame, self.slopes.pace, &units)
+    }
+
+    /// Moves the field and the starts as far towards `target` as the linear model holds.
+    fn step_towards(
+        &mut self,
+        pool: &Pool,
+        linearised: &Linearised,
+        target: &[f64],
+        errors: &[f64],
+    ) -> Step {
+        let change: Vec<f64> =
+            target.iter().zip(&linearised.weights).map(|(to, from)| to - from).collect();
+        let expected = linearised.expected_gain(&change);
+        // The cost of a good fit is about the number of residuals, and differences below its root are noise.
+        let slack = 3.0 + 0.1 * linearised.cost.sqrt();
+        let mut outcome = None;
+        for length in [1.0, 0.5, 0.2, 0.05, 0.0] {
+            let reached: Vec<f64> = linearised
+                .weights
+                .iter()
+                .zip(target)
+                .map(|(from, to)| (1.0 - length) * from + length * to)
+                .collect();
+            let field = pool.field(&reached, errors, &self.slopes.states);
+            let (paths, cost) =
+                linearised.try_step(&field, &change, length, &self.windows, &self.noise);
+            // Dropping a term is meant to cost something.
+            let allowed = linearised.cost
+                + slack * length
+                + if expected > 0.0 { -0.2 * length * expected } else { -2.0 * length * expected };
+            if cost <= allowed || length == 0.0 {
+                self.field = field;
+                let settled = length == 0.0
+                    || (length == 1.0 && (linearised.cost - cost).abs() < 4.0 * slack);
+                outcome = Some(Step { paths, reached, settled });
+                break;
+            }
+        }
+        let step = outcome.expect("a step of length zero is always taken");
+        for (window, path) in self.windows.iter_mut().zip(&step.paths) {
+            let sound = |state: &[f64]| pool.frame.reaches(state);
+            if path.states.chunks_exact(pool.frame.dimension()).all(sound) {
+                window.fitted.clone_from(&path.states);
+            }
+        }
+        step
+    }
+
+    fn doubt(
+        &self,
+        pool: &Pool,
+        linearised: &Linearised,
+        choice: &Choice,
+        reached: &[f64],
+    ) -> Option<Doubt> {
+        let likelihood = tempered(
+            &linearised.likelihood,
+            self.discord.max(discord(linearised, &choice.prior(pool))?),
+        );
+        let prior = widen(pool, &likelihood, choice)?;
+        let posterior = likelihood.posterior(&prior)?;
+        let bias: Vec<f64> = prior
+            .iter()
+            .zip(&posterior.mean)
+            .map(|((parameter, _), mean)| mean - reached[*parameter])
+            .collect();
+        let rng = &mut StdRng::seed_from_u64(0);
+        Some(Doubt::new(
+            &self.field,
+            pool,
+            &prior,
+            &posterior.precision.inverse_root(),
+            &bias,
+            &self.slopes.states,
+            rng,
+        ))
+    }
+
+    fn misfits(&self, paths: &[Path], runs: usize) -> Vec<f64> {
+        const CAP: f64 = 10.0;
+        let dimension = self.noise.deviations.len();
+        let mut sums = vec![(0.0, 0.0_f64); runs];
+        for (window, path) in self.windows.iter().zip(paths) {
+            for at in (0..window.samples.len()).filter(|at| window.measured[at % dimension]) {
+                let size = ((window.samples[at] - path.states[at])
+                    / self.noise.deviations[at % dimension])
+                    .abs()
+                    .min(CAP);
+                sums[window.run] = (sums[window.run].0 + size * size, sums[window.run].1 + 1.0);
+            }
+        }
+        sums.into_iter().map(|(sum, count)| (sum / count.max(1.0)).sqrt()).collect()
+    }
+}
+
+/// The likelihood with every observation counting for 1 / `discord` of itself.
+fn tempered(likelihood: &Likelihood, discord: f64) -> Likelihood {
+    Likelihood {
+        curvature: likelihood.curvature.scaled(discord.recip()),
+        pull: likelihood.pull.iter().map(|pull| pull / discord).collect(),
+    }
+}
+
+/// The posterior mean and standard error of every parameter.
+fn estimate(likelihood: &Likelihood, prior: &Prior) -> Option<(Vec<f64>, Vec<f64>)> {
+    let posterior = likelihood.posterior(prior)?;
+    let covariance = posterior.precision.inverse();
+    let (mut weights, mut errors) =
+        (vec![0.0; likelihood.pull.len()], vec![0.0; likelihood.pull.len()]);
+    for (place, (parameter, _)) in prior.iter().enumerate() {
+        (weights[*parameter], errors[*parameter]) =
+            (posterior.mean[place], covariance[(place, place)].sqrt());
+    }
+    Some((weights, errors))
+}
+
+/// The sandwich estimate of how much too narrow the posterior is: the scatter of the windows' scores
+/// over what the noise model predicts. It catches misfit and disturbances that the residuals' size hides.
+fn discord(linearised: &Linearised, prior: &Prior) -> Option<f64> {
+    let covariance = linearised.likelihood.posterior(prior)?.precision.inverse();
+    let scores: Vec<f64> = linearised
+        .scores()
+        .flat_map(|score| prior.iter().map(|(parameter, _)| score[*parameter]))
+        .collect();
+    let mut scatter = Matrix::zeros(prior.len(), prior.len());
+    scatter.add_gram(&scores);
+    let determined: f64 = prior
+        .iter()
+        .enumerate()
+        .map(|(place, (_, variance))| 1.0 - covariance[(place, place)] / variance)
+        .sum();
+    Some((dot(scatter.entries(), covariance.entries()) / determined.max(1.0)).max(1.0))
+}

@@ -1,0 +1,146 @@
+//! What is assumed of the measurements, and how the residuals correct it.
+
+use super::path::Path;
+use super::window::Window;
+
+/// The residual, in deviations, at which a sample has half its weight. Gaussian noise loses 1% by it.
+const ROBUST_KNEE: f64 = 4.0;
+/// A residual beyond this many deviations is an outlier.
+const OUTLIER: f64 = 4.5;
+/// If more than this share look like outliers, it is the deviation that is too small.
+const MOST_OUTLIERS: f64 = 0.04;
+/// No state is taken to be measured finer than this share of its scale, which integration would not honour.
+const FINEST: f64 = 1e-4;
+/// The highest correlation between neighbouring residuals that is put down to the sensor. More is
+/// usually misfit, which further terms should get the chance to remove. The sandwich estimate covers the rest.
+const MOST_CORRELATION: f64 = 0.8;
+
+/// The errors of the measurements.
+#[derive(Debug, Clone)]
+pub(super) struct Noise {
+    /// Each state's standard deviation.
+    pub deviations: Vec<f64>,
+    /// How many samples of each state are worth one independent one.
+    pub redundancy: Vec<f64>,
+    /// How far a run may start from its request in each state, as a standard deviation.
+    pub misses: Vec<f64>,
+}
+
+impl Noise {
+    /// Independent noise, and starts that may be anywhere.
+    pub fn new(deviations: &[f64], scales: &[f64]) -> Self {
+        let deviations = deviations
+            .iter()
+            .zip(scales)
+            .map(|(deviation, scale)| deviation.max(FINEST * scale))
+            .collect();
+        Self { deviations, redundancy: vec![1.0; scales.len()], misses: scales.to_vec() }
+    }
+
+    /// The factor that turns a state's residual into one of unit weight, outliers counting for less.
+    #[inline(always)]
+    pub fn weight(&self, state: usize, residual: f64) -> f64 {
+        let variance = self.deviations[state].powi(2) + (residual / ROBUST_KNEE).powi(2);
+        (variance * self.redundancy[state]).sqrt().recip()
+    }
+
+    /// Twice the negative log-likelihood of a window's path, under a Cauchy loss.
+    pub fn cost(&self, window: &Window, path: &Path) -> f64 {
+        let dimension = self.deviations.len();
+        let of_sample = |(at, (sample, state)): (usize, (&f64, &f64))| {
+            let size = (sample - state) / (ROBUST_KNEE * self.deviations[at % dimension]);
+            let size = if size.abs() < 1e6 { size } else { 1e6 };
+            f64::from(window.measured[at % dimension]) * ROBUST_KNEE.powi(2) * (size * size).ln_1p()
+                / self.redundancy[at % dimension]
+        };
+        let missed = window
+            .request
+            .into_iter()
+            .flatten()
+            .zip(&path.states)
+            .zip(&self.misses)
+            .map(|((asked, start), miss)| ((asked - start) / miss).powi(2));
+        window.samples.iter().zip(&path.states).enumerate().map(of_sample).chain(missed).sum()
+    }
+
+    /// Estimates each state's deviation and redundancy again from the residuals of `paths`.
+    pub fn update(&mut self, windows: &[Window], paths: &[Path], scales: &[f64]) {
+        let dimension = scales.len();
+        for state in 0..dimension {
+            // Each residual, and whether it continues a segment.
+            let mut residuals = Vec::new();
+            for (window, path) in
+                windows.iter().zip(paths).filter(|(window, _)| window.measured[state])
+            {
+                let of_sample = |at: usize| {
+                    (
+                        window.samples[at * dimension + state]
+                            - path.states[at * dimension + state],
+                        path.steps[at] > 0,
+                    )
+                };
+                residuals.extend((0..window.times.len()).map(of_sample));
+            }
+            let continued = residuals.iter().filter(|(_, continues)| *continues).count();
+            if continued < 2 {
+                continue;
+            }
+            let mut deviation = self.deviations[state];
+            for _ in 0..30 {
+                let usual = residuals
+                    .iter()
+                    .map(|(residual, _)| residual * residual)
+                    .filter(|square| *square <= (OUTLIER * deviation).powi(2));
+                let (count, sum) =
+                    usual.fold((0.0, 0.0), |(count, sum), square| (count + 1.0, sum + square));
+                let share = count / residuals.len() as f64;
+                // Each segment's free start absorbs one sample's worth of noise.
+                let next = if share < 1.0 - MOST_OUTLIERS {
+                    1.5 * deviation
+                } else {
+                    (sum / (share * continued as f64)).sqrt()
+                };
+                let before = std::mem::replace(&mut deviation, next.max(FINEST * scales[state]));
+                if (deviation / before - 1.0).abs() < 1e-3 {
+                    break;
+                }
+            }
+            let clipped =
+                |residual: f64| if residual.abs() <= OUTLIER * deviation { residual } else { 0.0 };
+            let pairs = || {
+                residuals
+                    .windows(2)
+                    .filter(|pair| pair[1].1)
+                    .map(|pair| (clipped(pair[0].0), clipped(pair[1].0)))
+            };
+            let found = pairs().map(|(a, b)| a * b).sum::<f64>()
+                / pairs().map(|(a, b)| 0.5 * (a * a + b * b)).sum::<f64>().max(f64::MIN_POSITIVE);
+            // Fitting the starts hides some of the correlation: about (1 + 3 rho) over a segment's length.
+            let hidden = (1.0 + 3.0 * found) * (1.0 - continued as f64 / residuals.len() as f64);
+            let correlation =
+                (found + hidden.min(0.5 * (1.0 - found))).clamp(0.0, MOST_CORRELATION);
+            (self.deviations[state], self.redundancy[state]) =
+                (deviation, (1.0 + correlation) / (1.0 - correlation));
+        }
+    }
+
+    /// Estimates the misses from how far the samples alone put each start from its request, and with what variance.
+    pub fn update_misses(&mut self, offsets: &[Vec<(f64, f64)>]) {
+        for (state, miss) in self.misses.iter_mut().enumerate().filter(|_| !offsets.is_empty()) {
+            let mut variance =
+                offsets.iter().map(|run| run[state].0.powi(2)).sum::<f64>() / offsets.len() as f64;
+            let mut error = 0.0;
+            for _ in 0..8 {
+                let terms = offsets.iter().map(|run| {
+                    ((variance + run[state].1).powi(-2), run[state].0.powi(2) - run[state].1)
+                });
+                let (weight, excess) = terms.fold((0.0, 0.0), |(total, sum), (weight, excess)| {
+                    (total + weight, sum + weight * excess)
+                });
+                (variance, error) = ((excess / weight).max(0.0), (2.0 / weight).sqrt());
+            }
+            // A miss too small to detect is allowed for as well.
+            *miss = (variance + 0.5 * error).sqrt();
+        }
+    }
+}

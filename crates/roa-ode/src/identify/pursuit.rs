@@ -1,0 +1,263 @@
+//! Finds sines and saturations that may explain a rate, by projection pursuit on the slopes.
+//!
+//! These are only offers: shooting tunes them, and evidence keeps or drops them.
+
+use super::pool::monomials;
+use super::slopes::{INDEPENDENCE, Slopes};
+use crate::expansion::{Frame, Shape, Unit};
+use rayon::prelude::*;
+use roa_sim::linalg::{Matrix, add_scaled, dot};
+
+/// The most nonlinear terms tried for one rate.
+const MOST_TERMS: usize = 4;
+/// The most of them that are units.
+const MOST_UNITS: usize = 3;
+/// The log-likelihood that each further parameter must earn.
+const PARAMETER_COST: f64 = 1.5;
+/// Gauss-Newton steps on the units' directions.
+const TUNING_STEPS: usize = 8;
+
+/// The units on offer, each with the state whose rate it may belong to.
+pub(super) fn offers(frame: &Frame, slopes: &Slopes) -> Vec<(usize, Unit)> {
+    let width = frame.width();
+    let points = frame.function(|_, coordinates| coordinates.to_vec()).values(&slopes.states);
+    let coordinates = Matrix::new(points.len() / width, width, points).transpose();
+    let power_row = |powers: &Vec<u8>| -> Vec<f64> {
+        (0..coordinates.columns())
+            .map(|point| {
+                (0..width).map(|at| coordinates[(at, point)].powi(powers[at].into())).product()
+            })
+            .collect()
+    };
+    let mut affine: Vec<Vec<f64>> = monomials(width).iter().map(power_row).collect();
+    let curved = stack(&affine.split_off(width + 1), coordinates.columns());
+    let trials = trial_units(&coordinates);
+    let profiles: Vec<Vec<f64>> =
+        trials.par_iter().map(|unit| profile(unit, &coordinates).0).collect();
+    let pursuit = Pursuit {
+        profiles: stack(&profiles, coordinates.columns()),
+        coordinates,
+        affine,
+        curved,
+        trials,
+    };
+    let of_state = |state: usize| {
+        let targets = slopes.targets(frame.dimension(), state, slopes.pace * frame.scales[state]);
+        // Slopes are too rough to tell a sine from a saturation and a power, so sines get a search of their own.
+        let mut units = pursuit.explain(&targets, true).unwrap_or_default();
+        let mixed = pursuit.explain(&targets, false).unwrap_or_default();
+        units.extend(mixed.into_iter().filter(|unit| !units.contains(unit)).collect::<Vec<_>>());
+        units.into_iter().map(move |unit| (state, unit))
+    };
+    frame.unknown().into_par_iter().flat_map_iter(of_state).collect()
+}
+
+fn stack(rows: &[Vec<f64>], length: usize) -> Matrix {
+    Matrix::new(rows.len(), length, rows.concat())
+}
+
+/// Units along each coordinate and each pair of them, of several widths and offsets.
+fn trial_units(coordinates: &Matrix) -> Vec<Unit> {
+    let width = coordinates.rows();
+    let ratios: &[f64] = match width {
+        0..=4 => &[0.35, 0.6, 1.0, 1.7, 3.0],
+        5..=8 => &[1.0],
+        _ => &[],
+    };
+    let axis = |at: usize| (0..width).map(|other| f64::from(other == at)).collect::<Vec<f64>>();
+    let mut directions: Vec<Vec<f64>> = (0..width).map(axis).collect();
+    for (first, second) in
+        (0..width).flat_map(|first| (0..first).map(move |second| (first, second)))
+    {
+        for ratio in ratios.iter().flat_map(|&ratio| [ratio, -ratio]) {
+            let mut direction = axis(second);
+            direction[first] = ratio;
+            directions.push(direction);
+        }
+    }
+    let mut units = Vec::new();
+    for direction in directions {
+        let reach = coordinates
+            .transpose()
+            .apply(&direction)
+            .into_iter()
+            .map(f64::abs)
+            .fold(1e-12, f64::max);
+        let mut offer = |shape, span: f64, bias| {
+            units.push(Unit {
+                shape,
+                direction: direction.iter().map(|part| part * span / reach).collect(),
+                bias,
+            })
+        };
+        for span in [1.5, 2.7, 4.5] {
+            [0.0, 0.8, 1.6, 2.4].into_iter().for_each(|bias| offer(Shape::Sine, span, bias));
+        }
+        for (span, bias) in
+            [(2.0, 0.0), (2.0, 1.0), (2.0, -1.0), (5.0, 0.0), (5.0, 3.0), (5.0, -3.0), (15.0, 0.0)]
+        {
+            offer(Shape::Tanh, span, bias);
+        }
+    }
+    units
+}
+
+/// A unit's value and slope at every point.
+fn profile(unit: &Unit, coordinates: &Matrix) -> (Vec<f64>, Vec<f64>) {
+    let mut values = vec![unit.bias; coordinates.columns()];
+    let mut slopes = values.clone();
+    unit.support().for_each(|at| add_scaled(&mut values, unit.direction[at], coordinates.row(at)));
+    roa_sim::linalg::vectorised(
+        #[inline(always)]
+        || {
+            for (value, slope) in values.iter_mut().zip(&mut slopes) {
+                (*value, *slope) = unit.shape.at(*value);
+            }
+        },
+    );
+    (values, slopes)
+}
+
+struct Pursuit {
+    /// Each coordinate at every point. The other tables also have a row for each feature.
+    coordinates: Matrix,
+    affine: Vec<Vec<f64>>,
+    curved: Matrix,
+    trials: Vec<Unit>,
+    profiles: Matrix,
+}
+
+/// A least-squares fit of some fixed rows and some units.
+#[derive(Clone)]
+struct Explanation {
+    fixed: Vec<Vec<f64>>,
+    units: Vec<Unit>,
+    design: Matrix,
+    weights: Vec<f64>,
+    errors: Vec<f64>,
+}
+
+impl Explanation {
+    /// An information criterion: lower is better.
+    fn badness(&self) -> f64 {
+        let parameters = self.fixed.len()
+            + self.units.iter().map(|unit| 2 + unit.support().count()).sum::<usize>();
+        let count = self.errors.len() as f64;
+        0.5 * INDEPENDENCE * count * (dot(&self.errors, &self.errors) / count + 1e-8).ln()
+            + PARAMETER_COST * parameters as f64
+    }
+
+    /// The row of `table` that would remove the most error, among those that `allowed` accepts.
+    fn best_row(&self, table: &Matrix, allowed: impl Fn(usize) -> bool) -> Option<usize> {
+        let root = regularised_gram(&self.design).cholesky()?.inverse_root();
+        let shared = &table.times_transposed(&self.design) * &root;
+        let gain = |row: usize| {
+            let length = dot(table.row(row), table.row(row));
+            dot(table.row(row), &self.errors).powi(2)
+                / (length * (1.0 + 1e-9) - dot(shared.row(row), shared.row(row)))
+        };
+        let gains = (0..table.rows()).filter(|&row| allowed(row)).map(|row| (row, gain(row)));
+        gains
+            .filter(|(_, gain)| gain.is_finite())
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+            .map(|(row, _)| row)
+    }
+}
+
+/// The ridge keeps a slow sine from imitating a power through an enormous weight.
+fn regularised_gram(design: &Matrix) -> Matrix {
+    &design.times_transposed(design) + &Matrix::identity(design.rows()).scaled(1e-4)
+}
+
+impl Pursuit {
+    fn explain(&self, targets: &[f64], sines_only: bool) -> Option<Vec<Unit>> {
+        let mut now = self.fit(self.affine.clone(), Vec::new(), targets)?;
+        for _ in 0..MOST_TERMS {
+            let with_power = now.best_row(&self.curved, |_| !sines_only).and_then(|row| {
+                self.tune(
+                    self.fit(
+                        [now.fixed.clone(), vec![self.curved.row(row).to_vec()]].concat(),
+                        now.units.clone(),
+                        targets,
+                    )?,
+                    targets,
+                )
+            });
+            let with_unit = |unit: Unit| {
+                self.tune(
+                    self.fit(now.fixed.clone(), [now.units.clone(), vec![unit]].concat(), targets)?,
+                    targets,
+                )
+            };
+            let mut options = vec![with_power];
+            if now.units.len() < MOST_UNITS {
+                let trial = |shape| {
+                    now.best_row(&self.profiles, |row| self.trials[row].shape == shape)
+                        .map(|row| self.trials[row].clone())
+                };
+                options.push(trial(Shape::Sine).and_then(with_unit));
+                if !sines_only && let Some(soft) = trial(Shape::Tanh) {
+                    // A controller's saturation takes in every state.
+                    let dense = Unit {
+                        direction: soft.direction.iter().map(|part| part + 1e-9).collect(),
+                        ..soft.clone()
+                    };
+                    let hard = |unit: &Unit| Unit { shape: Shape::Clip, ..unit.clone() };
+                    options.extend([hard(&soft), hard(&dense), soft, dense].map(with_unit));
+                }
+            }
+            match options.into_iter().flatten().min_by(|a, b| a.badness().total_cmp(&b.badness())) {
+                Some(better) if better.badness() < now.badness() => now = better,
+                _ => break,
+            }
+        }
+        Some(now.units)
+    }
+
+    fn fit(&self, fixed: Vec<Vec<f64>>, units: Vec<Unit>, targets: &[f64]) -> Option<Explanation> {
+        let rows: Vec<Vec<f64>> = fixed
+            .iter()
+            .cloned()
+            .chain(units.iter().map(|unit| profile(unit, &self.coordinates).0))
+            .collect();
+        let design = stack(&rows, targets.len());
+        let weights = regularised_gram(&design).cholesky()?.solve(&design.apply(targets));
+        let mut errors = targets.to_vec();
+        rows.iter().zip(&weights).for_each(|(row, weight)| add_scaled(&mut errors, -weight, row));
+        Some(Explanation { fixed, units, design, weights, errors })
+    }
+
+    /// Moves the units' directions and biases while the fit improves.
+    fn tune(&self, mut now: Explanation, targets: &[f64]) -> Option<Explanation> {
+        for _ in 0..if now.units.is_empty() { 0 } else { TUNING_STEPS } {
+            let mut rows = now.design.entries().to_vec();
+            for (unit, weight) in now.units.iter().zip(&now.weights[now.fixed.len()..]) {
+                let slopes = profile(unit, &self.coordinates).1;
+                rows.extend(slopes.iter().map(|slope| weight * slope));
+                for at in unit.support() {
+                    rows.extend(
+                        slopes
+                            .iter()
+                            .zip(self.coordinates.row(at))
+                            .map(|(slope, coordinate)| weight * slope * coordinate),
+                    );
+                }
+            }
+            let jacobian = Matrix::new(rows.len() / targets.len(), targets.len(), rows);
+            let step = regularised_gram(&jacobian).cholesky()?.solve(&jacobian.apply(&now.errors));
+            let moved = |length: f64| {
+                let mut shifts = step[now.design.rows()..].iter().map(|shift| length * shift);
+                let units = now.units.iter().map(|unit| {
+                    unit.shifted(
+                        &shifts.by_ref().take(1 + unit.support().count()).collect::<Vec<_>>(),
+                    )
+                });
+                self.fit(now.fixed.clone(), units.collect(), targets)
+                    .filter(|trial| trial.badness() < now.badness() - 0.05)
+            };
+            let Some(better) = [1.0, 0.3, 0.1].into_iter().find_map(moved) else { break };
+            now = better;
+        }
+        Some(now)
+    }
+}

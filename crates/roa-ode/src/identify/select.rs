@@ -1,0 +1,258 @@
+//! Lets evidence choose the terms and the kernel of each rate, and says what it cannot rule out.
+
+use super::likelihood::{Likelihood, Prior};
+use super::pool::{Pool, Spectrum};
+use rayon::prelude::*;
+
+/// The log of the prior odds against any one nonlinear term. With dozens on offer, some fit by luck.
+const TERM_COST: f64 = 2.5;
+/// The same for a unit, whose direction was picked from hundreds.
+const UNIT_COST: f64 = 6.0;
+/// The same for a kernel.
+const KERNEL_COST: f64 = 4.0;
+/// An amplitude is ruled out when its log evidence is this far below the best.
+const RULED_OUT: f64 = 2.5;
+/// The amplitudes tried for a kernel or for the terms left out, in typical rates.
+const AMPLITUDES: [f64; 12] = [1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.02, 0.05, 0.1, 0.3, 1.0, 3.0, 10.0];
+/// No data rule out a rough kernel of this amplitude, so a few terms never decide alone what is safe.
+const KERNEL_FLOOR: f64 = 3e-3;
+/// The most changes in one search for terms.
+const MAX_MOVES: usize = 200;
+
+/// A choice of model families.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Choice {
+    /// The pool's groups that are in.
+    pub groups: Vec<usize>,
+    /// Each rate's kernel, if it has one.
+    pub kernels: Vec<Option<(Spectrum, f64)>>,
+}
+
+impl Choice {
+    pub fn prior(&self, pool: &Pool) -> Vec<(usize, f64)> {
+        self.groups
+            .iter()
+            .flat_map(|&group| pool.prior(group))
+            .chain(self.kernel_prior(pool))
+            .collect()
+    }
+
+    fn kernel_prior(&self, pool: &Pool) -> Vec<(usize, f64)> {
+        let kernels =
+            self.kernels.iter().enumerate().filter_map(|(rate, kernel)| Some((rate, (*kernel)?)));
+        kernels
+            .flat_map(|(rate, (spectrum, amplitude))| pool.kernel_prior(rate, spectrum, amplitude))
+            .collect()
+    }
+}
+
+/// The most probable choice that a search finds from `present`, from nothing, from every low power, and from kernels alone.
+pub(super) fn select(pool: &Pool, likelihood: &Likelihood, present: Choice) -> Choice {
+    let bare = |kernel| Choice { groups: Vec::new(), kernels: vec![kernel; pool.rates.len()] };
+    let powers = |kernel| Choice {
+        groups: (0..pool.groups.len()).filter(|&group| pool.is_low_order(group)).collect(),
+        ..bare(kernel)
+    };
+    let starts =
+        vec![present.clone(), bare(None), powers(None), bare(Some((Spectrum::Rough, 0.03)))];
+    let climb = |mut choice: Choice| {
+        let mut score = choose_terms(pool, likelihood, &mut choice)?;
+        for _ in 0..3 {
+            let before = choice.kernels.clone();
+            for rate in 0..pool.rates.len() {
+                let scan = scan_kernels(pool, likelihood, &choice, rate)?;
+                choice.kernels[rate] = best(scan.into_iter())
+                    .filter(|(_, gain)| *gain > KERNEL_COST)
+                    .map(|(kernel, _)| kernel);
+            }
+            if choice.kernels == before {
+                break;
+            }
+            score = choose_terms(pool, likelihood, &mut choice)?;
+        }
+        Some((choice, score))
+    };
+    let ends: Vec<_> = starts.into_par_iter().filter_map(climb).collect();
+    best(ends.into_iter()).map_or(present, |(choice, _)| choice)
+}
+
+/// The prior under which uncertainty is judged: `choice`, with every affine term, and with the other
+/// monomials and a rough kernel at the largest amplitudes that the data do not rule out.
+pub(super) fn widen(
+    pool: &Pool,
+    likelihood: &Likelihood,
+    choice: &Choice,
+) -> Option<Vec<(usize, f64)>> {
+    let mut base = choice.clone();
+    base.groups.extend(
+        (0..pool.groups.len())
+            .filter(|group| pool.groups[*group].affine && !choice.groups.contains(group)),
+    );
+    let mut variances = vec![0.0; pool.parameters()];
+    let base_prior = base.prior(pool);
+    let mut include = |prior: &Prior| {
+        prior.iter().for_each(|&(parameter, variance)| {
+            variances[parameter] = variance.max(variances[parameter])
+        })
+    };
+    include(&base_prior);
+    for rate in 0..pool.rates.len() {
+        let rough = scan_kernels(pool, likelihood, &base, rate)?
+            .into_iter()
+            .filter(|((spectrum, _), _)| *spectrum == Spectrum::Rough);
+        let amplitude = largest_plausible(&rough.map(|(_, gain)| gain).collect::<Vec<_>>());
+        include(&pool.kernel_prior(rate, Spectrum::Rough, amplitude.clamp(KERNEL_FLOOR, 1.0)));
+
+        let left_out = |&group: &usize| {
+            pool.groups[group].rate == rate
+                && pool.is_curved_monomial(group)
+                && !base.groups.contains(&group)
+        };
+        let others: Vec<usize> = (0..pool.groups.len())
+            .filter(left_out)
+            .map(|group| pool.groups[group].parameters.start)
+            .collect();
+        let (rest, _) = likelihood.given(&base_prior, &others)?;
+        let gains = AMPLITUDES.map(|amplitude| {
+            rest.evidence(
+                &(0..others.len()).map(|place| (place, amplitude * amplitude)).collect::<Vec<_>>(),
+            )
+        });
+        include(
+            &others
+                .iter()
+                .map(|&parameter| (parameter, largest_plausible(&gains).powi(2)))
+                .collect::<Vec<_>>(),
+        );
+    }
+    Some(variances.into_iter().enumerate().filter(|(_, variance)| *variance > 0.0).collect())
+}
+
+/// The largest amplitude that is not ruled out, given the gain in evidence at each of [`AMPLITUDES`].
+fn largest_plausible(gains: &[f64]) -> f64 {
+    let bar = gains.iter().copied().fold(0.0, f64::max) - RULED_OUT;
+    let last = gains.iter().rposition(|&gain| gain >= bar).unwrap_or(0);
+    let Some(&next) = gains.get(last + 1) else { return AMPLITUDES[last] };
+    AMPLITUDES[last]
+        * (AMPLITUDES[last + 1] / AMPLITUDES[last])
+            .powf(((gains[last] - bar) / (gains[last] - next)).clamp(0.0, 1.0))
+}
+
+fn best<T>(scored: impl Iterator<Item = (T, f64)>) -> Option<(T, f64)> {
+    scored.filter(|(_, score)| score.is_finite()).max_by(|a, b| a.1.total_cmp(&b.1))
+}
+
+/// What each kernel for `rate` would add to the evidence, with the rest of `choice` as it is.
+fn scan_kernels(
+    pool: &Pool,
+    likelihood: &Likelihood,
+    choice: &Choice,
+    rate: usize,
+) -> Option<Vec<((Spectrum, f64), f64)>> {
+    let mut others = choice.clone();
+    others.kernels[rate] = None;
+    let waves: Vec<usize> = pool
+        .kernel_prior(rate, Spectrum::Rough, 1.0)
+        .into_iter()
+        .map(|(parameter, _)| parameter)
+        .collect();
+    let (rest, _) = likelihood.given(&others.prior(pool), &waves)?;
+    let gain = |(spectrum, amplitude)| {
+        let variances =
+            pool.kernel_prior(rate, spectrum, amplitude).into_iter().map(|(_, variance)| variance);
+        ((spectrum, amplitude), rest.evidence(&variances.enumerate().collect::<Vec<_>>()))
+    };
+    Some(
+        [Spectrum::Smooth, Spectrum::Rough]
+            .into_iter()
+            .flat_map(|spectrum| AMPLITUDES.map(|amplitude| (spectrum, amplitude)))
+            .map(gain)
+            .collect(),
+    )
+}
+
+/// Adds, drops and swaps terms while that raises the log of the posterior odds, which it returns.
+fn choose_terms(pool: &Pool, likelihood: &Likelihood, choice: &mut Choice) -> Option<f64> {
+    let parameters: Vec<usize> =
+        pool.groups.iter().flat_map(|group| group.parameters.clone()).collect();
+    let (terms, kernel_evidence) = likelihood.given(&choice.kernel_prior(pool), &parameters)?;
+    let renumbered =
+        |(parameter, variance)| (parameters.partition_point(|&other| other < parameter), variance);
+    let priors: Vec<Vec<(usize, f64)>> =
+        (0..pool.groups.len()).map(|group| pool.prior(group).map(renumbered).collect()).collect();
+    let all: Vec<usize> = (0..parameters.len()).collect();
+    let prior_of = |groups: &[usize]| {
+        groups.iter().flat_map(|&group| priors[group].iter().copied()).collect::<Vec<_>>()
+    };
+    let cost_of = |&group: &usize| {
+        if pool.is_unit(group) {
+            UNIT_COST
+        } else {
+            TERM_COST * f64::from(!pool.groups[group].affine)
+        }
+    };
+    let cost = |groups: &[usize]| groups.iter().map(cost_of).sum::<f64>();
+    let scored = |groups: Vec<usize>| {
+        let score = terms.evidence(&prior_of(&groups)) - cost(&groups);
+        (groups, score)
+    };
+    let without =
+        |groups: &[usize], place: usize| [&groups[..place], &groups[place + 1..]].concat();
+    // What a group adds is what its weights' posterior says against their being zero (Savage and Dickey).
+    let drop_one = |groups: &[usize]| {
+        let posterior = terms.posterior(&prior_of(groups))?;
+        let covariance = posterior.precision.inverse();
+        let mut first = 0;
+        let saving = |(place, &group): (usize, &usize)| {
+            let own: Vec<usize> = (first..first + priors[group].len()).collect();
+            first += own.len();
+            let (factors, mean) =
+                (covariance.select(&own).cholesky()?, &posterior.mean[own[0]..first]);
+            let narrowing = factors.log_determinant()
+                - priors[group].iter().map(|(_, variance)| variance.ln()).sum::<f64>();
+            Some((
+                place,
+                cost_of(&group)
+                    - 0.5 * (roa_sim::linalg::dot(mean, &factors.solve(mean)) + narrowing),
+            ))
+        };
+        let (place, _) = best(groups.iter().enumerate().filter_map(saving))?;
+        Some(scored(without(groups, place)))
+    };
+    let add_one = |groups: &[usize], barred: Option<usize>| {
+        let (rest, _) = terms.given(&prior_of(groups), &all)?;
+        let offers =
+            (0..priors.len()).filter(|group| !groups.contains(group) && Some(*group) != barred);
+        let (group, _) =
+            best(offers.map(|group| (group, rest.evidence(&priors[group]) - cost(&[group]))))?;
+        Some(scored([groups, &[group]].concat()))
+    };
+
+    let mut now = scored(choice.groups.clone());
+    for _ in 0..MAX_MOVES {
+        let better =
+            |found: Option<(Vec<usize>, f64)>| found.filter(|(_, score)| *score > now.1 + 1e-3);
+        // A swap goes on to drop what the newcomer makes needless: one sine can stand for several powers.
+        let swap = |place: usize| {
+            let swapped = add_one(&without(&now.0, place), Some(now.0[place]))?;
+            std::iter::successors(Some(swapped), |(groups, score)| {
+                drop_one(groups).filter(|(_, fewer)| fewer > score)
+            })
+            .last()
+        };
+        let swaps = || {
+            (0..now.0.len())
+                .filter(|&place| !pool.groups[now.0[place]].affine)
+                .find_map(|place| better(swap(place)))
+        };
+        let Some(next) =
+            better(drop_one(&now.0)).or_else(|| better(add_one(&now.0, None))).or_else(swaps)
+        else {
+            break;
+        };
+        now = next;
+    }
+    choice.groups = now.0;
+    choice.groups.sort_unstable();
+    Some(now.1 + kernel_evidence - KERNEL_COST * choice.kernels.iter().flatten().count() as f64)
+}

@@ -1,0 +1,109 @@
+//! Gradient matching: the interpolants' derivatives as a regression, which starts the field.
+
+use super::Run;
+use super::likelihood::Likelihood;
+use super::pool::Pool;
+use crate::expansion::Frame;
+use roa_sim::linalg::Matrix;
+
+/// The most points: enough for a first shape, which is all that is asked of them.
+const MOST_POINTS: usize = 1500;
+/// Neighbouring derivatives of an interpolant share their error, so a point counts for this much of one.
+pub(super) const INDEPENDENCE: f64 = 0.2;
+
+/// Smoothed states with their rates, spread evenly along the paths rather than in time.
+pub(super) struct Slopes {
+    pub states: Vec<f64>,
+    pub rates: Vec<f64>,
+    /// The typical speed over the typical distance from the centre: the system's own unit of rate.
+    pub pace: f64,
+}
+
+impl Slopes {
+    pub fn new(frame: &Frame, runs: &[Run]) -> Option<Self> {
+        let dimension = frame.dimension();
+        let size = |parts: &mut dyn Iterator<Item = f64>| {
+            parts.zip(&frame.scales).map(|(part, scale)| (part / scale).powi(2)).sum::<f64>().sqrt()
+        };
+        let mut points = Vec::new();
+        for run in runs {
+            // An interpolant's slope is poor at its ends.
+            for at in (1..run.smooth.count().saturating_sub(1))
+                .filter(|&at| frame.reaches(run.smooth.state(at)))
+            {
+                let (state, rate) =
+                    (run.smooth.state(at), &run.rates[at * dimension..][..dimension]);
+                let distance = size(&mut (0..dimension).map(|i| frame.offset(state, i)));
+                points.push((state, rate, distance, size(&mut rate.iter().copied())));
+            }
+        }
+        let total = |part: &dyn Fn(f64, f64) -> f64| {
+            points.iter().map(|&(_, _, distance, speed)| part(distance, speed)).sum::<f64>()
+        };
+        let pace = (total(&|distance, speed| distance * speed * speed)
+            / total(&|distance, _| distance.powi(3)))
+        .sqrt();
+        let stride = total(&|distance, speed| speed + pace * distance) / MOST_POINTS as f64;
+        let mut slopes = Self { states: Vec::new(), rates: Vec::new(), pace };
+        let mut travelled = 0.0;
+        for (state, rate, distance, speed) in points {
+            travelled += speed + pace * distance;
+            if travelled >= stride {
+                travelled %= stride;
+                slopes.states.extend_from_slice(state);
+                slopes.rates.extend_from_slice(rate);
+            }
+        }
+        (pace.is_normal() && slopes.states.len() > dimension * dimension).then_some(slopes)
+    }
+
+    /// One state's rate at every point, in units of `size`.
+    pub fn targets(&self, dimension: usize, state: usize, size: f64) -> Vec<f64> {
+        self.rates[state..].iter().step_by(dimension).map(|rate| rate / size).collect()
+    }
+
+    /// The likelihood of a pool's parameters, with each rate's error judged from a fit of them all.
+    pub fn likelihood(&self, pool: &Pool) -> Option<Likelihood> {
+        let (dimension, columns) = (pool.frame.dimension(), pool.columns());
+        let count = self.states.len() / dimension;
+        let design = Matrix::new(count, columns, pool.function().values(&self.states));
+        let gram = design.transposed_times(&design);
+        let factors = (&gram + &Matrix::identity(columns).scaled(1e-3)).cholesky()?;
+        let mut likelihood = Likelihood {
+            curvature: Matrix::zeros(pool.parameters(), pool.parameters()),
+            pull: Vec::new(),
+        };
+        for (rate, &(state, size)) in pool.rates.iter().enumerate() {
+            let targets = self.targets(dimension, state, size);
+            let pull = design.transpose().apply(&targets);
+            let errors = design
+                .apply(&factors.solve(&pull))
+                .into_iter()
+                .zip(&targets)
+                .map(|(fit, target)| (fit - target).powi(2));
+            let weight = INDEPENDENCE / (errors.sum::<f64>() / count as f64).max(1e-6);
+            for row in 0..columns {
+                let block = &mut likelihood.curvature.row_mut(rate * columns + row)
+                    [rate * columns..][..columns];
+                roa_sim::linalg::add_scaled(block, weight, gram.row(row));
+            }
+            likelihood.pull.extend(pull.iter().map(|pull| weight * pull));
+        }
+        Some(likelihood)
+    }
+}
+
+impl Frame {
+    /// How far a state's component is from the centre, the short way round.
+    pub(super) fn offset(&self, state: &[f64], component: usize) -> f64 {
+        let (offset, period) =
+            (state[component] - self.centre[component], 2.0 * self.scales[component]);
+        if self.periodic[component] { offset - period * (offset / period).round() } else { offset }
+    }
+
+    /// Whether a state is near enough to the centre to bear on the field within the ranges.
+    pub(super) fn reaches(&self, state: &[f64]) -> bool {
+        (0..state.len())
+            .all(|component| self.offset(state, component).abs() <= 2.2 * self.scales[component])
+    }
+}
