@@ -1,5 +1,6 @@
 //! A rig run by hand: suggesting starts, adding runs, and voiding them.
 
+use super::deadline::Patient;
 use super::job::{Entry, Log, Source, Status};
 use super::runs::Readings;
 use super::session::Session;
@@ -189,7 +190,7 @@ impl Session {
         if open.is_none() && settings.protocol.is_some() {
             self.ask(&mut learner, observer)?;
         }
-        let outcome = learner.conclude(observer);
+        let outcome = learner.conclude(&Patient::new(observer));
         if outcome.findings.runs.iter().any(|run| Some(run.stage) == open && run.verdict.is_lost())
         {
             self.withdraw(0);

@@ -1,5 +1,6 @@
 //! Learning into a folder: from experiments, from logs, or from the runs that it holds.
 
+use super::deadline::Patient;
 use super::experiments::Runner;
 use super::job::{Origin, Source, Status};
 use super::runs::{Brought, Readings};
@@ -218,7 +219,8 @@ impl Session {
         learner: &mut Learner,
         observer: &dyn Observer,
     ) -> Result<Finished, Error> {
-        let outcome = learner.conclude(observer);
+        let patient = Patient::new(observer);
+        let outcome = learner.conclude(if self.has_result() { observer } else { &patient });
         if observer.cancelled() && self.has_result() {
             return Err(Error::Interrupted);
         }

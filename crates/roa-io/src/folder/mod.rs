@@ -4,6 +4,7 @@
 //! the folder's lock, so a job that is killed at any moment can be resumed.
 
 mod by_hand;
+mod deadline;
 mod experiments;
 mod job;
 mod learn;
@@ -19,12 +20,13 @@ pub use validate::{Trials, Validated};
 
 use crate::logs::Layout;
 use crate::{Error, Problem, files};
+use deadline::Timed;
 use job::{Origin, Source};
-use roa_core::{CertifySettings, Model, Observation, Observer, Outcome, Progress};
+use roa_core::{CertifySettings, Model, Observation, Observer, Outcome};
 use roa_report::export;
 use session::Session;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const PROBLEM: &str = "problem.toml";
 const JOB: &str = "job.json";
@@ -189,31 +191,5 @@ impl Folder {
             }
         };
         Error::folder(&self.root, cause)
-    }
-}
-
-/// An observer that also cancels at a deadline.
-struct Timed<'a> {
-    observer: &'a dyn Observer,
-    deadline: Option<Instant>,
-}
-
-impl<'a> Timed<'a> {
-    fn new(observer: &'a dyn Observer, limit: Option<Duration>) -> Self {
-        Self { observer, deadline: limit.and_then(|limit| Instant::now().checked_add(limit)) }
-    }
-
-    fn is_over(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-    }
-}
-
-impl Observer for Timed<'_> {
-    fn progress(&self, progress: Progress<'_>) {
-        self.observer.progress(progress);
-    }
-
-    fn cancelled(&self) -> bool {
-        self.is_over() || self.observer.cancelled()
     }
 }

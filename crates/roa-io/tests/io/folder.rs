@@ -79,8 +79,8 @@ proptest! {
         let run = Observation::log("run".into(), Trajectory::new(times, values).unwrap());
         folder.save(&problem, outcome, vec![run.clone()]).unwrap();
         prop_assert_eq!(folder.observations().unwrap(), [run]);
-        let text = std::fs::read_to_string(place.path().join("experiments/0001.csv")).unwrap();
-        let header = text.split_once(',').unwrap().1.trim_start_matches(['"', ' ']);
+        let mut stored = csv::Reader::from_path(place.path().join("experiments/0001.csv")).unwrap();
+        let header = stored.headers().unwrap()[1].trim_start();
         prop_assert!(!header.starts_with(['=', '+', '@']));
     }
 }
