@@ -2,6 +2,7 @@
 
 mod benchmark;
 mod measure;
+mod reproduce;
 
 use clap::Parser;
 
@@ -10,10 +11,13 @@ use clap::Parser;
 enum Task {
     /// Print the benchmark tables, with the peers beside them.
     Benchmark(benchmark::Benchmark),
+    /// Print the paper's Table I beside our figures, and draw its Figures 1 to 5.
+    Reproduce(reproduce::Reproduce),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Benchmark(benchmark) => benchmark.run(),
+        Task::Reproduce(reproduce) => reproduce.run(),
     }
 }

@@ -189,7 +189,12 @@ impl LevelSet {
             (later.on(tape).value - earlier.on(tape).value + PAIR_MARGIN).relu()
         });
         let states = self.cloud.spread(SHAPE_STATES);
-        let pull = self.shape_loss(&states, &self.values(&states));
+        // Until a run is lost, the whole shape sinks with the stable states. Held in place, it would
+        // become a wall just beyond them, and leave the next gap no room.
+        let highest = self.values(&labels.stable).into_iter().fold(AIM, f64::max);
+        let sinking = if labels.unstable.is_empty() { AIM / highest } else { 1.0 };
+        let last: Vec<f64> = self.values(&states).iter().map(|value| sinking * value).collect();
+        let pull = self.shape_loss(&states, &last);
         let losses = [
             class(&labels.stable, 1.0).times(STABLE_WEIGHT),
             class(&labels.unstable, -1.0).times(0.5),

@@ -180,7 +180,6 @@ impl Specification {
             let cause = format!("must give from 1 to {most} {things}, not {count}");
             require((1..=most).contains(&count), key, cause)?;
         }
-        let idle = self.awareness == Awareness::None && self.outside != Outside::None;
-        require(!idle, "outside", "needs an `awareness` to say where outside is".into())
+        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! The trained candidates, against finite differences and simulation.
 
 mod neural;
+mod paper;
 mod specification;
 
 use rand::SeedableRng;

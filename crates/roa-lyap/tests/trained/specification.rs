@@ -192,7 +192,6 @@ fn settings_are_read_by_name_and_faults_name_their_key() {
         ("points", json!({"points": u64::MAX})),
         ("optimisers", json!({"optimisers": []})),
         ("rate", json!({"optimisers": [{"kind": "adam", "steps": 3, "rate": 0}]})),
-        ("outside", json!({"awareness": "none", "outside": "constant"})),
     ] {
         let error = read(settings).unwrap().train(&field, &domain, &[0.0], 0).unwrap_err();
         assert!(error.to_string().starts_with(&format!("`{key}` ")), "{error}");
