@@ -2,7 +2,7 @@
 
 use roa_core::{CertifyError, CertifySettings, Equations, Model, Space, State, certify};
 use roa_lyap::specification::*;
-use roa_report::plot::{BLACK, BLUE, GREEN, GREY, Plot, Scale, Style, panels};
+use roa_report::plot::{BLACK, BLUE, GREEN, ORANGE, Plot, Scale, Style, panels};
 
 /// Trains the demo's specification, and proves a level of its V.
 pub fn demo(seed: u64) -> Result<Model, CertifyError> {
@@ -34,7 +34,7 @@ pub fn figure(model: &Model) -> String {
     let panel = |(name, values, mark): (&str, Vec<f64>, f64)| {
         let shown = values.iter().copied().skip(70).take(261);
         let mut plot = Plot::new(Scale::new("x", [-2.0, 2.0]), Scale::fit(name, shown));
-        plot.span([-1.0, 1.0], Style::new(GREY).label("true region"))
+        plot.span([-1.0, 1.0], Style::new(ORANGE).label("true region"))
             .span(model.extent().bounds[0], Style::new(GREEN).label("proved region"))
             .horizontal(mark, Style::new(BLACK).dashed().label("V = level, and dV/dt = 0"))
             .line(states.iter().zip(values).map(|(&x, y)| [x, y]), Style::new(BLUE));

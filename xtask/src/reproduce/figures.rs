@@ -58,13 +58,18 @@ impl Canvas {
         let safe = Ellipsoid::ball(&[0.0; 2], &domain.scales(), 0.1);
         let random = LevelSet::untrained(domain, &safe, &mut StdRng::seed_from_u64(0))?;
         let pretrained = LevelSet::pretrained(domain, &safe, &mut StdRng::seed_from_u64(0))?;
-        let quadratic = |states: &[f64]| states.chunks(2).map(|x| safe.value(domain, x)).collect();
+        let quadratic = |states: &[f64]| {
+            states.chunks(2).map(|x| safe.value(domain, x) / safe.level()).collect()
+        };
+        let relative = |set: &LevelSet| {
+            self.grid(|states| set.values(states).iter().map(|value| value / set.level()).collect())
+        };
         let grids = [
-            ("Random network", self.grid(|states| random.values(states))),
+            ("Random network", relative(&random)),
             ("Quadratic function", self.grid(quadratic)),
-            ("Pretrained network", self.grid(|states| pretrained.values(states))),
+            ("Pretrained network", relative(&pretrained)),
         ];
-        Ok(panels(&grids.map(|(title, grid)| self.plot(title).heat(&grid, "V").clone()), 3))
+        Ok(panels(&grids.map(|(title, grid)| self.plot(title).heat(&grid, "V/c").clone()), 3))
     }
 
     /// The region after a stage, and the starts that were then drawn from the gap around it.
@@ -93,7 +98,7 @@ impl Canvas {
             if let Some((lyapunov, level)) = &stage.region {
                 let logs = |states: &[f64]| {
                     let values = lyapunov.function().values(states);
-                    values.iter().map(|value| (value / level).log10().max(-1.5)).collect()
+                    values.iter().map(|value| (value / level).log10().clamp(-1.5, 1.0)).collect()
                 };
                 plot.heat(&self.grid(logs), "log10 V/c");
             }
