@@ -9,13 +9,19 @@ macro_rules! problems {
 
 /// Each problem's name, and the text of its file.
 pub const PROBLEMS: &[(&str, &str)] = problems![
+    "acrobot",
     "cubic",
     "degenerate",
+    "double-pendulum",
     "gruene",
     "hahn",
     "hauser-lai",
     "no-polynomial",
     "parrilo",
+    "pendubot",
+    "pendulum",
+    "planar-quadrotor",
+    "quadrotor",
     "saturated-pendulum",
     "shifted-cubic",
     "three-machines",
