@@ -3,8 +3,7 @@
 use crate::Model;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use roa_lyap::Lyapunov;
-use roa_sim::linalg::Matrix;
+use roa_lyap::{Frame, Lyapunov};
 use roa_sim::{Axis, Domain, Ellipsoid};
 
 /// Probes in one batch: a volume to about a tenth of a percent in two dimensions.
@@ -25,6 +24,8 @@ pub struct Extent {
 enum Envelope {
     Box(Domain),
     Ellipsoid(Ellipsoid),
+    /// A box of a frame's coordinates.
+    Tilted(Domain, Frame),
 }
 
 impl Envelope {
@@ -34,6 +35,9 @@ impl Envelope {
             Self::Ellipsoid(ellipsoid) => {
                 ellipsoid.uniform(PROBES, &mut StdRng::seed_from_u64(seed))
             }
+            Self::Tilted(window, frame) => {
+                frame.backward().values(&window.quasi_random(PROBES, seed))
+            }
         }
     }
 
@@ -41,6 +45,7 @@ impl Envelope {
         match self {
             Self::Box(domain) => domain.volume(),
             Self::Ellipsoid(ellipsoid) => ellipsoid.volume(),
+            Self::Tilted(window, frame) => window.volume() / frame.magnification(),
         }
     }
 }
@@ -71,6 +76,9 @@ impl Model {
             let probes = match &envelope {
                 Envelope::Box(domain) => domain.uniform(PROBES, &mut rng),
                 Envelope::Ellipsoid(ellipsoid) => ellipsoid.uniform(PROBES, &mut rng),
+                Envelope::Tilted(window, frame) => {
+                    frame.backward().values(&window.uniform(PROBES, &mut rng))
+                }
             };
             states.extend(self.hits(&probes, self.level()));
             if states.len() >= wanted || (states.is_empty() && batch > 8) {
@@ -93,15 +101,17 @@ impl Model {
 
     fn envelope(&self, level: f64) -> Envelope {
         let (domain, dimension) = (self.domain(), self.domain().dimension());
-        if let Lyapunov::Quadratic(quadratic) = self.lyapunov()
-            && let Some(ellipsoid) = Ellipsoid::new(
-                &quadratic.centre,
-                Matrix::new(dimension, dimension, quadratic.matrix.clone()),
-                level,
-            )
+        if let Some(ellipsoid) = self.lyapunov().ellipsoid().map(|shape| shape.with_level(level))
             && ellipsoid.volume() < 0.1 * domain.volume()
         {
             return Envelope::Ellipsoid(ellipsoid);
+        } else if let Lyapunov::Tilted(tilted) = self.lyapunov()
+            && let Lyapunov::Polynomial(polynomial) = tilted.inner()
+            && let Some(window) =
+                tilted.frame().around(domain).and_then(|all| polynomial.window(&all))
+            && window.volume() < tilted.frame().magnification() * domain.volume()
+        {
+            return Envelope::Tilted(window, tilted.frame().clone());
         }
         // Close in on a small set. The margin is wide, since few hits miss much of its rim.
         let mut around = domain.clone();

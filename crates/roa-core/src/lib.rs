@@ -8,12 +8,13 @@ mod findings;
 mod learn;
 mod model;
 mod observer;
+mod policy;
 mod proof;
 mod space;
 mod statistics;
 mod validate;
 
-pub use certify::{CertifyError, CertifySettings, certify, certify_field};
+pub use certify::{CertifyError, CertifySettings, certify, certify_field, certify_lqr};
 pub use dynamics::Dynamics;
 pub use equations::{EquationError, Equations, FunctionField, Input, Place};
 pub use extent::Extent;
@@ -24,6 +25,7 @@ pub use learn::{
 };
 pub use model::{Evidence, FORMAT, Model, ModelError};
 pub use observer::{Observer, Progress};
+pub use policy::Policy;
 pub use proof::Verification;
 pub use roa_lyap::growth::Family;
 pub use roa_lyap::{Lyapunov, Specification};

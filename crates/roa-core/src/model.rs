@@ -105,6 +105,7 @@ pub struct Model {
     domain: Domain,
     value: Function,
     rate: Option<Function>,
+    law: Option<Function>,
     field: Arc<dyn Field + Send>,
 }
 
@@ -202,6 +203,23 @@ impl Model {
     /// V as a function of states within [`Self::domain`].
     pub fn value_function(&self) -> &Function {
         &self.value
+    }
+
+    /// The names of the control inputs, in order. Most systems have none.
+    pub fn input_names(&self) -> Vec<&str> {
+        let inputs = self.dynamics().equations().into_iter().flat_map(|plant| &plant.inputs);
+        inputs.map(|input| input.name.as_str()).collect()
+    }
+
+    /// The inputs as a function of states within [`Self::domain`], if there are any.
+    pub fn input_function(&self) -> Option<&Function> {
+        self.law.as_ref()
+    }
+
+    /// The inputs that the controller gives at each of a batch of states.
+    pub fn inputs(&self, states: &[f64]) -> Vec<f64> {
+        let Some(law) = &self.law else { return Vec::new() };
+        self.each(states, law.outputs(), |wrapped, inputs| law.evaluate(wrapped, inputs))
     }
 
     pub(crate) fn core(&self) -> Option<&[f64]> {
@@ -335,6 +353,7 @@ impl TryFrom<Stored> for Model {
             domain: stored.states.domain_around(&stored.equilibrium),
             value,
             rate,
+            law: stored.dynamics.law(&stored.states)?,
             field,
             stored,
         })

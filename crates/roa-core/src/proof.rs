@@ -5,6 +5,7 @@ use crate::{Evidence, Model, Observer};
 use roa_expr::{Function, Quadratic};
 use roa_lyap::growth::{Checked, Checker};
 use roa_lyap::{Lyapunov, WALL_LEVEL};
+use roa_sim::linalg::Matrix;
 use roa_sim::{Domain, Ellipsoid};
 use roa_verify::{Bound, Claim, Goal, Limits, Precision, Stop, Verdict};
 use std::sync::Mutex;
@@ -99,6 +100,13 @@ impl<'a> Prover<'a> {
 
     fn goal(&self, lyapunov: &Lyapunov) -> Goal {
         match (self.ending, lyapunov) {
+            // The frame was made to give the core this shape.
+            (Ending::Equilibrium(core), Lyapunov::Tilted(tilted)) => {
+                let round = Matrix::identity(core.centre().len());
+                let shape = tilted.inner().ellipsoid().map_or(round, |own| own.matrix().clone());
+                let (centre, matrix) = (core.centre().to_vec(), shape.entries().to_vec());
+                Goal::Equilibrium(Quadratic { centre, matrix })
+            }
             (Ending::InnerSet(inner), _) => Goal::InnerLevel(inner.of(lyapunov)),
             (Ending::Equilibrium(_), Lyapunov::Quadratic(own)) => Goal::Equilibrium(own.clone()),
             (Ending::Equilibrium(core), _) => Goal::Equilibrium(Quadratic {
@@ -129,7 +137,7 @@ impl Checker for Prover<'_> {
         });
         let mut counterexamples = largest.failures;
         if level.is_none_or(|level| level < 0.995 * ceiling)
-            && !matches!(lyapunov, Lyapunov::Quadratic(_))
+            && !matches!(claim.lyapunov, roa_verify::Lyapunov::Quadratic(_))
         {
             let limits =
                 Limits { boxes: self.boxes / 20, cancel: Some(&cancel), ..Limits::default() };
@@ -149,7 +157,7 @@ impl Checker for Prover<'_> {
 /// The claim whose level sets up to `level` hold those of `lyapunov`.
 ///
 /// Below its walls a polynomial's level set lies in its window, and within that of its series, which
-/// has far tighter bounds.
+/// has far tighter bounds. A tilted V is proved in its frame, which its core and its failures are in too.
 fn claim(
     field: &Function,
     domain: &Domain,
@@ -158,6 +166,14 @@ fn claim(
     goal: Goal,
 ) -> Option<Claim> {
     let (domain, lyapunov) = match lyapunov {
+        Lyapunov::Tilted(tilted) => {
+            let (frame, mut goal) = (tilted.frame(), goal);
+            if let Goal::Equilibrium(core) = &mut goal {
+                core.centre = frame.forward().values(&core.centre);
+            }
+            let field = frame.field(field, domain);
+            return claim(&field, &frame.around(domain)?, tilted.inner(), level, goal);
+        }
         Lyapunov::Quadratic(quadratic) => {
             (domain.clone(), roa_verify::Lyapunov::Quadratic(quadratic.clone()))
         }
@@ -169,7 +185,7 @@ fn claim(
     Some(Claim { field: field.clone(), bounds: bounds(&domain), lyapunov, goal })
 }
 
-fn bounds(domain: &Domain) -> Vec<Bound> {
+pub(crate) fn bounds(domain: &Domain) -> Vec<Bound> {
     domain
         .axes()
         .iter()
@@ -209,7 +225,12 @@ impl Model {
     pub fn verify(&self, observer: &dyn Observer) -> Verification {
         match self.prove(observer) {
             Ok(Verdict::Proved(certificate)) => Verification::Proved { boxes: certificate.boxes() },
-            Ok(Verdict::Refuted(state)) => Verification::Refuted { state },
+            Ok(Verdict::Refuted(place)) => Verification::Refuted {
+                state: match self.lyapunov() {
+                    Lyapunov::Tilted(tilted) => tilted.frame().backward().values(&place),
+                    _ => place,
+                },
+            },
             Ok(Verdict::Unknown(reason)) => {
                 Verification::Unknown { reason: format!("There is no proof: {reason}.") }
             }

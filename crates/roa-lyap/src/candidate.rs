@@ -1,8 +1,9 @@
 //! The forms that a Lyapunov function can take.
 
-use crate::{Neural, Polynomial};
+use crate::{Neural, Polynomial, Tilted};
 use roa_expr::{Function, Quadratic};
 use roa_sim::Ellipsoid;
+use roa_sim::linalg::Matrix;
 use serde::{Deserialize, Serialize};
 
 /// A candidate V, as a function of the user's own states.
@@ -15,6 +16,8 @@ pub enum Lyapunov {
     Polynomial(Polynomial),
     /// A structure around a network.
     Neural(Neural),
+    /// One of the others, in coordinates that make a thin region round.
+    Tilted(Tilted),
 }
 
 impl Lyapunov {
@@ -26,12 +29,28 @@ impl Lyapunov {
         })
     }
 
+    /// The level set at 1, if V is a positive quadratic.
+    pub fn ellipsoid(&self) -> Option<Ellipsoid> {
+        match self {
+            Self::Quadratic(Quadratic { centre, matrix }) => {
+                Ellipsoid::new(centre, Matrix::new(centre.len(), centre.len(), matrix.clone()), 1.0)
+            }
+            Self::Tilted(tilted) => {
+                let (inner, upper) = (tilted.inner().ellipsoid()?, tilted.frame().matrix());
+                let matrix = upper.transposed_times(&(inner.matrix() * &upper)).symmetrised();
+                Ellipsoid::new(&tilted.frame().backward().values(inner.centre()), matrix, 1.0)
+            }
+            _ => None,
+        }
+    }
+
     /// The function from a state to V.
     pub fn function(&self) -> Function {
         match self {
             Self::Quadratic(quadratic) => quadratic.function(),
             Self::Polynomial(polynomial) => polynomial.function(),
             Self::Neural(neural) => neural.function(),
+            Self::Tilted(tilted) => tilted.function(),
         }
     }
 
@@ -50,6 +69,7 @@ impl Lyapunov {
             Self::Neural(neural) => {
                 format!("network of {} weights", neural.network().parameters().len())
             }
+            Self::Tilted(tilted) => tilted.inner().describe(),
         }
     }
 }

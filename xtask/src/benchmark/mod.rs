@@ -1,5 +1,6 @@
 //! `cargo xtask benchmark`: the tables of docs/performance.md.
 
+mod control;
 mod known;
 mod learned;
 mod rig;
@@ -23,6 +24,8 @@ enum Table {
     Known,
     /// The default `roa learn` on noisy experiments.
     Learned,
+    /// `roa certify` on plants with inputs.
+    Control,
 }
 
 #[derive(clap::Args)]
@@ -69,6 +72,9 @@ impl Benchmark {
         }
         if wanted(Table::Learned) {
             learned::run(&self.selection)?;
+        }
+        if wanted(Table::Control) {
+            control::run(&self.selection)?;
         }
         Ok(())
     }

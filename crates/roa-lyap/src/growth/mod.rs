@@ -20,7 +20,6 @@ pub use system::{System, Uncertainty};
 use crate::Lyapunov;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use roa_sim::Ellipsoid;
 use roa_sim::linalg::Matrix;
 use search::hunt;
 use serde::{Deserialize, Serialize};
@@ -95,6 +94,8 @@ pub struct Growth<'a> {
     pub enough: f64,
     /// The number of states sampled, as a multiple of the usual.
     pub thoroughness: f64,
+    /// A volume that is in hand already. Nothing is trained if the true region is no larger.
+    pub rival: f64,
     /// The seed.
     pub seed: u64,
     /// Is told what is being done, and may end the search early. What was checked by then is returned.
@@ -109,6 +110,7 @@ impl Default for Growth<'_> {
             max_degree: 20,
             enough: 0.9985,
             thoroughness: 1.0,
+            rival: 0.0,
             seed: 0,
             observer: &|_| ControlFlow::Continue(()),
         }
@@ -130,6 +132,9 @@ impl Growth<'_> {
         }
 
         let mut workshop = Workshop::new(self, system, sampled);
+        if self.rival > 0.0 && workshop.volume() < self.rival {
+            return accepted;
+        }
         let mut best = accepted.first().map_or(0.0, |first| workshop.coverage(first));
         let mut drafts = workshop.drafts(best);
         drafts.sort_by(|a, b| b.coverage.total_cmp(&a.coverage));
@@ -172,14 +177,7 @@ pub fn sampled_level(system: &System, lyapunov: &Lyapunov, seed: u64) -> f64 {
         system.domain,
         system.local.with_level(system.local.level_within(system.domain)),
     );
-    let shape = match lyapunov {
-        Lyapunov::Quadratic(quadratic) => Ellipsoid::new(
-            &quadratic.centre,
-            Matrix::new(dimension, dimension, quadratic.matrix.clone()),
-            1.0,
-        ),
-        _ => None,
-    };
+    let shape = lyapunov.ellipsoid();
     let mut level = match &shape {
         Some(shape) => {
             let widths: Vec<f64> = system.domain.axes().iter().map(|axis| axis.width()).collect();

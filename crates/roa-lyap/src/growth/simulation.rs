@@ -40,7 +40,11 @@ impl Checker for Simulation<'_> {
             self.seed,
         ));
         let arrival = local.with_level((ARRIVAL * local.level()).max(system.local.level()));
-        let survey = Survey::new(system, local, rng);
+        // With many states, only probes drawn from an ellipsoid itself fall in it.
+        let survey = match lyapunov.ellipsoid() {
+            Some(shape) => Survey::of_quadratic(system.domain, shape.with_level(ceiling)),
+            None => Survey::new(system, local, rng),
+        };
         let value = lyapunov.function();
         let mut checked = Checked::default();
         let mut level = ceiling * (1.0 - CLEARANCE);

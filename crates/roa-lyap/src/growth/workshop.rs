@@ -56,6 +56,11 @@ impl<'a> Workshop<'a> {
         }
     }
 
+    /// The volume of the true region.
+    pub fn volume(&self) -> f64 {
+        self.points.volume
+    }
+
     pub fn coverage(&self, candidate: &Candidate) -> f64 {
         self.points.coverage(&candidate.lyapunov.function(), candidate.level)
     }
