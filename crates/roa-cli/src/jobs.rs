@@ -72,7 +72,7 @@ pub fn suggest(Rig { dir, problem }: Rig) -> Passed {
     let suggestions = watch(|observer| Folder::new(dir).suggest(problem.as_ref(), observer))?;
     suggestions.messages.iter().for_each(tell);
     if suggestions.proposals.iter().any(|proposal| proposal.risk.is_none()) {
-        tell("A risk of NaN is unknown: there is no model yet to judge that start by.");
+        tell("A risk of NaN is unknown: the runs so far cannot judge that start.");
     }
     output(|out| suggestions.write(out)).map(|()| true)
 }
