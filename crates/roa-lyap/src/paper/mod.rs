@@ -30,14 +30,14 @@ const AIM: f64 = 0.3;
 /// How far log V should be from the level's at a labelled state.
 const LABEL_MARGIN: f64 = 0.1;
 /// Stable states weigh this much more than unstable ones, because few of them are near the edge.
-const STABLE_WEIGHT: f64 = 2.0;
+const STABLE_WEIGHT: f64 = 4.0;
 /// How much log V should fall over a pair, and the weight λ of that against the labels.
 const PAIR_MARGIN: f64 = 0.01;
-const PAIR_WEIGHT: f64 = 2.0;
+const PAIR_WEIGHT: f64 = 5.0;
 /// A weak pull towards the last shape keeps V from folding where there are no runs.
 const PULL: f64 = 0.005;
 /// The share of pairs in the set that may rise, since noise makes some do so under any V.
-const RISES: f64 = 0.02;
+const RISES: f64 = 0.04;
 /// So may this many more, or chance would decide while there are few pairs.
 const CHANCE_RISES: f64 = 3.0;
 /// The share of the lost runs' states that may lie in the set, since noise moves some across its edge.
