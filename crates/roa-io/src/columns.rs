@@ -31,7 +31,7 @@ pub(crate) fn headers(before: &[&str], names: &[&str], after: &[&str]) -> Vec<St
 
 /// Writes the header, and then `rows` rows whose cells are those of `blocks` side by side.
 ///
-/// Each block is a batch with one or more values a row.
+/// Each block is a batch with the same number of values in every row.
 pub(crate) fn write(
     out: &mut dyn Write,
     headers: &[String],

@@ -6,13 +6,18 @@ use roa_core::Model;
 use roa_sim::Trajectory;
 use std::io::{self, Write};
 
-/// Writes a row for each of a batch of states: the state, `V`, `inside`, and each `d_<name>`.
+/// Writes a row for each of a batch of states: the state, `V`, `inside`, each `d_<name>`, and any inputs.
 pub fn write_evaluation(out: &mut dyn Write, model: &Model, states: &[f64]) -> io::Result<()> {
     let names = model.space().names();
     let rates: Vec<String> = names.iter().map(|name| format!("d_{name}")).collect();
-    let own: Vec<&str> = ["V", "inside"].into_iter().chain(rates.iter().map(|s| &**s)).collect();
+    let own: Vec<&str> = ["V", "inside"]
+        .into_iter()
+        .chain(rates.iter().map(|s| &**s))
+        .chain(model.input_names())
+        .collect();
     let inside: Vec<f64> = model.contains(states).into_iter().map(f64::from).collect();
-    let blocks = [states, &model.values(states), &inside, &model.rates(states)];
+    let blocks =
+        [states, &model.values(states), &inside, &model.rates(states), &model.inputs(states)];
     columns::write(out, &columns::headers(&[], &names, &own), inside.len(), &blocks)
 }
 

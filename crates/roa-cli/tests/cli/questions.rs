@@ -148,3 +148,17 @@ fn every_command_has_examples_and_completions() {
         assert!(help.contains("Example") && script.contains(command), "{command}");
     }
 }
+
+#[test]
+fn eval_and_export_give_the_controller_s_inputs() {
+    let bench = certified(
+        &(CUBIC.replace("-x + x^3", "x + u") + "[[input]]\nname = \"u\"\nrange = [-1, 1]\n"),
+    );
+    bench.write("points.csv", "x\n0.2\n");
+    let ran = bench.run("eval out points.csv").exits(0);
+    assert!(ran.out.starts_with("x,V,inside,d_x,u\n"));
+    let row = &ran.rows()[0];
+    assert!(row[3] < 0.0 && (row[3] - 0.2 - row[4]).abs() < 1e-12);
+    bench.run("export out").exits(0);
+    assert!(bench.read("out/monitor/roa_monitor.h").contains("roa_monitor_inputs"));
+}
