@@ -67,8 +67,11 @@ pub(crate) fn headline(model: &Model) -> String {
         Some(_) => ("reaches the inner set", "reached the inner set"),
         None => ("returns to the equilibrium", "returned to the equilibrium"),
     };
-    let field =
-        if model.dynamics().is_learned() { "the learned model" } else { "the given equations" };
+    let field = match (model.dynamics().is_learned(), model.dynamics().policy()) {
+        (true, _) => "the learned model",
+        (false, Some(_)) => "the given equations and the controller found",
+        (false, None) => "the given equations",
+    };
     match model.evidence() {
         Evidence::Proved => format!("Proved: under {field}, every state in the region {goes}."),
         Evidence::ProvedForModel => {
@@ -96,6 +99,11 @@ fn facts(survey: &Survey, findings: &Findings) -> Vec<Statement> {
     // Without a region, the point may be no more than the user's guess.
     let label = if survey.region.is_some() { "Equilibrium" } else { "Examined at" };
     let mut facts = vec![Statement::new(label, values.collect::<Vec<_>>().join(", "))];
+    if let Some(policy) = model.dynamics().policy() {
+        let inputs = model.input_names().join(", ");
+        let gist = format!("For {inputs}: {}, clipped to the limits.", policy.describe());
+        facts.push(Statement::new("Controller", gist));
+    }
     if let Some(region) = &survey.region {
         let caution = (model.equilibrium().len() > 1).then(|| {
             "A state within every span can still be outside: test it with roa eval, or with the monitor from roa export."
@@ -217,7 +225,7 @@ fn assumed(model: &Model, findings: &Findings) -> Option<Statement> {
                     percent(1.0 - kept),
                     significant(nominal, 4)
                 ),
-                _ => "The level allows for that".to_owned(),
+                _ => "The region was kept small enough to allow for that".to_owned(),
             };
             let gist = format!(
                 "The real system may differ from the model. {allowance}, which is a statistical allowance and no proof."

@@ -41,7 +41,7 @@ pub struct Settings {
     pub precision: Precision,
     /// The stem of the files' names, and the prefix of the C functions.
     pub name: String,
-    /// Further functions of the state, such as a controller.
+    /// Further functions of the state. A model's own controller needs no entry: it becomes `inputs`.
     pub outputs: Vec<Outputs>,
 }
 
@@ -56,7 +56,7 @@ impl Default for Settings {
 /// A further function for the monitor. The self-test covers it, but it gets no rounding margin.
 #[derive(Debug, Clone)]
 pub struct Outputs {
-    /// The generated function's name, such as `inputs`.
+    /// The generated function's name, such as `energy`.
     pub name: String,
     /// The function of a state within the model's domain.
     pub function: Function,
@@ -107,6 +107,13 @@ pub enum ExportError {
 /// # Errors
 /// If the settings are not usable, or rounding in the chosen precision would leave no region.
 pub fn monitor(model: &Model, settings: &Settings) -> Result<Monitor, ExportError> {
+    let controller = model.input_function().map(|function| Outputs {
+        name: "inputs".to_owned(),
+        function: function.clone(),
+        labels: model.input_names().into_iter().map(str::to_owned).collect(),
+    });
+    let outputs = controller.into_iter().chain(settings.outputs.clone()).collect();
+    let settings = &Settings { outputs, ..settings.clone() };
     check(model, settings)?;
     let value = lower::lower(model.value_function())?;
     let limits = Limits::new(model, &value, settings.precision)?;

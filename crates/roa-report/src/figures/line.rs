@@ -33,11 +33,21 @@ pub(crate) fn figure(model: &Model, runs: &[RunSummary]) -> String {
         let within = pairs().filter(|[x, _]| region.is_none_or(|[a, b]| (a..=b).contains(x)));
         let limits = extremes(within.map(|[_, y]| y)).map_or([mark; 2], |ends| widen(ends, 0.7));
         let y = Scale::fit(name, shown.map(|y| y.clamp(limits[0], limits[1])).chain([mark]));
+        // Once a curve has left the picture, V is far above the level and its shape means nothing.
+        let [bottom, top] = y.range();
+        let gone = || pairs().filter(|[_, y]| !(bottom..=top).contains(y)).map(|[x, _]| x);
+        let [from, to] = region.map_or([low, high], |[a, b]| {
+            [
+                gone().filter(|x| *x < a).fold(low, f64::max),
+                gone().filter(|x| *x > b).fold(high, f64::min),
+            ]
+        });
         let mut plot = Plot::with_size(x.clone(), y, size);
         for (span, style) in [(region, region_style()), (inner, inner_style())] {
             span.map(|span| plot.span(span, style));
         }
-        plot.horizontal(mark, mark_style).line(pairs(), Style::new(BLACK));
+        plot.horizontal(mark, mark_style);
+        plot.line(pairs().filter(|[x, _]| (from..=to).contains(x)), Style::new(BLACK));
         let centre = model.equilibrium()[0];
         let nearest =
             pairs().min_by(|a, b| (a[0] - centre).abs().total_cmp(&(b[0] - centre).abs()));

@@ -10,7 +10,7 @@ use crate::survey::Survey;
 use crate::text::{escape, rate_of, significant};
 use crate::{Provenance, Report, region_figure};
 use html::Page;
-use roa_core::{Dynamics, Equations, Findings, Model, Outcome};
+use roa_core::{Equations, Findings, Model, Outcome};
 
 pub(crate) fn render(Outcome { model, findings }: &Outcome, provenance: &Provenance) -> Report {
     let survey = Survey::new(model);
@@ -99,7 +99,7 @@ fn dynamics(page: &mut Page, model: &Model, findings: &Findings) {
     if !findings.equations.is_empty() {
         page.element("p", "A few terms explain the data. Each coefficient has its standard error.");
         page.element("pre", &findings.equations.join("\n"));
-    } else if let Dynamics::Equations(equations) = model.dynamics() {
+    } else if let Some(equations) = model.dynamics().equations() {
         page.element("pre", &listing(model, equations));
     } else if model.dynamics().is_learned() {
         let words = "The learned model has no short form. It is stored in model.json, and roa eval and roa predict evaluate it.";

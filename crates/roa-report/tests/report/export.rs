@@ -121,6 +121,24 @@ fn without_a_region_nothing_is_inside() {
 }
 
 #[test]
+fn a_controller_is_exported_and_named_in_the_report() {
+    let closed_loop = json!({"closed-loop": {
+        "equations": {"rates": ["x + u"], "inputs": [{"name": "u", "range": [-1, 1]}]},
+        "policy": {"trim": [0], "gain": [[-3]], "embedding": {"centre": [0], "scales": [2], "periodic": [false]}},
+    }});
+    let model = with(&cubic(0.0), "dynamics", closed_loop);
+    let mut settings = settings(C, Single);
+    let generated = monitor(&model, &settings).unwrap();
+    let (function, labels) = (model.input_function().unwrap().clone(), vec![String::new()]);
+    settings.outputs.push(Outputs { name: "inputs".to_owned(), function, labels });
+    let replies = ask(&generated, &settings, 1, &[0.25, -0.8]);
+    assert!(replies.passed_self_test);
+    assert_eq!([replies.rows[0][2], replies.rows[1][2]], [-0.75, 1.0]);
+    let page = roa_report::render(&with_runs(model, 0), &Default::default()).html;
+    assert!(page.contains("For u: linear feedback") && page.contains("dx/dt = x + u"));
+}
+
+#[test]
 fn the_self_test_notices_a_changed_weight() {
     let settings = Settings::default();
     let mut changed = monitor(&van_der_pol(), &settings).unwrap();
