@@ -1,1 +1,5 @@
-//! Tests that cross the crates.
+//! Tests that cross the crates. The Rust snippets of the docs run as this crate's doc tests.
+
+#[doc = include_str!("../../docs/specifications.md")]
+#[cfg(doctest)]
+mod specifications {}

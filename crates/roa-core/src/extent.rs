@@ -53,7 +53,7 @@ impl Envelope {
 impl Model {
     /// The size of the region, by sampling.
     pub fn extent(&self) -> Extent {
-        self.extent_below(self.level())
+        self.extent.get_or_init(|| self.extent_below(self.level())).clone()
     }
 
     /// The size of the part of the region where V <= `level`, such as the inner target set.

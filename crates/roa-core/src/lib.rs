@@ -1,4 +1,4 @@
-//! Learns or proves the region of attraction of an equilibrium.
+#![doc = include_str!("../README.md")]
 
 mod certify;
 mod dynamics;

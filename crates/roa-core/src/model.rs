@@ -7,7 +7,7 @@ use roa_lyap::Lyapunov;
 use roa_sim::linalg::Matrix;
 use roa_sim::{AtFace, Domain, Ellipsoid, Field, Linearisation, Run, TrajectoryError};
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The version of the stored form.
 pub const FORMAT: u32 = 1;
@@ -107,6 +107,8 @@ pub struct Model {
     rate: Option<Function>,
     law: Option<Function>,
     field: Arc<dyn Field + Send>,
+    /// Sampled when it is first asked for.
+    pub(crate) extent: OnceLock<crate::Extent>,
 }
 
 impl Model {
@@ -351,6 +353,7 @@ impl TryFrom<Stored> for Model {
         };
         Ok(Self {
             domain: stored.states.domain_around(&stored.equilibrium),
+            extent: OnceLock::new(),
             value,
             rate,
             law: stored.dynamics.law(&stored.states)?,

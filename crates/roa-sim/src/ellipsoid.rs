@@ -66,13 +66,17 @@ impl Ellipsoid {
         (0..self.centre.len()).map(|i| (self.level * squared(i)).sqrt()).collect()
     }
 
-    /// The largest level at which this shape stays in `domain`.
+    /// The largest level at which this shape stays in `domain`, not counting a face that the centre lies on.
     pub fn level_within(&self, domain: &Domain) -> f64 {
         let unit = self.with_level(1.0).reach();
         let room = |i: usize| {
             let axis = domain.axes()[i];
-            let to_face = (axis.high - self.centre[i]).min(self.centre[i] - axis.low);
-            if axis.periodic { 0.5 * axis.width() } else { to_face.max(0.0) }
+            let gaps = [axis.high - self.centre[i], self.centre[i] - axis.low];
+            let to_face = gaps
+                .into_iter()
+                .filter(|&gap| gap > 1e-9 * axis.width())
+                .fold(axis.width(), f64::min);
+            if axis.periodic { 0.5 * axis.width() } else { to_face }
         };
         (0..unit.len()).map(|i| (room(i) / unit[i]).powi(2)).fold(f64::INFINITY, f64::min)
     }

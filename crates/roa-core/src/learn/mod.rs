@@ -2,6 +2,7 @@
 
 mod cautious;
 mod data;
+mod glitch;
 pub(crate) mod judge;
 mod paper;
 mod record;

@@ -1,14 +1,10 @@
 //! A run as it is told, and as it is kept: thinned, completed and smoothed (Algorithm 1).
 
-use super::{Proposal, thin};
+use super::{Proposal, glitch, thin};
 use crate::Space;
-use crate::statistics::robust_deviation;
 use rayon::prelude::*;
 use roa_interp::{Interpolant, Kernel};
 use roa_sim::{Experiment, Trajectory};
-
-/// A sample this many standard deviations from the interpolant is a glitch, not noise.
-const OUTLIER: f64 = 5.0;
 
 /// The result of one experiment, or one run of a log.
 #[derive(Debug, Clone, PartialEq)]
@@ -204,54 +200,22 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// Fits one state of every draft with one kernel, and again with the glitches patched over if there are any.
+/// Fits one state of every draft with one kernel.
 fn smooth_state(drafts: &mut [Draft], state: usize) {
-    let mut patched: Vec<Vec<f64>> =
-        drafts.iter().map(|draft| draft.values[state].clone()).collect();
-    for _ in 0..3 {
-        let series: Vec<(&[f64], &[f64])> = drafts
-            .iter()
-            .zip(&patched)
-            .map(|(draft, values)| (&draft.times[..], &values[..]))
-            .collect();
-        let kernel = Kernel::select(&series).ok();
-        drafts.par_iter_mut().zip(&patched).for_each(|(draft, values)| {
-            let fit = kernel
-                .as_ref()
-                .and_then(|kernel| Interpolant::fit(&draft.times, values, kernel).ok());
-            (draft.smooth[state], draft.slopes[state]) = match fit {
-                Some(fit) => (fit.values(&draft.times), fit.derivatives(&draft.times)),
-                None => (values.clone(), vec![0.0; values.len()]),
-            };
-        });
-        let errors = drafts.iter().flat_map(|draft| {
-            draft.values[state].iter().zip(&draft.smooth[state]).map(|(a, b)| a - b)
-        });
-        let limit = OUTLIER * robust_deviation(errors);
-        let glitches: usize = drafts
-            .iter()
-            .zip(&mut patched)
-            .map(|(draft, values)| patch(values, &draft.smooth[state], limit))
-            .sum();
-        if glitches == 0 {
-            break;
-        }
-    }
-}
-
-/// Replaces each value that stands alone far from the fit by the fit's, and counts them.
-/// A stretch of misfit is fast motion, and stays.
-fn patch(values: &mut [f64], fit: &[f64], limit: f64) -> usize {
-    let errors: Vec<f64> = values.iter().zip(fit).map(|(value, fit)| value - fit).collect();
-    let mut count = 0;
-    for at in 1..values.len().saturating_sub(1) {
-        let alone = |other: usize| {
-            errors[other] / errors[at] < 0.3 && errors[other].abs() < errors[at].abs()
+    let patched: Vec<Vec<f64>> =
+        drafts.par_iter().map(|draft| glitch::patched(&draft.values[state])).collect();
+    let series: Vec<(&[f64], &[f64])> = drafts
+        .iter()
+        .zip(&patched)
+        .map(|(draft, values)| (&draft.times[..], &values[..]))
+        .collect();
+    let kernel = Kernel::select(&series).ok();
+    drafts.par_iter_mut().zip(patched).for_each(|(draft, values)| {
+        let fit =
+            kernel.as_ref().and_then(|kernel| Interpolant::fit(&draft.times, &values, kernel).ok());
+        (draft.smooth[state], draft.slopes[state]) = match fit {
+            Some(fit) => (fit.values(&draft.times), fit.derivatives(&draft.times)),
+            None => (values.clone(), vec![0.0; values.len()]),
         };
-        if errors[at].abs() > limit && alone(at - 1) && alone(at + 1) {
-            values[at] = fit[at] + 0.5 * (errors[at - 1] + errors[at + 1]);
-            count += 1;
-        }
-    }
-    count
+    });
 }

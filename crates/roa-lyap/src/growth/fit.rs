@@ -279,3 +279,66 @@ fn line_search(total: impl Fn(f64) -> f64) -> (f64, f64) {
     }
     (best.0, 1.0 - best.1 / start)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::growth::survey::Survey;
+    use crate::growth::{System, Uncertainty};
+    use rand::SeedableRng;
+    use roa_sim::{Domain, Linearisation};
+
+    struct Blur;
+
+    impl Uncertainty for Blur {
+        fn spreads(&self, states: &[f64]) -> Vec<f64> {
+            states
+                .chunks(2)
+                .flat_map(|x| [0.02, 0.01, 0.01, 0.03].map(|entry| entry * x[0] * x[0]))
+                .collect()
+        }
+
+        fn supports(&self, _state: &[f64]) -> bool {
+            true
+        }
+    }
+
+    #[test]
+    fn the_gradient_agrees_with_finite_differences() {
+        let field = roa_sim::field(2, |x, rate| {
+            rate.copy_from_slice(&[-x[1], x[0] + (x[0] * x[0] - 1.0) * x[1]])
+        });
+        let domain = Domain::from_ranges(&[[-3.0, 3.0]; 2]).unwrap();
+        let exact =
+            System::new(&field, &domain, &Linearisation::new(&field, &domain, &[0.0; 2]).unwrap())
+                .unwrap();
+        let (system, rng) = (
+            System { uncertainty: Some(&Blur), ..exact },
+            &mut rand::rngs::StdRng::seed_from_u64(0),
+        );
+        let survey = Survey::new(&system, system.local.with_level(0.01), rng);
+        let points = Points::new(&system, &survey, 500, rng);
+        let fit =
+            Fit::new(Basis::new(&survey.window, &[0.0; 2], 4), vec![0.6, 0.1, 0.7, 0.05, -0.03]);
+        let slopes = fit.slopes(&fit.weights, &points);
+        for convex in [true, false] {
+            let loss = Loss { band: 0.3, margin: 0.02, strictness: 10.0, convex };
+            for (term, descent) in
+                fit.normal_equations(&points, &loss, &slopes).1.into_iter().enumerate()
+            {
+                let change = fit.slopes(
+                    &(0..fit.weights.len())
+                        .map(|other| f64::from(other == term))
+                        .collect::<Vec<_>>(),
+                    &points,
+                );
+                let along = |length| loss_along(&points, &loss, &slopes, &change, length);
+                let slope = (along(1e-7) - along(-1e-7)) / 2e-7;
+                assert!(
+                    (slope + 2.0 * descent).abs() < 1e-5 * (1.0 + slope.abs()),
+                    "term {term}: {slope} against {descent}"
+                );
+            }
+        }
+    }
+}

@@ -3,12 +3,18 @@
 use rayon::prelude::*;
 use roa_expr::Function;
 use roa_sim::linalg::dot;
-use roa_sim::{Domain, Ellipsoid, Field, Linearisation, Rollout, Rollouts};
+use roa_sim::{Domain, Ellipsoid, Fate, Field, Linearisation, Rollout, Rollouts};
 
 /// States in one parallel task.
 pub(super) const TASK: usize = 512;
 /// Within this share of the window, V is expected to fall in proportion to the distance left.
 const NEAR: f64 = 0.2;
+
+/// The steps that every rollout gets. Only weakly damped and stiff systems need more.
+const SHORT_STEPS: u32 = 200;
+/// The rollouts that get more, and how many.
+const FOLLOWED: usize = 128;
+const LONG_STEPS: u32 = 20_000;
 
 /// How wrong a field may be.
 pub trait Uncertainty: Sync {
@@ -59,19 +65,45 @@ impl<'a> System<'a> {
         self.domain.dimension()
     }
 
+    /// The fate of each start. These only steer the training, so they can be rough: a run that is
+    /// still going after a few hundred steps shares the fate of the nearest of a few that are followed to the end.
     pub(super) fn roll_out(
         &self,
         window: &Domain,
         target: &Ellipsoid,
         starts: &[f64],
     ) -> Vec<Rollout> {
-        // Labels only steer the training, so they can be rough.
-        let rollouts = Rollouts {
+        let rollouts = |max_steps| Rollouts {
             tolerance: 2e-5,
-            max_steps: 5000,
+            max_steps,
             ..Rollouts::new(window, target, self.horizon)
         };
-        rollouts.run(self.field, starts)
+        let (mut results, ends) = rollouts(SHORT_STEPS).run_with_ends(self.field, starts);
+        let end = |run: usize| &ends[run * self.dimension()..][..self.dimension()];
+        let open: Vec<usize> = (0..results.len())
+            .filter(|&run| {
+                results[run].fate == Fate::Undecided && results[run].time < 0.99 * self.horizon
+            })
+            .collect();
+        let followed: Vec<usize> =
+            open.iter().copied().step_by(open.len().div_ceil(FOLLOWED).max(1)).collect();
+        let rests = rollouts(LONG_STEPS).run(
+            self.field,
+            &followed.iter().flat_map(|&run| end(run)).copied().collect::<Vec<_>>(),
+        );
+        let nearest = |&run: &usize| {
+            let distances = followed.iter().map(|&other| window.distance(end(run), end(other)));
+            distances.zip(&rests).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, rest)| *rest)
+        };
+        for (&run, rest) in open.iter().zip(open.par_iter().filter_map(nearest).collect::<Vec<_>>())
+        {
+            results[run] = Rollout {
+                fate: rest.fate,
+                time: results[run].time + rest.time,
+                cost: results[run].cost + rest.cost,
+            };
+        }
+        results
     }
 
     /// The field's side of the conditions at a batch of states of `window`.
@@ -94,7 +126,7 @@ impl<'a> System<'a> {
                 samples.spread(index).map_or(0.0, |spread| spread[i * dimension + i].sqrt())
             };
             let leaves = window.axes().iter().enumerate().any(|(i, axis)| {
-                let outward = |sign: f64| !(sign * rate[i] + spread(i) < 0.0);
+                let outward = |sign: f64| !(sign * rate[i] + spread(i) <= 0.0);
                 !axis.periodic
                     && ((state[i] >= axis.high && outward(1.0))
                         || (state[i] <= axis.low && outward(-1.0)))

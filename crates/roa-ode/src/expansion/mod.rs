@@ -1,5 +1,6 @@
 //! A field as a weighted sum of polynomial, trigonometric, network and kernel features.
 
+mod adjust;
 mod feature;
 mod text;
 

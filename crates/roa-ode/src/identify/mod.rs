@@ -32,13 +32,14 @@ use slopes::Slopes;
 use window::Window;
 
 /// The most Gauss-Newton steps.
-const MAX_STEPS: usize = 14;
+const MAX_STEPS: usize = 16;
 /// New units stay on offer for this many steps.
 const OFFER_STEPS: usize = 3;
 /// The multiplications allowed for one linearisation. Past it, some windows stand for all.
 const WORK: f64 = 3e10;
-/// The most windows, however small the problem.
-const MOST_WINDOWS: usize = 1500;
+/// The bounds on the samples that this allows.
+const FEWEST_SAMPLES: usize = 1000;
+const MOST_SAMPLES: usize = 50_000;
 
 /// One run to learn from.
 #[derive(Debug, Clone)]
@@ -102,6 +103,8 @@ pub struct Identified {
     pub misses: Vec<f64>,
     /// For each run, the root mean square of its residuals in units of the noise, outliers capped.
     pub misfits: Vec<f64>,
+    redundancy: Vec<f64>,
+    kernels: Vec<Option<(pool::Spectrum, f64)>>,
 }
 
 /// Fits a field to `runs`, starting from `previous` if there is one and from gradient matching if not.
@@ -155,20 +158,22 @@ impl<'a> Fitting<'a> {
         let slopes = Slopes::new(frame, runs)?;
         let offers = pursuit::offers(frame, &slopes);
         let pool = Pool::new(frame, slopes.pace, &offers);
-        let kernels = vec![None; pool.rates.len()];
+        let mut kernels = vec![None; pool.rates.len()];
         let mut noise = Noise::new(noise, &frame.scales);
-        let field = match previous.filter(|previous| {
-            previous.field.frame.scales == frame.scales
-                && previous.field.frame.known_rates == frame.known_rates
-        }) {
-            Some(previous) => {
+        let field = match previous
+            .and_then(|previous| Some((previous, previous.field.recentred(frame, &slopes.states)?)))
+        {
+            Some((previous, field)) => {
+                // The next starts may miss by more than the last were seen to.
                 noise.misses = previous
                     .misses
                     .iter()
                     .zip(&noise.deviations)
                     .map(|(miss, deviation)| miss.max(0.3 * deviation))
                     .collect();
-                Expansion { frame: frame.clone(), summands: previous.field.summands.clone() }
+                noise.redundancy.clone_from(&previous.redundancy);
+                kernels.clone_from(&previous.kernels);
+                field
             }
             None => {
                 let likelihood = slopes.likelihood(&pool)?;
@@ -181,12 +186,12 @@ impl<'a> Fitting<'a> {
                 pool.field(&weights, &errors, &slopes.states)
             }
         };
-        let window_work = (window::LENGTH * frame.dimension() * pool.parameters().pow(2)) as f64;
+        let sample_work = (frame.dimension() * pool.parameters().pow(2)) as f64;
         let windows = window::windows(
             frame,
             runs,
             &noise.deviations,
-            ((WORK / window_work) as usize).clamp(16, MOST_WINDOWS),
+            ((WORK / sample_work) as usize).clamp(FEWEST_SAMPLES, MOST_SAMPLES),
         );
         (!windows.is_empty()).then_some(Self {
             field,
@@ -200,19 +205,13 @@ impl<'a> Fitting<'a> {
     }
 
     fn run(mut self, runs: usize) -> Option<Identified> {
-        let mut step = 0;
+        // Long segments need a field that is nearly right, so they wait until short ones have settled.
+        let (mut step, mut longest) = (0, window::LENGTH);
         loop {
             let pool = self.pool(step < OFFER_STEPS);
-            let linearised = Linearised::new(&self.field, &pool, &self.windows, &self.noise);
-            let likelihood = tempered(&linearised.likelihood, self.discord);
-            let groups = (0..pool.groups.len())
-                .filter(|&group| linearised.weights[pool.groups[group].parameters.start] != 0.0)
-                .collect();
-            let choice =
-                select(&pool, &likelihood, Choice { groups, kernels: self.kernels.clone() });
-            let (target, errors) = estimate(&likelihood, &choice.prior(&pool))?;
-            let Step { paths, reached, settled } =
-                self.step_towards(&pool, &linearised, &target, &errors);
+            let linearised =
+                Linearised::new(&self.field, &pool, &self.windows, &self.noise, longest);
+            let (choice, Step { paths, reached, settled }) = self.step(&pool, &linearised)?;
             let before = self.noise.clone();
             self.noise.update(&self.windows, &paths, &pool.frame.scales);
             let steady = (0..pool.frame.dimension()).all(|state| {
@@ -226,7 +225,12 @@ impl<'a> Fitting<'a> {
             }
             self.kernels.clone_from(&choice.kernels);
             step += 1;
-            if (settled && steady && step > 1) || step == MAX_STEPS {
+            let done = settled && steady && step > 1;
+            if (done || step == MAX_STEPS / 2)
+                && self.windows.iter().any(|window| window.times.len() > longest)
+            {
+                longest = usize::MAX;
+            } else if done || step == MAX_STEPS {
                 let doubt = self.doubt(&pool, &linearised, &choice, &reached)?;
                 let misfits = self.misfits(&paths, runs);
                 return Some(Identified {
@@ -234,9 +238,32 @@ impl<'a> Fitting<'a> {
                     doubt,
                     noise: self.noise.deviations,
                     misses: self.noise.misses,
+                    redundancy: self.noise.redundancy,
+                    kernels: self.kernels,
                     misfits,
                 });
             }
+        }
+    }
+
+    /// Steps towards the most probable choice of features or, if the linear model misleads about it, refits the present one.
+    fn step(&mut self, pool: &Pool, linearised: &Linearised) -> Option<(Choice, Step)> {
+        let likelihood = tempered(&linearised.likelihood, self.discord);
+        let in_use =
+            |group: &usize| linearised.weights[pool.groups[*group].parameters.start] != 0.0;
+        let present = Choice {
+            groups: (0..pool.groups.len()).filter(in_use).collect(),
+            kernels: self.kernels.clone(),
+        };
+        let mut step_for = |choice: Choice| {
+            let (target, errors) = estimate(&likelihood, &choice.prior(pool))?;
+            Some((choice, self.step_towards(pool, linearised, &target, &errors)))
+        };
+        let (choice, step) = step_for(select(pool, &likelihood, present.clone()))?;
+        if step.reached == linearised.weights && choice != present {
+            step_for(present)
+        } else {
+            Some((choice, step))
         }
     }
 

@@ -5,10 +5,8 @@ use super::window::Window;
 
 /// The residual, in deviations, at which a sample has half its weight. Gaussian noise loses 1% by it.
 const ROBUST_KNEE: f64 = 4.0;
-/// A residual beyond this many deviations is an outlier.
-const OUTLIER: f64 = 4.5;
-/// If more than this share look like outliers, it is the deviation that is too small.
-const MOST_OUTLIERS: f64 = 0.04;
+/// A residual counts towards the deviation as at most this many of them (Huber's second proposal).
+const OUTLIER: f64 = 3.0;
 /// No state is taken to be measured finer than this share of its scale, which integration would not honour.
 const FINEST: f64 = 1e-4;
 /// The highest correlation between neighbouring residuals that is put down to the sensor. More is
@@ -66,7 +64,7 @@ impl Noise {
     /// Estimates each state's deviation and redundancy again from the residuals of `paths`.
     pub fn update(&mut self, windows: &[Window], paths: &[Path], scales: &[f64]) {
         let dimension = scales.len();
-        for state in 0..dimension {
+        for (state, scale) in scales.iter().enumerate() {
             // Each residual, and whether it continues a segment.
             let mut residuals = Vec::new();
             for (window, path) in
@@ -86,21 +84,14 @@ impl Noise {
                 continue;
             }
             let mut deviation = self.deviations[state];
-            for _ in 0..30 {
-                let usual = residuals
+            for _ in 0..60 {
+                let capped: f64 = residuals
                     .iter()
-                    .map(|(residual, _)| residual * residual)
-                    .filter(|square| *square <= (OUTLIER * deviation).powi(2));
-                let (count, sum) =
-                    usual.fold((0.0, 0.0), |(count, sum), square| (count + 1.0, sum + square));
-                let share = count / residuals.len() as f64;
+                    .map(|(residual, _)| (residual * residual).min((OUTLIER * deviation).powi(2)))
+                    .sum();
                 // Each segment's free start absorbs one sample's worth of noise.
-                let next = if share < 1.0 - MOST_OUTLIERS {
-                    1.5 * deviation
-                } else {
-                    (sum / (share * continued as f64)).sqrt()
-                };
-                let before = std::mem::replace(&mut deviation, next.max(FINEST * scales[state]));
+                let next = (capped / continued as f64).sqrt();
+                let before = std::mem::replace(&mut deviation, next.max(FINEST * scale));
                 if (deviation / before - 1.0).abs() < 1e-3 {
                     break;
                 }

@@ -57,8 +57,13 @@ impl Follower {
     }
 
     /// Follows each window from its fitted start, and begins a new segment wherever the path strays
-    /// by more than `tolerance` or grows too sensitive.
-    pub fn explore(&self, windows: &[Window], tolerance: &[f64]) -> Vec<(Path, Response)> {
+    /// by more than `tolerance` or grows too sensitive, and after every `longest` samples.
+    pub fn explore(
+        &self,
+        windows: &[Window],
+        tolerance: &[f64],
+        longest: usize,
+    ) -> Vec<(Path, Response)> {
         let (dimension, square) = (self.dimension, self.dimension * self.dimension);
         let identity: Vec<f64> =
             (0..square).map(|at| f64::from(at % (dimension + 1) == 0)).collect();
@@ -155,6 +160,7 @@ impl Follower {
                     path.steps.iter().rev().take(FEWEST_SAMPLES - 1).any(|&steps| steps == 0);
                 let sound = within(&self.scales) && self.norm(&growths[window]) < 1e4;
                 if sound
+                    && at % longest > 0
                     && (young || (within(tolerance) && self.norm(&growths[window]) <= MOST_GROWTH))
                 {
                     path.states.extend_from_slice(state);

@@ -232,40 +232,20 @@ impl Pool {
     /// units can nearly cancel other terms, so those take up the difference at a batch of `probes`.
     pub fn field(&self, weights: &[f64], errors: &[f64], probes: &[f64]) -> Expansion {
         let mut field = self.moved(weights, errors);
-        let dimension = self.frame.dimension();
-        let count = probes.len() / dimension;
-        if !field.summands.iter().any(|summand| matches!(summand.feature, Feature::Unit(_))) {
-            return field;
-        }
-        let (design, found) = (
-            Matrix::new(count, self.columns(), self.function().values(probes)),
-            field.function().values(probes),
-        );
-        for (&(state, size), weights) in self.rates.iter().zip(weights.chunks_exact(self.columns()))
-        {
-            let mut own: Vec<&mut Summand> =
-                field.summands.iter_mut().filter(|summand| summand.state == state).collect();
-            let terms = self.frame.function(|graph, coordinates| {
-                own.iter().map(|summand| summand.feature.term(graph, coordinates)).collect()
-            });
-            let terms = Matrix::new(count, own.len(), terms.values(probes)).transpose();
-            let lacking: Vec<f64> = design
-                .apply(weights)
-                .iter()
-                .zip(found[state..].iter().step_by(dimension))
-                .map(|(meant, found)| size * meant - found)
-                .collect();
-            // Waves nearly depend on each other, and would grow wild without a firmer ridge.
-            let ridge: Vec<f64> = own
-                .iter()
-                .map(
-                    |summand| if matches!(summand.feature, Feature::Wave(_)) { 1e-2 } else { 1e-7 },
-                )
-                .collect();
-            let gram = &terms.times_transposed(&terms) + &Matrix::diagonal(&ridge);
-            let changes =
-                gram.cholesky().map_or(Vec::new(), |factors| factors.solve(&terms.apply(&lacking)));
-            own.iter_mut().zip(changes).for_each(|(summand, change)| summand.weight += change);
+        if field.summands.iter().any(|summand| matches!(summand.feature, Feature::Unit(_))) {
+            let dimension = self.frame.dimension();
+            let design = Matrix::new(
+                probes.len() / dimension,
+                self.columns(),
+                self.function().values(probes),
+            );
+            let mut meant = Matrix::zeros(dimension, design.rows());
+            for (&(state, size), weights) in
+                self.rates.iter().zip(weights.chunks_exact(self.columns()))
+            {
+                roa_sim::linalg::add_scaled(meant.row_mut(state), size, &design.apply(weights));
+            }
+            field.match_rates(probes, meant.transpose().entries());
         }
         field
     }

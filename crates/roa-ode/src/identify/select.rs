@@ -8,6 +8,8 @@ use rayon::prelude::*;
 const TERM_COST: f64 = 2.5;
 /// The same for a unit, whose direction was picked from hundreds.
 const UNIT_COST: f64 = 6.0;
+/// And more for a unit that has not been tuned, whose tangents promise more than it may deliver.
+const NEWCOMER_COST: f64 = 3.0;
 /// The same for a kernel.
 const KERNEL_COST: f64 = 4.0;
 /// An amplitude is ruled out when its log evidence is this far below the best.
@@ -56,7 +58,7 @@ pub(super) fn select(pool: &Pool, likelihood: &Likelihood, present: Choice) -> C
     let starts =
         vec![present.clone(), bare(None), powers(None), bare(Some((Spectrum::Rough, 0.03)))];
     let climb = |mut choice: Choice| {
-        let mut score = choose_terms(pool, likelihood, &mut choice)?;
+        let mut score = choose_terms(pool, likelihood, &mut choice, &present.groups)?;
         for _ in 0..3 {
             let before = choice.kernels.clone();
             for rate in 0..pool.rates.len() {
@@ -68,7 +70,7 @@ pub(super) fn select(pool: &Pool, likelihood: &Likelihood, present: Choice) -> C
             if choice.kernels == before {
                 break;
             }
-            score = choose_terms(pool, likelihood, &mut choice)?;
+            score = choose_terms(pool, likelihood, &mut choice, &present.groups)?;
         }
         Some((choice, score))
     };
@@ -172,7 +174,12 @@ fn scan_kernels(
 }
 
 /// Adds, drops and swaps terms while that raises the log of the posterior odds, which it returns.
-fn choose_terms(pool: &Pool, likelihood: &Likelihood, choice: &mut Choice) -> Option<f64> {
+fn choose_terms(
+    pool: &Pool,
+    likelihood: &Likelihood,
+    choice: &mut Choice,
+    present: &[usize],
+) -> Option<f64> {
     let parameters: Vec<usize> =
         pool.groups.iter().flat_map(|group| group.parameters.clone()).collect();
     let (terms, kernel_evidence) = likelihood.given(&choice.kernel_prior(pool), &parameters)?;
@@ -186,7 +193,7 @@ fn choose_terms(pool: &Pool, likelihood: &Likelihood, choice: &mut Choice) -> Op
     };
     let cost_of = |&group: &usize| {
         if pool.is_unit(group) {
-            UNIT_COST
+            UNIT_COST + NEWCOMER_COST * f64::from(!present.contains(&group))
         } else {
             TERM_COST * f64::from(!pool.groups[group].affine)
         }

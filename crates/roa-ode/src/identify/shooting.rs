@@ -56,7 +56,14 @@ pub(super) struct Linearised {
 }
 
 impl Linearised {
-    pub fn new(field: &Expansion, pool: &Pool, windows: &[Window], noise: &Noise) -> Self {
+    /// No segment has more than `longest` samples.
+    pub fn new(
+        field: &Expansion,
+        pool: &Pool,
+        windows: &[Window],
+        noise: &Noise,
+        longest: usize,
+    ) -> Self {
         let (follower, columns, size) = (Follower::new(field), pool.function(), pool.parameters());
         let strays = noise.deviations.iter().zip(&pool.frame.scales);
         let tolerance: Vec<f64> =
@@ -66,7 +73,7 @@ impl Linearised {
                 (Matrix::zeros(size, size), Vec::new(), Vec::new());
             for batch in windows.chunks(BATCH) {
                 for (window, (path, response)) in
-                    batch.iter().zip(follower.explore(batch, &tolerance))
+                    batch.iter().zip(follower.explore(batch, &tolerance, longest))
                 {
                     let features = columns.values(&response.nodes);
                     let shooter =
@@ -306,5 +313,53 @@ impl Shooter<'_> {
         }
         part.slack += dot(&design.apply(&shift), &residuals);
         part.segments.push(Segment { first, shift, coupling });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::expansion::{Frame, Shape, Unit};
+    use crate::identify::{Run, window::windows};
+    use roa_sim::{Domain, Experiment, Oracle, Simulator};
+
+    #[test]
+    fn the_gradient_agrees_with_finite_differences() {
+        let truth =
+            roa_sim::field(2, |x, rate| rate.copy_from_slice(&[x[1], -x[0].sin() - 0.4 * x[1]]));
+        let rig = Simulator::new(truth, Domain::from_ranges(&[[-3.0, 3.0]; 2]).unwrap(), &[0.02]);
+        let samples =
+            rig.run(&Experiment { start: vec![1.5, 0.0], dt: 0.1, horizon: 3.0, seed: 0 }).unwrap();
+        let (runs, frame) =
+            ([Run::interpolated(samples).unwrap()], Frame::new(&[0.0; 2], &[1.0; 2]));
+        let pool = Pool::new(
+            &frame,
+            1.0,
+            &[(1, Unit { shape: Shape::Sine, direction: vec![1.02, 0.0], bias: 0.01 })],
+        );
+        let unit = pool.groups.last().unwrap().parameters.start;
+        let mut weights = vec![0.0; pool.parameters()];
+        (weights[2], weights[pool.columns() + 2], weights[unit]) = (1.0, -0.38, -0.97);
+
+        let noise = Noise::new(&[0.02; 2], &frame.scales);
+        let windows = windows(&frame, &runs, &noise.deviations, 1000);
+        let field = |weights: &[f64]| pool.field(weights, weights, runs[0].smooth.states());
+        let linearised = Linearised::new(&field(&weights), &pool, &windows, &noise, usize::MAX);
+        // A linear term, a power, the unit, its direction and a wave.
+        for parameter in [1, pool.columns() + 6, unit, unit + 2, pool.parameters() - 3] {
+            let cost = |step: f64| {
+                let (mut moved, mut change) = (weights.clone(), vec![0.0; weights.len()]);
+                moved[parameter] += step;
+                // The starts move as the elimination says, and their own shift is scaled away.
+                change[parameter] = step * 1e12;
+                linearised.try_step(&field(&moved), &change, 1e-12, &windows, &noise).1
+            };
+            let (slope, expected) =
+                ((cost(1e-5) - cost(-1e-5)) / 2e-5, -2.0 * linearised.gradient[parameter]);
+            assert!(
+                (slope - expected).abs() < 1e-3 * expected.abs() + 1e-2,
+                "parameter {parameter}: {slope} against {expected}"
+            );
+        }
     }
 }

@@ -6,6 +6,10 @@ use std::ops::Range;
 
 /// The samples in a window: long enough to pin down slow drift, short enough for a rough field to follow.
 pub(super) const LENGTH: usize = 40;
+/// A lightly damped swing shows its damping best in the drift of its phase, so up to this many windows are
+const MOST_JOINED: usize = 4;
+/// joined while the swing keeps this share of its size.
+const SUSTAINED: f64 = 0.7;
 /// A step this many times the usual is a gap in the log, and ends a window.
 const GAP: f64 = 8.0;
 /// A window that moves less than this many deviations of the noise is at rest.
@@ -50,12 +54,12 @@ impl<'a> Window<'a> {
     }
 }
 
-/// At most `most` windows of the runs. Rest says the same thing over and over, so each run gives one window of it.
+/// Windows with about `most_samples` of the runs' samples at most. Rest says the same thing over and over, so each run gives one window of it.
 pub(super) fn windows<'a>(
     frame: &Frame,
     runs: &'a [Run],
     noise: &[f64],
-    most: usize,
+    most_samples: usize,
 ) -> Vec<Window<'a>> {
     let mut all = Vec::new();
     for (place, run) in runs.iter().enumerate() {
@@ -64,23 +68,35 @@ pub(super) fn windows<'a>(
         steps.sort_by(f64::total_cmp);
         let longest = steps.get(steps.len() / 2).map_or(0.0, |usual| GAP * usual);
         let usable = |at: usize| frame.reaches(run.smooth.state(at));
+        let joins =
+            |at: usize| usable(at - 1) && usable(at) && times[at] - times[at - 1] <= longest;
         let (mut first, mut rested) = (0, false);
+        // The last window's span, and its swing when it was first made.
+        let mut last = (0..0, 0.0);
         for end in 1..=times.len() {
-            let goes_on = end < times.len()
-                && usable(end - 1)
-                && usable(end)
-                && times[end] - times[end - 1] <= longest;
-            if goes_on && end - first < LENGTH {
+            if end < times.len() && joins(end) && end - first < LENGTH {
                 continue;
             }
-            let window = Window::new(runs, place, std::mem::replace(&mut first, end)..end);
-            let resting = window.swing(noise) < AT_REST;
-            if window.times.len() > 1 && !(resting && rested) {
-                rested |= resting;
+            let span = std::mem::replace(&mut first, end)..end;
+            let window = Window::new(runs, place, span.clone());
+            let swing = window.swing(noise);
+            let follows = !last.0.is_empty()
+                && last.0.end == span.start
+                && last.0.len() < MOST_JOINED * LENGTH
+                && joins(span.start);
+            if follows && swing > (SUSTAINED * last.1).max(4.0 * AT_REST) {
+                last.0.end = span.end;
+                all.pop();
+                all.push(Window::new(runs, place, last.0.clone()));
+            } else if span.len() > 1 && !(swing < AT_REST && rested) {
+                rested |= swing < AT_REST;
+                last = (span, swing);
                 all.push(window);
             }
         }
     }
+    let samples: usize = all.iter().map(|window| window.times.len()).sum();
+    let most = (all.len() * most_samples / samples.max(1)).max(2);
     if all.len() <= most {
         return all;
     }
@@ -92,7 +108,7 @@ pub(super) fn windows<'a>(
     ranked
         .into_iter()
         .enumerate()
-        .filter(|(rank, _)| *rank < most / 2 || (rank - most / 2) % stride == 0)
+        .filter(|(rank, _)| *rank < most / 2 || (rank - most / 2).is_multiple_of(stride))
         .map(|(_, (_, window))| window)
         .collect()
 }

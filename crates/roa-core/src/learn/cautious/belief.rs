@@ -58,7 +58,7 @@ impl Belief {
             && found.is_stationary
             && space.domain().distance(&found.equilibrium, &frame.centre) > 1e-4
         {
-            frame = self::frame(context, records, &found.equilibrium);
+            frame.centre = self::frame(context, records, &found.equilibrium).centre;
             identified = identify(&frame, &runs, &identified.noise, Some(&identified))?;
             found = Self::of(context, records, &frame, identified);
         }

@@ -73,7 +73,7 @@ impl<'a> Claimant<'a> {
         Self {
             context,
             belief,
-            approach: Approach::new(belief, &kept, data.noise()),
+            approach: Approach::new(belief, &kept),
             excluded,
             longest_run: kept.iter().map(|record| record.samples.duration()).fold(0.0, f64::max),
             shows_decay: kept

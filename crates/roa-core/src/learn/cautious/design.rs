@@ -23,6 +23,8 @@ const PATH_POINTS: usize = 8;
 const REACH_WORTH: f64 = 15.0;
 /// A start is at most this many times the radius of the data's hull outside it.
 const LONGEST_STRIDE: f64 = 1.5;
+/// Starts are taken to miss by at least this share of the frame, which also covers the error of these rollouts.
+const LEAST_MISS: f64 = 0.002;
 /// No start is said to be safer than this, whatever the model thinks.
 const LEAST_RISK: f64 = 1e-4;
 
@@ -128,7 +130,12 @@ impl<'a> Design<'a> {
                 .identified
                 .misses
                 .iter()
-                .map(|miss| stretch * miss * self.rng.sample::<f64, _>(StandardNormal))
+                .zip(&self.belief.scales)
+                .map(|(miss, scale)| {
+                    stretch
+                        * miss.max(LEAST_MISS * scale)
+                        * self.rng.sample::<f64, _>(StandardNormal)
+                })
                 .collect();
             let [one, other] =
                 self.belief.identified.doubt.draw_pair(stretch, &mut self.rng).map(FunctionField);
@@ -226,7 +233,7 @@ impl<'a> Design<'a> {
         let missed: Vec<f64> =
             starts.iter().zip(miss.iter().cycle()).map(|(value, miss)| value + miss).collect();
         let rollouts = Rollouts {
-            tolerance: 1e-4,
+            tolerance: 2e-5,
             max_steps: 3000,
             ..Rollouts::new(&self.belief.domain, &self.target, self.horizon)
         };

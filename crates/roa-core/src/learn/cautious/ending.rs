@@ -28,7 +28,7 @@ pub(super) struct Approach {
 
 impl Approach {
     /// `records` are the runs that were not lost.
-    pub fn new(belief: &Belief, records: &[&Record], noise: &[f64]) -> Self {
+    pub fn new(belief: &Belief, records: &[&Record]) -> Self {
         let (domain, equilibrium) = (&belief.domain, &belief.equilibrium[..]);
         let in_ranges = |sizes: &[f64]| {
             sizes
@@ -38,7 +38,9 @@ impl Approach {
                 .sum::<f64>()
                 .sqrt()
         };
-        let floor = (1.5 * in_ranges(noise)).max(0.3 * ARRIVED * in_ranges(&belief.scales));
+        // Correlated noise survives smoothing, and must not pass for a stall.
+        let floor = (2.2 * in_ranges(&belief.identified.noise))
+            .max(0.3 * ARRIVED * in_ranges(&belief.scales));
         let reached = floor.max(ARRIVED * in_ranges(&belief.scales));
         let remaining = |record: &Record| distance_from(domain, record.tail(0.05), equilibrium);
         let stalled = records

@@ -195,13 +195,25 @@ impl Cautious {
         if let Ok(belief) = &self.belief
             && records.len() >= 3
         {
+            // Wide swings fit worse than small ones, so a stranger must stand out for its size too.
             let misfits = &belief.identified.misfits;
-            let limit = MISFIT * median(misfits.clone()).max(0.5);
+            let sizes = records.iter().map(|record| {
+                super::verdict::distance_from(
+                    &belief.domain,
+                    record.smooth.states(),
+                    &belief.equilibrium,
+                )
+            });
+            let relative: Vec<f64> =
+                misfits.iter().zip(sizes).map(|(misfit, size)| misfit / size).collect();
+            let (limit, relative_limit) =
+                (MISFIT * median(misfits.clone()).max(0.5), MISFIT * median(relative.clone()));
+            let stands_out = |at: usize| misfits[at] > limit && relative[at] > relative_limit;
             let strangers = records
                 .iter()
-                .zip(misfits)
-                .filter(|(record, misfit)| record.request.is_none() && **misfit > limit);
-            self.strangers = strangers.map(|(record, _)| record.index).collect();
+                .enumerate()
+                .filter(|(at, record)| record.request.is_none() && stands_out(*at));
+            self.strangers = strangers.map(|(_, record)| record.index).collect();
         }
         if !self.strangers.is_empty() {
             self.belief = Belief::fit(context, &self.records(context), None);

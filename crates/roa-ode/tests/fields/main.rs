@@ -1,0 +1,4 @@
+//! Learned fields, against the fields that made their data.
+
+mod identify;
+mod matching;

@@ -1,0 +1,139 @@
+use crate::{System, json, on_one_thread};
+use roa_core::{
+    CertifySettings, Evidence, Family, Lyapunov, Model, Observer, Outcome, Specification,
+    Verification, certify, certify_field,
+};
+use std::f64::consts::{PI, TAU};
+
+fn run(system: &System, settings: &CertifySettings) -> Outcome {
+    certify(&system.space, &system.equations, settings, &()).unwrap()
+}
+
+fn proved(system: &System, settings: &CertifySettings) -> Model {
+    let model = run(system, settings).model;
+    let stored: Model = serde_json::from_str(&json(&model)).unwrap();
+    assert_eq!(stored.evidence(), Evidence::Proved);
+    assert!(matches!(stored.verify(&()), Verification::Proved { .. }), "{:?}", stored.verify(&()));
+    stored
+}
+
+#[test]
+fn the_cubics_interval_is_proved_to_its_ends() {
+    let model = proved(&System::cubic(), &CertifySettings::default());
+    assert_eq!(
+        model.contains(&[-1.0, -0.997, 0.997, 1.0, f64::NAN]),
+        [false, true, true, false, false]
+    );
+}
+
+#[test]
+fn van_der_pol_is_covered_alike_in_any_units_and_on_any_threads() {
+    let plain = System::van_der_pol();
+    let model = proved(&plain, &CertifySettings::default());
+    assert_eq!(
+        json(&model),
+        json(&on_one_thread(|| run(&plain, &CertifySettings::default()).model))
+    );
+    let coverage = plain.coverage(&model, 100.0);
+    assert!(coverage > 0.9965, "{coverage}");
+
+    // x in thousands and shifted, y in ten-thousandths, and time in milliseconds.
+    let rates = ["-y*1e4", "((x - 7e3)/1e3 + (((x - 7e3)/1e3)^2 - 1)*y*1e4)/1e7"];
+    let scaled = System::new(&rates, &[[4.5e3, 9.5e3], [-3.5e-4, 3.5e-4]]);
+    assert!(
+        (scaled.coverage(&proved(&scaled, &CertifySettings::default()), 1e5) - coverage).abs()
+            < 0.005
+    );
+}
+
+#[test]
+fn a_small_region_in_wide_ranges_is_found_whole() {
+    let wide = System::new(&["-y", "x + (x^2 - 1)*y"], &[[-60.0, 60.0], [-80.0, 80.0]]);
+    let area = proved(&wide, &CertifySettings::default()).extent().volume;
+    assert!((0.98..1.003).contains(&(area / 13.722)), "{area}");
+}
+
+#[test]
+fn a_periodic_region_wraps_round() {
+    let pendulum = System::new(&["y", "-sin(x) - y"], &[[-PI, PI], [-3.0, 3.0]])
+        .with(0, |state| state.period = Some(TAU));
+    let model = proved(&pendulum, &CertifySettings::default());
+    assert!(pendulum.coverage(&model, 200.0) > 0.6);
+    assert_eq!(model.contains(&[0.5 + 3.0 * TAU, 0.0, PI, 0.0]), [true, false]);
+}
+
+#[test]
+fn a_network_and_a_specification_get_checked_levels() {
+    let system = System::van_der_pol();
+    let neural = proved(
+        &system,
+        &CertifySettings { candidates: vec![Family::Neural], ..CertifySettings::default() },
+    );
+    assert!(matches!(neural.lyapunov(), Lyapunov::Neural(_)));
+    assert!(system.coverage(&neural, 100.0) > 0.8);
+    let specified = proved(
+        &System::cubic(),
+        &CertifySettings {
+            specification: Some(Specification::default()),
+            ..CertifySettings::default()
+        },
+    );
+    assert!(System::cubic().coverage(&specified, 100.0) > 0.3);
+}
+
+#[test]
+fn what_does_not_attract_gets_no_region() {
+    let square = [[-1.0, 1.0]; 2];
+    let systems = [
+        System::new(&["x"], &square[..1]),
+        System::new(&["x^3"], &square[..1]),
+        System::new(&["-x^2"], &square[..1]),
+        System::new(&["0"], &square[..1]),
+        System::new(&["1 + x^2"], &square[..1]),
+        System::new(&["y", "-x"], &square),
+        System::new(&["y", "-sin(x)"], &square),
+        System::new(&["x", "-y"], &square),
+        System::new(&["-x", "0"], &square),
+    ];
+    for system in systems {
+        let Outcome { model, findings } = run(&system, &CertifySettings::default());
+        assert_eq!(model.evidence(), Evidence::None, "{:?}", system.equations.rates);
+        assert!(findings.reason.is_some() && !model.contains(model.equilibrium())[0]);
+    }
+}
+
+#[test]
+fn without_a_proof_the_evidence_is_sampled_and_says_why() {
+    let flat = System::new(&["-x^3 + x^5"], &[[-2.0, 2.0]]);
+    let closure = roa_sim::field(1, |x, rate| rate[0] = -x[0] + x[0].powi(3));
+    let outcomes = [
+        run(&flat, &CertifySettings::default()),
+        certify_field(&flat.space, closure, &CertifySettings::default(), &()).unwrap(),
+    ];
+    for (Outcome { model, findings }, cause) in outcomes.into_iter().zip(["linearisation", "code"])
+    {
+        assert_eq!(model.evidence(), Evidence::Sampled);
+        assert!(findings.reason.unwrap().contains(cause));
+        assert_eq!(model.contains(&[-1.001, -0.95, 0.95, 1.001]), [false, true, true, false]);
+        assert!(
+            model.rates(&[0.5])[0] < 0.0
+                && matches!(model.verify(&()), Verification::Unknown { .. })
+        );
+    }
+}
+
+#[test]
+fn a_cancelled_job_still_proves_something() {
+    struct Cancelled;
+    impl Observer for Cancelled {
+        fn cancelled(&self) -> bool {
+            true
+        }
+    }
+    let system = System::van_der_pol();
+    let model = certify(&system.space, &system.equations, &CertifySettings::default(), &Cancelled)
+        .unwrap()
+        .model;
+    assert_eq!(model.evidence(), Evidence::Proved);
+    assert!(system.coverage(&model, 100.0) > 0.0);
+}
