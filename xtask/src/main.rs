@@ -2,6 +2,7 @@
 
 mod benchmark;
 mod measure;
+mod pendulum;
 mod reproduce;
 
 use clap::Parser;
@@ -13,11 +14,14 @@ enum Task {
     Benchmark(benchmark::Benchmark),
     /// Print the paper's Table I beside our figures, and draw its Figures 1 to 5.
     Reproduce(reproduce::Reproduce),
+    /// Learn a measured pendulum, and check the predictions of the pieces left out.
+    Pendulum(pendulum::Pendulum),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Benchmark(benchmark) => benchmark.run(),
         Task::Reproduce(reproduce) => reproduce.run(),
+        Task::Pendulum(pendulum) => pendulum.run(),
     }
 }

@@ -1,9 +1,10 @@
 //! Known equations: the coverage and time of `roa certify` with its defaults.
 
-use super::Selection;
+use super::{Selection, peer};
 use crate::measure::Truth;
 use anyhow::Result;
 use roa_core::{CertifySettings, Verification, certify};
+use serde_json::json;
 use std::time::Instant;
 
 /// Each system with its target.
@@ -27,7 +28,7 @@ const SYSTEMS: [(&str, &str); 15] = [
 
 pub fn run(selection: &Selection) -> Result<()> {
     println!(
-        "| System | Target | Evidence | Coverage | False | Time | `verify` | V |\n|---|---|---|---|---|---|---|---|"
+        "| System | Target | Evidence | Coverage | False | Time | `verify` | V | SOS rival |\n|---|---|---|---|---|---|---|---|---|"
     );
     for (name, problem) in selection.problems(&SYSTEMS.map(|(name, _)| name))? {
         let target =
@@ -41,9 +42,15 @@ pub fn run(selection: &Selection) -> Result<()> {
             Verification::Refuted { .. } => "refuted".to_owned(),
             Verification::Unknown { .. } => "no proof".to_owned(),
         };
-        let measures = Truth::new(&problem)?.measure(&model);
+        let truth = Truth::new(&problem)?;
+        let measures = truth.measure(&model);
+        let rival = if name.starts_with("van-der-pol") && !selection.no_peers {
+            sos(&problem, &truth)?
+        } else {
+            String::new()
+        };
         println!(
-            "| {name} | {target} | {} | {:.2}% | {:.3}% | {seconds:.2} s | {again} | {} |",
+            "| {name} | {target} | {} | {:.2}% | {:.3}% | {seconds:.2} s | {again} | {} | {rival} |",
             model.evidence(),
             100.0 * measures.coverage,
             100.0 * measures.false_share,
@@ -51,4 +58,19 @@ pub fn run(selection: &Selection) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// The coverage and time of the sum-of-squares iteration on a Van der Pol problem.
+fn sos(problem: &roa_io::Problem, truth: &Truth) -> Result<String> {
+    let answer =
+        peer::ask("sos.py", &json!({ "gamma": problem.equations()?.parameters["gamma"] }))?;
+    let value = roa_core::Equations::new(&[answer["V"].as_str().unwrap_or_default(), "0"])
+        .function(problem.space())?;
+    let values = value.values(&truth.region());
+    let covered = values.iter().step_by(2).filter(|&&value| value <= 1.0).count();
+    Ok(format!(
+        "{:.2}% in {:.1} s",
+        200.0 * covered as f64 / values.len() as f64,
+        peer::number(&answer, "seconds")?
+    ))
 }

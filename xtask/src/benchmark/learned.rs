@@ -1,11 +1,13 @@
 //! Noisy experiments: what the default `roa learn` gets from its budget, and how safely.
 
-use super::Selection;
 use super::rig::{Fault, Rig};
+use super::{Selection, peer};
 use crate::measure::{Measures, Truth, median};
 use anyhow::Result;
 use roa_core::{LearnSettings, Learner, Outcome, Protocol};
 use roa_io::Problem;
+use roa_sim::{Field, Trajectory};
+use serde_json::json;
 use std::time::Instant;
 
 /// Each protocol: the system, its budget and its target.
@@ -59,9 +61,9 @@ impl Trial {
 
 pub fn run(selection: &Selection) -> Result<()> {
     println!(
-        "| System | Budget | Rig | Target | Runs | Coverage (lowest) | MSE | Lost (most) | Seeds with a false state (largest share) | Time |"
+        "| System | Budget | Rig | Target | Runs | Coverage (lowest) | MSE | Lost (most) | Seeds with a false state (largest share) | Time | PySINDy's MSE |"
     );
-    println!("|---|---|---|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|---|---|---|");
     let mut names = PROTOCOLS.map(|(name, ..)| name).to_vec();
     names.dedup();
     for (name, problem) in selection.problems(&names)? {
@@ -79,7 +81,12 @@ pub fn run(selection: &Selection) -> Result<()> {
                     .map(|seed| Trial::run(&problem, &truth, budget, fault, seed))
                     .collect::<Result<_>>()?;
                 let target = if fault == Fault::None { target } else { "" };
-                println!("| {name} | {budget} | {fault} | {target} | {} |", row(&trials));
+                let rival = if selection.no_peers || problem.space().dimension() > 2 {
+                    String::new()
+                } else {
+                    sindy(&trials, &truth)?
+                };
+                println!("| {name} | {budget} | {fault} | {target} | {} | {rival} |", row(&trials));
                 for Trial { outcome, measures, lost, .. } in
                     trials.iter().filter(|_| selection.verbose)
                 {
@@ -111,4 +118,22 @@ fn row(trials: &[Trial]) -> String {
         100.0 * most(|trial| trial.measures.false_share),
         median(values(|trial| trial.seconds)),
     )
+}
+
+/// The median MSE of PySINDy's weak form on each trial's own runs. It takes only those of full length.
+fn sindy(trials: &[Trial], truth: &Truth) -> Result<String> {
+    let job = |trial: &Trial| {
+        let runs: Vec<&Trajectory> =
+            trial.outcome.findings.runs.iter().filter_map(|run| run.trajectory.as_ref()).collect();
+        let times =
+            runs.iter().map(|run| run.times()).max_by_key(|times| times.len()).unwrap_or_default();
+        let whole: Vec<&[f64]> =
+            runs.iter().filter(|run| run.times() == times).map(|run| run.states()).collect();
+        json!({ "times": times, "runs": whole })
+    };
+    let mut probes = truth.region();
+    probes.truncate(8192 * truth.field.dimension());
+    let request = json!({ "jobs": trials.iter().map(job).collect::<Vec<_>>(), "rates": truth.field.rates(&probes), "probes": probes });
+    let errors: Vec<f64> = serde_json::from_value(peer::ask("sindy.py", &request)?["mse"].take())?;
+    Ok(format!("{:.1e}", median(errors)))
 }

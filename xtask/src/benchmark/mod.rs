@@ -3,7 +3,9 @@
 mod control;
 mod known;
 mod learned;
+mod peer;
 mod rig;
+mod speed;
 
 use anyhow::Result;
 use roa_io::{Problem, catalogue};
@@ -24,6 +26,8 @@ enum Table {
     Known,
     /// The default `roa learn` on noisy experiments.
     Learned,
+    /// The time of each entry point at several sizes.
+    Speed,
     /// `roa certify` on plants with inputs.
     Control,
 }
@@ -45,6 +49,9 @@ struct Selection {
     /// Also print each seed's measures and equations.
     #[arg(long)]
     verbose: bool,
+    /// Leave out the rivals, which need the Python packages of xtask/peers/requirements.txt.
+    #[arg(long)]
+    no_peers: bool,
     /// The rigs to learn from.
     #[arg(long, value_enum, num_args = 1.., default_value = "none")]
     faults: Vec<rig::Fault>,
@@ -72,6 +79,9 @@ impl Benchmark {
         }
         if wanted(Table::Learned) {
             learned::run(&self.selection)?;
+        }
+        if wanted(Table::Speed) {
+            speed::run(&self.selection)?;
         }
         if wanted(Table::Control) {
             control::run(&self.selection)?;
