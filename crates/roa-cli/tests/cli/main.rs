@@ -2,6 +2,7 @@
 
 mod bench;
 mod by_hand;
+mod docs;
 mod examples;
 mod folder;
 mod questions;
