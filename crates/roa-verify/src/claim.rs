@@ -34,8 +34,9 @@ pub enum Lyapunov {
 /// What the states of the region do.
 #[derive(Clone, Debug)]
 pub enum Goal {
-    /// They converge to an equilibrium at the quadratic's centre, or within rounding of it. The
-    /// matrix P must make PA + A'P negative definite for the Jacobian A there.
+    /// They converge to an equilibrium at the quadratic's centre, to within rounding or a
+    /// millionth of the ranges. The matrix P must make PA + A'P negative definite for the
+    /// Jacobian A there.
     Equilibrium(Quadratic),
     /// They reach the set where V is at most this level, and stay in it.
     InnerLevel(f64),

@@ -22,6 +22,9 @@ const SCANS: usize = 2;
 const SHELLS: usize = 24;
 /// Passes over the shells. The mean margin is mostly spent by twice the radius of contraction.
 const PASSES: usize = 6;
+/// An equilibrium within this share of each range counts as being at the centre. Newton's method
+/// comes far closer.
+const NEAR: f64 = 1e-6;
 
 /// An ellipsoid that is invariant, and whose states all converge to one equilibrium.
 pub(crate) struct Core {
@@ -46,7 +49,7 @@ impl Core {
         if !(least > 0.5) {
             return Err(Reason::NoCore);
         }
-        let extents = (axes.chunks(n))
+        let extents: Vec<f64> = (axes.chunks(n))
             .map(|row| up(row.iter().map(|x| x * x).sum::<f64>() * (1.0 + SUMMING)) / least)
             .map(up)
             .collect();
@@ -57,8 +60,14 @@ impl Core {
         let reach = enclosing_radius(bounds, quadratic);
         let step = contraction.radius(reach).ok_or(Reason::NoCore)? / SHELLS as f64;
         let (inner, outer) = contraction.shells(step, needed, reach, most / least)?;
+        let inner = up(up(inner * inner) * most);
+        let near = (bounds.iter().zip(&extents))
+            .all(|(bound, extent)| (inner * extent).sqrt() <= NEAR * (bound.high - bound.low));
+        if !(near || contraction.may_be_at_rest()) {
+            return Err(Reason::NoCore);
+        }
         Ok(Self {
-            inner: up(up(inner * inner) * most),
+            inner,
             level: down(down(outer * outer) * least),
             extents,
             quadratic: quadratic.clone(),
@@ -177,6 +186,13 @@ impl<'a> Contraction<'a> {
             parts[0].abs() + parts[1] + frobenius(&parts[2..])
         });
         frobenius(&rows.collect::<Vec<_>>()).0[0]
+    }
+
+    /// Whether rounding cannot tell f(centre) from zero.
+    fn may_be_at_rest(&mut self) -> bool {
+        self.enclose(Lanes::ZERO, 0);
+        let mut rates = self.outputs[..self.centre.len()].iter();
+        rates.all(|&rate| self.forms.forms[rate].range(0).abs().low == 0.0)
     }
 
     /// θ for each radius, or NaN.

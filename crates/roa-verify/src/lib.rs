@@ -24,6 +24,7 @@
 //! assert!(matches!(prove(&claim, 1.1, &Limits::default()), Verdict::Refuted(_)));
 //! ```
 
+mod barrier;
 mod cell;
 mod claim;
 mod curve;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use roa_expr::{Function, Graph, Quadratic};
 
+use crate::barrier::is_barrier;
 use crate::cell::{Cell, Face};
 use crate::claim::check_function;
 use crate::ellipsoid::Core;
@@ -24,6 +25,8 @@ pub(crate) struct Problem {
     /// Only states that were shown periodic are marked so, and those are centred on the goal.
     pub bounds: Vec<Bound>,
     pub unwrapped: Vec<usize>,
+    /// The faces that are left to the boxes.
+    pub faces: Vec<Face>,
     pub core: Option<Core>,
     pub exempt: Exempt,
     pub polynomial: Option<Polynomial>,
@@ -73,6 +76,9 @@ impl Problem {
         let quadratic = quadratic.map_or(0, |goal| program.append(&goal.function(), &states)[0]);
         let core_steps = start..program.position();
         Ok(Self {
+            faces: faces(&bounds)
+                .filter(|&face| !is_barrier(&claim.field, &bounds, face))
+                .collect(),
             bounds,
             unwrapped,
             core,
@@ -96,16 +102,19 @@ impl Problem {
     pub fn roots(&self) -> Vec<Cell> {
         let core = self.matching_core();
         let mut roots = vec![Cell::root(None, core.map_or(f64::NEG_INFINITY, |core| core.level))];
-        for (axis, bound) in self.bounds.iter().enumerate().filter(|(_, bound)| !bound.periodic) {
-            for upper in [false, true] {
-                let face = Face { axis: axis as u8, upper };
-                let least = core.map(|core| core.least_at(axis, face.value(bound)));
-                roots
-                    .push(Cell::root(Some(face), f64::NEG_INFINITY.max(least.unwrap_or(f64::NAN))));
-            }
+        for &face in &self.faces {
+            let axis = usize::from(face.axis);
+            let least = core.map(|core| core.least_at(axis, face.value(&self.bounds[axis])));
+            roots.push(Cell::root(Some(face), f64::NEG_INFINITY.max(least.unwrap_or(f64::NAN))));
         }
         roots
     }
+}
+
+/// Both ends of each range that is not periodic.
+pub(crate) fn faces(bounds: &[Bound]) -> impl Iterator<Item = Face> {
+    let axes = (0..).zip(bounds).filter(|(_, bound)| !bound.periodic);
+    axes.flat_map(|(axis, _)| [false, true].map(|upper| Face { axis, upper }))
 }
 
 fn checked(quadratic: &Quadratic, states: usize) -> Result<&Quadratic, Reason> {

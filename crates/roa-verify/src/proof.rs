@@ -6,7 +6,7 @@ use roa_expr::{Function, Quadratic};
 use crate::cell::Cell;
 use crate::examine::Examiner;
 use crate::lanes::LANES;
-use crate::problem::{Exempt, Problem};
+use crate::problem::{Exempt, Problem, faces};
 use crate::search::{Aim, Search, is_settled};
 use crate::{Bound, Certificate, Claim, Goal, Largest, Limits, Lyapunov, MAX_BOX_STATES};
 use crate::{Reason, Stop, Verdict};
@@ -159,12 +159,13 @@ pub fn core_level(
     bounds: &[Bound],
     quadratic: &Quadratic,
 ) -> Result<f64, Reason> {
-    let problem = Problem::new(&Claim {
+    let mut problem = Problem::new(&Claim {
         field: field.clone(),
         bounds: bounds.to_vec(),
         lyapunov: Lyapunov::Quadratic(quadratic.clone()),
         goal: Goal::Equilibrium(quadratic.clone()),
     })?;
+    problem.faces = faces(&problem.bounds).collect();
     let level = problem.roots().iter().map(|root| root.least.next_down()).fold(f64::MAX, f64::min);
     if level > floor(&problem) { Ok(level) } else { Err(Reason::Level(level)) }
 }

@@ -94,9 +94,21 @@ fn a_level_that_misses_the_equilibrium_is_never_proved() {
     assert_eq!(largest_level(&stable, f64::NAN, &blind()).level(), None);
     assert!(!is_proved(&with_v(stable.clone(), "x^2 + 1"), 0.5));
     assert!(!is_proved(&claim_at(&[0.0], &["-x"], &[[1.0, 2.0]]), 0.1));
-    let displaced = Claim { field: function(1, &["0.001 - x"]), ..stable.clone() };
-    assert!(!is_proved(&displaced, 4e-7) && is_proved(&displaced, 0.1));
+    let displaced = Claim { field: function(1, &["1e-7 - x"]), ..stable.clone() };
+    assert!(!is_proved(&displaced, 4e-15) && is_proved(&displaced, 0.1));
     assert!(!is_proved(&Claim { goal: Goal::InnerLevel(f64::NAN), ..stable }, 0.1));
+}
+
+#[test]
+fn a_centre_that_is_not_the_equilibrium_has_no_core() {
+    let stable = claim(&["-x"], &[1.0]);
+    for rate in ["0.01 - x", "1e-5 - x"] {
+        let displaced = Claim { field: function(1, &[rate]), ..stable.clone() };
+        assert_eq!(prove(&displaced, 0.1, &blind()), Verdict::Unknown(Reason::NoCore), "{rate}");
+    }
+    // No float is nearer, though rounding here exceeds a millionth of the range.
+    let offset = claim_at(&[1e9 + 0.1], &["1000000000.1 - x"], &[[1e9 - 1.0, 1e9 + 1.0]]);
+    assert!(is_proved(&offset, 0.1));
 }
 
 #[test]

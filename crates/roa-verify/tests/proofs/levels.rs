@@ -86,7 +86,7 @@ fn the_core_alone_proves_ten_states() {
         rates[state] += term;
     }
     let largest = largest_level(&claim(&rates, &[4.0; 10]), 80.0, &blind());
-    assert_eq!((largest.level(), largest.boxes), (Some(80.0), 20));
+    assert_eq!((largest.level(), largest.boxes), (Some(80.0), 0));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Checks proofs against known levels, planted faults and simulation.
 
+mod barriers;
 mod faults;
 mod levels;
 mod periodic;
