@@ -13,6 +13,8 @@ use std::sync::{Arc, OnceLock};
 pub const FORMAT: u32 = 1;
 /// The most rows that [`Model::predict`] returns.
 const MAX_PREDICTION: f64 = 1e7;
+/// Wrapping errs by a rounding of the whole angle, which beyond this many turns is no longer negligible.
+const MAX_TURNS: f64 = 1_048_576.0;
 /// States in one parallel task.
 const TASK: usize = 4096;
 
@@ -240,9 +242,10 @@ impl Model {
         })
     }
 
-    /// Whether each of a batch of states is in the region. NaN, and states outside the ranges, are not.
+    /// Whether each of a batch of states is in the region. NaN, states outside the ranges and angles
+    /// of more than a million turns are not.
     pub fn contains(&self, states: &[f64]) -> Vec<bool> {
-        self.each(states, 1, |wrapped, inside| {
+        let mut inside = self.each(states, 1, |wrapped, inside| {
             if self.evidence() != Evidence::None {
                 let pairs =
                     wrapped.chunks_exact(self.domain.dimension()).zip(self.value.values(wrapped));
@@ -251,7 +254,17 @@ impl Model {
                         value <= self.level() && value.is_finite() && self.domain.contains(state);
                 }
             }
-        })
+        });
+        for (index, (state, axis)) in
+            self.space().states().iter().zip(self.domain.axes()).enumerate()
+        {
+            let Some(period) = state.period else { continue };
+            let values = states.iter().skip(index).step_by(self.domain.dimension());
+            for (inside, value) in inside.iter_mut().zip(values) {
+                *inside &= (value - axis.middle()).abs() <= MAX_TURNS * period;
+            }
+        }
+        inside
     }
 
     /// The run from `start`, sampled every `dt`. It goes on outside the ranges, and ends early only if it blows up.

@@ -1,6 +1,7 @@
 //! Whole jobs, judged by simulating the true equations.
 
 mod certify;
+mod claims;
 mod experiments;
 mod logs;
 mod paper;
