@@ -24,20 +24,20 @@ pub struct Extent {
 enum Envelope {
     Box(Domain),
     Ellipsoid(Ellipsoid),
-    /// A box of a frame's coordinates.
-    Tilted(Domain, Frame),
+    /// A set of a frame's coordinates.
+    Framed(Box<Self>, Frame),
 }
 
 impl Envelope {
-    fn probes(&self, seed: u64) -> Vec<f64> {
-        match self {
-            Self::Box(domain) => domain.quasi_random(PROBES, seed),
-            Self::Ellipsoid(ellipsoid) => {
-                ellipsoid.uniform(PROBES, &mut StdRng::seed_from_u64(seed))
+    /// A batch of probes: evenly spread if there is no `rng`, and independent if there is.
+    fn probes(&self, rng: Option<&mut StdRng>) -> Vec<f64> {
+        match (self, rng) {
+            (Self::Box(domain), None) => domain.quasi_random(PROBES, 0),
+            (Self::Box(domain), Some(rng)) => domain.uniform(PROBES, rng),
+            (Self::Ellipsoid(ellipsoid), rng) => {
+                ellipsoid.uniform(PROBES, rng.unwrap_or(&mut StdRng::seed_from_u64(0)))
             }
-            Self::Tilted(window, frame) => {
-                frame.backward().values(&window.quasi_random(PROBES, seed))
-            }
+            (Self::Framed(inner, frame), rng) => frame.backward().values(&inner.probes(rng)),
         }
     }
 
@@ -45,7 +45,7 @@ impl Envelope {
         match self {
             Self::Box(domain) => domain.volume(),
             Self::Ellipsoid(ellipsoid) => ellipsoid.volume(),
-            Self::Tilted(window, frame) => window.volume() / frame.magnification(),
+            Self::Framed(inner, frame) => inner.volume() / frame.magnification(),
         }
     }
 }
@@ -59,7 +59,7 @@ impl Model {
     /// The size of the part of the region where V <= `level`, such as the inner target set.
     pub fn extent_below(&self, level: f64) -> Extent {
         let envelope = self.envelope(level);
-        let hits = self.hits(&envelope.probes(0), level);
+        let hits = self.hits(&envelope.probes(None), level);
         let dimension = self.domain().dimension();
         Extent {
             volume: envelope.volume() * (hits.len() / dimension) as f64 / PROBES as f64,
@@ -73,14 +73,7 @@ impl Model {
         let mut rng = StdRng::seed_from_u64(seed);
         let mut states = Vec::new();
         for batch in 0..MAX_BATCHES {
-            let probes = match &envelope {
-                Envelope::Box(domain) => domain.uniform(PROBES, &mut rng),
-                Envelope::Ellipsoid(ellipsoid) => ellipsoid.uniform(PROBES, &mut rng),
-                Envelope::Tilted(window, frame) => {
-                    frame.backward().values(&window.uniform(PROBES, &mut rng))
-                }
-            };
-            states.extend(self.hits(&probes, self.level()));
+            states.extend(self.hits(&envelope.probes(Some(&mut rng)), self.level()));
             if states.len() >= wanted || (states.is_empty() && batch > 8) {
                 break;
             }
@@ -101,17 +94,23 @@ impl Model {
 
     fn envelope(&self, level: f64) -> Envelope {
         let (domain, dimension) = (self.domain(), self.domain().dimension());
-        if let Some(ellipsoid) = self.lyapunov().ellipsoid().map(|shape| shape.with_level(level))
-            && ellipsoid.volume() < 0.1 * domain.volume()
-        {
-            return Envelope::Ellipsoid(ellipsoid);
-        } else if let Lyapunov::Tilted(tilted) = self.lyapunov()
-            && let Lyapunov::Polynomial(polynomial) = tilted.inner()
-            && let Some(window) =
-                tilted.frame().around(domain).and_then(|all| polynomial.window(&all))
-            && window.volume() < tilted.frame().magnification() * domain.volume()
-        {
-            return Envelope::Tilted(window, tilted.frame().clone());
+        let fitted = match self.lyapunov() {
+            Lyapunov::Tilted(tilted) => {
+                let inner = match tilted.inner() {
+                    Lyapunov::Polynomial(polynomial) => {
+                        let all = tilted.frame().around(domain);
+                        all.and_then(|all| polynomial.window(&all)).map(Envelope::Box)
+                    }
+                    inner => {
+                        inner.ellipsoid().map(|shape| Envelope::Ellipsoid(shape.with_level(level)))
+                    }
+                };
+                inner.map(|inner| Envelope::Framed(Box::new(inner), tilted.frame().clone()))
+            }
+            plain => plain.ellipsoid().map(|shape| Envelope::Ellipsoid(shape.with_level(level))),
+        };
+        if let Some(fitted) = fitted.filter(|fitted| fitted.volume() < 0.1 * domain.volume()) {
+            return fitted;
         }
         // Close in on a small set. The margin is wide, since few hits miss much of its rim.
         let mut around = domain.clone();

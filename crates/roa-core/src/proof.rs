@@ -65,6 +65,11 @@ impl<'a> Prover<'a> {
         Self { field, domain, ending, boxes, observer, attempts: Mutex::default() }
     }
 
+    /// The same with at most this many boxes in a check.
+    pub fn within(self, boxes: Option<u64>) -> Self {
+        Self { boxes: boxes.map_or(self.boxes, |most| most.min(self.boxes)), ..self }
+    }
+
     /// The region of a level that this prover accepted.
     pub fn region(&self, lyapunov: Lyapunov, level: f64, evidence: Evidence) -> Region {
         let (target_level, core) = match self.goal(&lyapunov) {

@@ -36,7 +36,7 @@ impl Lyapunov {
                 Ellipsoid::new(centre, Matrix::new(centre.len(), centre.len(), matrix.clone()), 1.0)
             }
             Self::Tilted(tilted) => {
-                let (inner, upper) = (tilted.inner().ellipsoid()?, tilted.frame().matrix());
+                let (inner, upper) = (tilted.inner().ellipsoid()?, tilted.frame().matrix()?);
                 let matrix = upper.transposed_times(&(inner.matrix() * &upper)).symmetrised();
                 Ellipsoid::new(&tilted.frame().backward().values(inner.centre()), matrix, 1.0)
             }
@@ -69,7 +69,8 @@ impl Lyapunov {
             Self::Neural(neural) => {
                 format!("network of {} weights", neural.network().parameters().len())
             }
-            Self::Tilted(tilted) => tilted.inner().describe(),
+            Self::Tilted(tilted) if tilted.frame().matrix().is_some() => tilted.inner().describe(),
+            Self::Tilted(tilted) => format!("{} in neural coordinates", tilted.inner().describe()),
         }
     }
 }

@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
+mod bend;
 mod candidate;
+mod frame;
 pub mod growth;
 pub mod neural;
 pub mod paper;
@@ -8,8 +10,10 @@ mod polynomial;
 pub mod specification;
 mod tilted;
 
+pub use bend::Bend;
 pub use candidate::Lyapunov;
+pub use frame::Frame;
 pub use neural::Neural;
 pub use polynomial::{Polynomial, WALL_LEVEL};
 pub use specification::Specification;
-pub use tilted::{Frame, Tilted};
+pub use tilted::Tilted;

@@ -1,10 +1,10 @@
 //! Plants with inputs: the region of `roa certify` beside those of the LQR.
 
-use super::Selection;
+use super::{Selection, time_to_verify};
 use anyhow::{Context, Result};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use roa_core::{CertifySettings, Model, Verification, certify, certify_lqr};
+use roa_core::{CertifySettings, Model, certify, certify_lqr};
 use roa_sim::linalg::{Matrix, dot};
 use roa_sim::{Ellipsoid, Rollouts};
 use std::time::Instant;
@@ -33,43 +33,13 @@ pub fn run(selection: &Selection) -> Result<()> {
         let targets = PLANTS.iter().find(|plant| plant.0 == name);
         let (proved, sampled) = targets.map_or(("", None), |plant| (plant.1, plant.2));
         for (target, sampled) in [(proved, false)].into_iter().chain(sampled.map(|t| (t, true))) {
-            if std::env::var("ONLY").is_ok_and(|v| (v == "s") != sampled) {
-                continue;
-            }
             let usual = problem.certify_settings();
-            let settings = CertifySettings {
-                seed: selection.first_seed,
-                sampled: sampled || usual.sampled || std::env::var("SAMPLED").is_ok(),
-                ..usual
-            };
-            if std::env::var("FULL").is_err() {
-                let c = Instant::now();
-                let m = certify(space, equations, &settings, &())?.model;
-                println!("=> {:.4e} {:?}", m.extent().volume, c.elapsed());
-                continue;
-            }
-            let quick = CertifySettings { sampled: true, candidates: vec![], ..settings.clone() };
-            let lqr = certify_lqr(
-                space,
-                equations,
-                if std::env::var("LQR").is_ok() { &settings } else { &quick },
-                &(),
-            )?
-            .model;
+            let sampled = sampled || usual.sampled;
+            let settings = CertifySettings { seed: selection.first_seed, sampled, ..usual };
+            let lqr = certify_lqr(space, equations, &settings, &())?.model;
             let clock = Instant::now();
             let model = certify(space, equations, &settings, &())?.model;
-            let (seconds, clock) = (clock.elapsed().as_secs_f64(), Instant::now());
-            let again = if std::env::var("LQR").is_err() {
-                String::new()
-            } else {
-                match model.verify(&()) {
-                    Verification::Proved { .. } => {
-                        format!("{:.2} s", clock.elapsed().as_secs_f64())
-                    }
-                    Verification::Refuted { .. } => "refuted".to_owned(),
-                    Verification::Unknown { .. } => "no proof".to_owned(),
-                }
-            };
+            let (seconds, again) = (clock.elapsed().as_secs_f64(), time_to_verify(&model));
             let ([baseline, cut], volume) = (baselines(&lqr)?, model.extent().volume);
             println!(
                 "| {name} | {target} | {} | {baseline:.3e} | {cut:.3e} | {:.3e} | {volume:.3e} | {:.3} | {:.2} | {} | {seconds:.1} s | {again} | {} | {} |",

@@ -1,9 +1,9 @@
 //! Known equations: the coverage and time of `roa certify` with its defaults.
 
-use super::{Selection, peer};
+use super::{Selection, peer, time_to_verify};
 use crate::measure::Truth;
 use anyhow::Result;
-use roa_core::{CertifySettings, Verification, certify};
+use roa_core::{CertifySettings, certify};
 use serde_json::json;
 use std::time::Instant;
 
@@ -36,12 +36,7 @@ pub fn run(selection: &Selection) -> Result<()> {
         let settings = CertifySettings { seed: selection.first_seed, ..problem.certify_settings() };
         let clock = Instant::now();
         let model = certify(problem.space(), problem.equations()?, &settings, &())?.model;
-        let (seconds, clock) = (clock.elapsed().as_secs_f64(), Instant::now());
-        let again = match model.verify(&()) {
-            Verification::Proved { .. } => format!("{:.2} s", clock.elapsed().as_secs_f64()),
-            Verification::Refuted { .. } => "refuted".to_owned(),
-            Verification::Unknown { .. } => "no proof".to_owned(),
-        };
+        let (seconds, again) = (clock.elapsed().as_secs_f64(), time_to_verify(&model));
         let truth = Truth::new(&problem)?;
         let measures = truth.measure(&model);
         let rival = if name.starts_with("van-der-pol") && !selection.no_peers {

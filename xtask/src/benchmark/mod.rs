@@ -8,7 +8,9 @@ mod rig;
 mod speed;
 
 use anyhow::Result;
+use roa_core::{Model, Verification};
 use roa_io::{Problem, catalogue};
+use std::time::Instant;
 
 /// The arguments of `benchmark`.
 #[derive(clap::Args)]
@@ -87,5 +89,15 @@ impl Benchmark {
             control::run(&self.selection)?;
         }
         Ok(())
+    }
+}
+
+/// How long the second proof takes, or what became of it.
+fn time_to_verify(model: &Model) -> String {
+    let clock = Instant::now();
+    match model.verify(&()) {
+        Verification::Proved { .. } => format!("{:.2} s", clock.elapsed().as_secs_f64()),
+        Verification::Refuted { .. } => "refuted".to_owned(),
+        Verification::Unknown { .. } => "no proof".to_owned(),
     }
 }

@@ -7,10 +7,10 @@ use crate::model::{Region, linearise};
 use crate::proof::{Ending, Prover};
 use crate::{Dynamics, Evidence, Findings, Model, Observer, Outcome, Progress, Space, Stage};
 use roa_expr::Function;
-use roa_lyap::Lyapunov;
 use roa_lyap::growth::{
     Candidate, Checked, Checker, Family, Growth, Simulation, System, sampled_level,
 };
+use roa_lyap::{Frame, Lyapunov};
 use roa_sim::{Axis, Domain, Ellipsoid, Field};
 use std::ops::ControlFlow;
 
@@ -33,11 +33,13 @@ pub(super) struct Lead {
     pub local: Option<Ellipsoid>,
     /// Whether that quadratic is the only candidate.
     pub only_local: bool,
-    /// Whether to work in the coordinates that make it round.
-    pub tilted: bool,
+    /// Coordinates to work in, in which |y|² is that quadratic near the equilibrium.
+    pub frame: Option<Frame>,
     /// A level above which sampling is not to be believed.
     pub ceiling: Option<f64>,
-    /// A volume that is in hand already.
+    /// The most boxes in one check, if that is fewer than usual.
+    pub boxes: Option<u64>,
+    /// A volume that is in hand already. What cannot exceed it is not checked.
     pub rival: f64,
 }
 
@@ -88,7 +90,8 @@ impl Job<'_> {
                 _ if lead.only_local || self.settings.specification.is_some() => false,
                 Family::Quadratic => true,
                 Family::Polynomial => beyond_quadratics,
-                Family::Neural => beyond_quadratics && tilt.is_none(),
+                // A network on top of a policy would take most of the time, and seldom wins.
+                Family::Neural => beyond_quadratics && (lead.local.is_none() || self.is_neural()),
             };
             self.settings.candidates.iter().copied().filter(allowed).collect()
         };
@@ -97,7 +100,8 @@ impl Job<'_> {
             self.function.filter(|_| obstacle.is_none() && !self.settings.sampled)
         {
             let prover =
-                Prover::new(function, &domain, Ending::Equilibrium(&system.local), self.observer);
+                Prover::new(function, &domain, Ending::Equilibrium(&system.local), self.observer)
+                    .within(lead.boxes);
             let lifting = tilt.as_ref().map(|tilt| Lifting(tilt, &prover));
             let checker = lifting.as_ref().map_or(&prover as &dyn Checker, |lifting| lifting);
             let families = families(domain.dimension() <= MAX_BOXED_STATES);
@@ -112,6 +116,8 @@ impl Job<'_> {
                     regions,
                     Findings { boxes, ..Findings::default() },
                 ));
+            } else if rival > 0.0 {
+                return Ok(self.refusal(equilibrium, "No larger region was proved.".to_owned()));
             }
             obstacle = Some(prover.obstacle());
         }
@@ -155,14 +161,20 @@ impl Job<'_> {
         Domain::new(axes.collect()).unwrap_or(around)
     }
 
+    /// Whether a network is the only V that was asked for.
+    fn is_neural(&self) -> bool {
+        self.settings.candidates == [Family::Neural]
+    }
+
     /// Other coordinates, if a controller's region is too thin for boxes along the states' own axes.
     fn tilt(&self, system: &System, lead: &Lead) -> Option<Tilt> {
-        let CertifySettings { specification, candidates, .. } = self.settings;
-        let wanted = (3..=MAX_BOXED_STATES).contains(&system.domain.dimension())
-            && specification.is_none()
-            && candidates[..] != [Family::Neural]
-            && lead.tilted;
-        Tilt::new(self.function.filter(|_| wanted)?, system)
+        let wanted = self.settings.specification.is_none() && !self.is_neural();
+        Tilt::new(
+            lead.frame.clone()?,
+            self.function.filter(|_| wanted)?,
+            system,
+            self.settings.seed,
+        )
     }
 
     /// The candidates that `checker` accepts, each larger than the one before.

@@ -20,6 +20,7 @@ pub(super) fn describe(outcome: &Outcome, provenance: &Provenance, job: &Job) ->
         "evidence": model.evidence(),
         "reason": findings.reason,
         "equilibrium": by_name(model, model.equilibrium()),
+        "controller": controller(model),
         "eigenvalues": each(&eigenvalues, |(real, imaginary)| json!({"real": real, "imaginary": imaginary})),
         "level": model.level(),
         "lyapunov": region.as_ref().map(|_| model.lyapunov().describe()),
@@ -42,6 +43,16 @@ pub(super) fn describe(outcome: &Outcome, provenance: &Provenance, job: &Job) ->
         "version": provenance.version,
         "files": each(&provenance.files, |file| json!({"name": file.name, "sha256": file.sha256})),
     })
+}
+
+/// The policy's form, and for each input its value and its slopes at the equilibrium.
+fn controller(model: &Model) -> Option<Value> {
+    let (policy, centre) = (model.dynamics().policy()?, model.equilibrium());
+    let slopes = model.input_function()?.jacobian().values(centre);
+    let laws = policy.trim().iter().zip(slopes.chunks(centre.len()));
+    let laws = laws.map(|(trim, gain)| json!({"trim": trim, "gain": by_name(model, gain)}));
+    let inputs: Value = model.input_names().into_iter().zip(laws).collect();
+    Some(json!({"policy": policy.describe(), "inputs": inputs}))
 }
 
 /// What the runs show without any model.

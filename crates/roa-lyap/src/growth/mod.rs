@@ -94,7 +94,7 @@ pub struct Growth<'a> {
     pub enough: f64,
     /// The number of states sampled, as a multiple of the usual.
     pub thoroughness: f64,
-    /// A volume that is in hand already. Nothing is trained if the true region is no larger.
+    /// A volume that is in hand already. Candidates that cannot exceed it are not checked.
     pub rival: f64,
     /// The seed.
     pub seed: u64,
@@ -122,7 +122,8 @@ impl Growth<'_> {
     pub fn run(&self, system: &System, checker: &dyn Checker) -> Vec<Candidate> {
         let quadratic = Lyapunov::quadratic(&system.local);
         let sampled = sampled_level(system, &quadratic, self.seed);
-        let level = (sampled > system.local.level())
+        let worthwhile = system.local.with_level(sampled).volume() >= self.rival;
+        let level = (sampled > system.local.level() && worthwhile)
             .then(|| checker.check(&quadratic, sampled).level)
             .flatten();
         let mut accepted: Vec<Candidate> =
@@ -137,6 +138,9 @@ impl Growth<'_> {
         }
         let mut best = accepted.first().map_or(0.0, |first| workshop.coverage(first));
         let mut drafts = workshop.drafts(best);
+        if self.rival > 0.0 {
+            best = best.max(self.rival / workshop.volume());
+        }
         drafts.sort_by(|a, b| b.coverage.total_cmp(&a.coverage));
         for mut draft in drafts.into_iter().take(MAX_CHECKED) {
             for repair in 0..=MAX_REPAIRS {

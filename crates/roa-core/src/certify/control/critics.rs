@@ -1,7 +1,6 @@
 //! Points that climb towards a design's failures, which random points miss when there are many states.
 
 use super::design::{Demands, Design, Task};
-use super::knob;
 use super::plant::Plant;
 use rand::RngExt;
 use rand::rngs::StdRng;
@@ -10,6 +9,8 @@ use roa_expr::Function;
 use roa_sim::Ellipsoid;
 use roa_sim::linalg::{add_scaled, dot};
 
+/// Critics for each state, up to a dozen.
+const FOR_EACH_STATE: usize = 128;
 /// Critics in one parallel task.
 const GROUP: usize = 64;
 /// A critic's first stride, as a share of its radius, and its least.
@@ -41,7 +42,7 @@ pub(super) struct Critics<'a> {
 impl<'a> Critics<'a> {
     pub fn new(plant: &'a Plant, demands: &Demands, rng: &mut StdRng) -> Self {
         let mut critics = Self { plant, leans: demands.leans, reach: 1.0, members: Vec::new() };
-        let count = knob("GROUPS", 2.0) as usize * GROUP * plant.states().clamp(2, 12);
+        let count = FOR_EACH_STATE * plant.states().clamp(2, 12);
         critics.members = (0..count).map(|_| critics.recruit(rng)).collect();
         critics
     }
@@ -95,12 +96,18 @@ impl<'a> Critics<'a> {
     }
 
     /// The level of |z|², at most 1, below which the critics find no point that uses up half of the slack.
-    pub fn audit(mut self, design: &Design, demands: &Demands, rng: &mut StdRng) -> Option<f64> {
+    pub fn audit(
+        mut self,
+        design: &Design,
+        demands: &Demands,
+        rng: &mut StdRng,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Option<f64> {
         let lenient =
             Demands { slack: 0.5 * demands.slack, decay: 0.0, steepness: 1e3, ..*demands };
         let slopes = design.violation(self.plant, &lenient)?.with_gradient();
         let mut quiet = 0;
-        for _ in 0..AUDIT_STEPS[1] {
+        for _ in (0..AUDIT_STEPS[1]).take_while(|_| !cancelled()) {
             self.step(&slopes, &design.weights, 0.25 * demands.slack, rng);
             quiet += 1;
             if self.worst() > 0.0 {

@@ -12,12 +12,13 @@ use crate::Policy;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use roa_expr::{Function, Graph, Term};
+use roa_lyap::{Bend, Frame};
 use roa_nn::Network;
 use roa_sim::Ellipsoid;
 use roa_sim::linalg::Matrix;
 use std::ops::Range;
 
-/// The hidden units of a bend. Few, since a polynomial has to follow the shape afterwards.
+/// The hidden units of a bend. Few, so that the shape stays smooth.
 const BEND_WIDTH: usize = 8;
 /// The share of each half-range that the region keeps clear of.
 const CLEARANCE: f64 = 0.02;
@@ -27,13 +28,13 @@ const OVERHANG: f64 = 2.5;
 const BLUR: f64 = 0.04;
 /// How fast a demand fades with the square of the distance from where it holds. Any faster, and critics fall off the ridge.
 const FADE: f64 = 30.0;
-/// Brings an excess of range or of gain to the scale of the cosines that measure decrease.
+/// Brings an excess of range or of gain to the scale of the slopes that measure decrease.
 const EXCESS_WEIGHT: f64 = 0.3;
 
 /// What a design must achieve everywhere in its region.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Demands {
-    /// The cosine by which the flow crosses each level set inwards. It is what a proof lives on.
+    /// The slope at which the flow crosses each level set and each face inwards. It is what a proof lives on.
     pub slack: f64,
     /// The least rate at which |z| falls.
     pub decay: f64,
@@ -209,16 +210,14 @@ impl Design {
 
         let steepest = pushes.iter().map(|push| push.abs()).reduce(Term::max)?;
         let farthest = farthest(plant, &offsets)?;
-        let allowed =
-            if demands.leans { super::knob("OVERHANG", OVERHANG) } else { 1.0 - CLEARANCE };
+        let allowed = if demands.leans { OVERHANG } else { 1.0 - CLEARANCE };
         let excess = (steepest / (size.sqrt() * demands.steepness)).max(farthest / allowed) - 1.0;
 
         // Away from its face that demand fades, as do both past any face.
-        let fade = |gap| graph.constant(0.0).max(gap).square() * super::knob("FADE", FADE);
+        let fade = |gap| graph.constant(0.0).max(gap).square() * FADE;
         let beyond = fade(farthest - 1.0);
         let outward = inner(&graph, face, &rates);
-        let angle = outward
-            / (outward.square() + (super::knob("BRISK", 2.0) * demands.pace).powi(2)).sqrt();
+        let angle = outward / (outward.square() + (2.0 * demands.pace).powi(2)).sqrt();
         let leak = angle + demands.slack - fade(1.0 - inner(&graph, face, &offsets)) - beyond;
         let violations = [rise - beyond, excess * EXCESS_WEIGHT, leak];
         Some(graph.function(&[inner(&graph, kind, &violations)]))
@@ -274,6 +273,21 @@ impl Design {
             passed.push(read);
         }
         (apply(graph, &self.root, &parts.tilt.apply(graph, &bent)), passed)
+    }
+
+    /// The coordinates z, once the design has settled.
+    pub fn frame(&self, plant: &Plant) -> Option<Frame> {
+        let mut weights = self.weights[self.networks()].iter().copied();
+        let mut rows = |count, width| -> Vec<Vec<f64>> {
+            (0..count).map(|_| weights.by_ref().take(width).collect()).collect()
+        };
+        rows(self.hidden, self.features + 1 + self.inputs);
+        let bends = (0..self.bends).map(|bend| self.halves(bend)).map(|(reads, shifts)| {
+            let units = rows(BEND_WIDTH, reads.len() + 1);
+            Bend { units, outputs: rows(shifts.len(), BEND_WIDTH), reads, shifts }
+        });
+        let inverse = self.root.solve(&Matrix::identity(self.states))?;
+        Frame::new(&plant.equilibrium, &inverse, bends.collect()).ok()
     }
 
     /// The policy, once the design has settled.

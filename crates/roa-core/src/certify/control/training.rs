@@ -5,7 +5,6 @@
 
 use super::critics::{Critics, unit_ball};
 use super::design::{Demands, Design};
-use super::knob;
 use super::plant::Plant;
 use rand::rngs::StdRng;
 use roa_expr::Function;
@@ -56,13 +55,10 @@ pub(super) fn enlarge(
     let (states, ball) = (plant.states(), unit_ball(plant.states()));
     let mut critics = Critics::new(plant, demands, rng);
     let mut adam = Adam::new(design.weights.len());
-    let (pressure, shrinkage, rate) =
-        (knob("PRESSURE", PRESSURE), knob("SHRINK", SHRINKAGE), knob("RATE", 1.0));
     for round in (0..steps / ROUND).take_while(|_| !cancelled()) {
         let progress = (round * ROUND) as f64 / steps as f64;
         let between = |[first, last]: [f64; 2], share: f64| first * (last / first).powf(share);
-        let (softness, rate) =
-            (between(SOFTNESS, progress), rate * between(RATES, progress * progress));
+        let (softness, rate) = (between(SOFTNESS, progress), between(RATES, progress * progress));
         let slopes = design.violation(plant, demands)?.with_gradient();
         let presence = design.presence(plant).filter(|_| demands.leans).map(|f| f.with_gradient());
         // Inside the pool, a step hands its groups to threads that are still awake.
@@ -77,23 +73,16 @@ pub(super) fn enlarge(
                         None => vec![0.0; weights.len()],
                     },
                 );
-                add_scaled(&mut gradient, pressure, &penalties[1..]);
+                add_scaled(&mut gradient, PRESSURE, &penalties[1..]);
                 design.diagonal().for_each(|index| gradient[index] -= 1.0 / states as f64);
                 let networks = design.networks();
-                add_scaled(&mut gradient[networks.clone()], shrinkage, &weights[networks]);
+                add_scaled(&mut gradient[networks.clone()], SHRINKAGE, &weights[networks]);
                 // A deep failure turns the step towards mending it, without making it longer.
-                gradient.iter_mut().for_each(|slope| *slope /= 1.0 + pressure * penalties[0]);
+                gradient.iter_mut().for_each(|slope| *slope /= 1.0 + PRESSURE * penalties[0]);
                 adam.step(&mut design.weights, &gradient, rate);
             }
         });
         design.settle();
-        if (round + 1) % (steps / ROUND / 5) == 0 && knob("TRACE", 0.0) > 0.0 {
-            eprint!(
-                "w{:.3}/v{:.2e} ",
-                critics.worst(),
-                design.shape(plant).map_or(0.0, |s| s.with_level(1.0).volume())
-            );
-        }
     }
     Some(design)
 }

@@ -1,7 +1,6 @@
 //! With many states only the verifier's core can prove a region. This searches the regulators'
 //! weights, by the cross-entropy method, for the largest volume that it proves.
 
-use super::knob;
 use super::lqr::Regulator;
 use super::plant::Plant;
 use crate::proof::bounds;
@@ -15,7 +14,7 @@ use roa_expr::Quadratic;
 const TRIALS: usize = 32;
 const ELITE: usize = 8;
 /// The generations up to `CHEAP_STATES`. A trial's cost grows with the fourth power of the states.
-const GENERATIONS: f64 = 60.0;
+const GENERATIONS: f64 = 40.0;
 const CHEAP_STATES: f64 = 16.0;
 /// The share of its spread that a weight keeps, so that the search does not close too soon.
 const INERTIA: f64 = 0.7;
@@ -31,7 +30,7 @@ pub(super) fn tune(
     let size = states + plant.inputs.len() + 1;
     let (mut centre, mut spreads) = (vec![0.0; size], vec![0.7; size]);
     let mut best = trial(plant, &centre);
-    let generations = knob("GEN", GENERATIONS) * (CHEAP_STATES / states as f64).powi(4).min(1.0);
+    let generations = GENERATIONS * (CHEAP_STATES / states as f64).powi(4).min(1.0);
     for _ in (0..generations.ceil() as usize).take_while(|_| !cancelled()) {
         let mut draw = |i: usize| centre[i] + spreads[i] * rng.sample::<f64, _>(StandardNormal);
         let draws: Vec<Vec<f64>> =
