@@ -31,9 +31,7 @@ impl Command {
 
     /// A program that simulates the problem's states.
     pub fn new(problem: &Problem, program: impl Into<OsString>, arguments: &[OsString]) -> Self {
-        // The `[data]` table describes logs, whose clock need not be the simulator's.
-        let layout =
-            Layout { states: problem.layout().states.clone(), options: DataOptions::default() };
+        let layout = problem.layout().clone();
         let (program, arguments) = (program.into(), arguments.to_vec());
         Self { program, arguments, layout, jobs: 1, timeout: problem.timeout() }
     }
@@ -82,17 +80,26 @@ impl Command {
     }
 
     fn read(&self, output: &[u8]) -> Result<Samples, LogError> {
-        let table = Table::parse("the simulator's output", output)?;
+        Samples::from_table(&Table::parse("the simulator's output", output)?, &self.layout)
+    }
+}
+
+impl Samples {
+    /// Reads a simulator's answer: the time and the states, of which optional ones may be missing.
+    ///
+    /// The layout's `[data]` options describe logs, whose clock need not be the simulator's.
+    pub fn from_table(table: &Table, layout: &Layout) -> Result<Self, LogError> {
         let printed = |state: &StateColumn| {
             let choices = [Some(ColumnChoice::Name(state.name.clone())), state.column.clone()];
             !state.optional || choices.iter().flatten().any(|c| !matches!(table.find(c), Ok(None)))
         };
-        let (states, mut layout) = (&self.layout.states, self.layout.clone());
-        layout.states.retain(printed);
+        let states = &layout.states;
         let absent = (0..states.len()).filter(|&state| !printed(&states[state])).collect();
+        let states = states.iter().filter(|state| printed(state)).cloned().collect();
+        let layout = Layout { states, options: DataOptions::default() };
         let trajectory =
-            table.trajectory(&layout).or_else(|e| before_blow_up(&table, &layout).ok_or(e))?;
-        Ok(Samples { trajectory, absent })
+            table.trajectory(&layout).or_else(|e| before_blow_up(table, &layout).ok_or(e))?;
+        Ok(Self { trajectory, absent })
     }
 }
 
@@ -116,6 +123,7 @@ impl Executor for Command {
         Identity {
             name: shown.collect::<Vec<_>>().join(" "),
             files: words().map(PathBuf::from).filter(|path| path.is_file()).collect(),
+            values: Vec::new(),
         }
     }
 

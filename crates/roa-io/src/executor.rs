@@ -35,6 +35,8 @@ pub struct Identity {
     pub name: String,
     /// Files that define the system. Those that the simulator itself writes to are disregarded.
     pub files: Vec<PathBuf>,
+    /// The name and text of anything else that does, such as a function's parameters. The same goes for them.
+    pub values: Vec<(String, String)>,
 }
 
 /// Runs batches of experiments.
@@ -113,7 +115,7 @@ pub struct Threads<O> {
 
 impl<O: Oracle<Error: ToString>> Executor for Threads<O> {
     fn identity(&self) -> Identity {
-        Identity { name: self.name.clone(), files: Vec::new() }
+        Identity { name: self.name.clone(), ..Identity::default() }
     }
 
     fn run(&self, batch: &Batch<'_>) {

@@ -133,7 +133,7 @@ pub fn create_file(path: &Path, text: &str) -> Result<(), Error> {
 }
 
 /// Writes a file whole or not at all, in place of any that is there.
-fn replace_file(path: &Path, text: &str) -> Result<(), Error> {
+pub(crate) fn replace_file(path: &Path, text: &str) -> Result<(), Error> {
     let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
     let name = path.file_name().ok_or_else(|| Error::folder(path, "this is not a file's name"))?;
     write_text(parent.unwrap_or(Path::new(".")), name, text)

@@ -17,6 +17,6 @@ pub use command::Command;
 pub use error::Error;
 pub use executor::{Batch, Executor, Failure, Identity, Samples, Threads};
 pub use files::create_file;
-pub use folder::{Finished, Folder, Reuse, Suggestions, Trials, Validated};
+pub use folder::{Campaign, Finished, Folder, Reuse, Suggestions, Trials, Validated, save_model};
 pub use problem::{Problem, ProblemError};
 pub use query::{Departure, write_evaluation, write_trajectory};

@@ -5,6 +5,7 @@ mod data;
 mod glitch;
 pub(crate) mod judge;
 mod paper;
+mod recall;
 mod record;
 mod settings;
 mod thin;

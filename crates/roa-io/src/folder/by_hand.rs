@@ -60,16 +60,9 @@ impl Folder {
         if observer.cancelled() {
             return Err(Error::Interrupted);
         }
-        let proposal = |entry: &Entry| {
-            Some(Proposal {
-                experiment: entry.request.clone()?,
-                stage: entry.stage,
-                risk: entry.risk,
-            })
-        };
         Ok(Suggestions {
             names: session.problem.space().names().into_iter().map(str::to_owned).collect(),
-            proposals: session.job.with(Status::Open).filter_map(proposal).collect(),
+            proposals: session.job.with(Status::Open).filter_map(Entry::proposal).collect(),
             messages: session.messages,
         })
     }
@@ -128,7 +121,7 @@ impl Folder {
 }
 
 impl Session {
-    fn add(&mut self, readings: Readings, observer: &dyn Observer) -> Result<Finished, Error> {
+    pub fn add(&mut self, readings: Readings, observer: &dyn Observer) -> Result<Finished, Error> {
         let Readings { mut runs, notes, units } = readings;
         runs.iter().try_for_each(|run| run.observation.check(self.problem.space()))?;
         let skipped = self.keep_new(&mut runs);

@@ -1,10 +1,10 @@
 //! Running a folder's open requests, and storing each result as it arrives.
 
-use super::job::Status;
+use super::job::{Source, Status};
 use super::session::Session;
 use crate::executor::Ledger;
 use crate::starts::Starts;
-use crate::{Batch, Error, Executor, Failure, Samples, files};
+use crate::{Batch, Error, Executor, Failure, Samples};
 use roa_core::{Observation, Observer, Progress};
 use std::sync::{Mutex, MutexGuard};
 
@@ -127,9 +127,12 @@ impl State<'_, '_> {
         };
         if !std::mem::replace(&mut runner.answered, true) {
             session.retire_results()?;
-            // A file that changes while it runs is the simulator's own, such as a log.
-            if let Some(watched) = session.job.origin.watched() {
-                watched.retain(|path, hash| files::hash_file(path.as_ref()).ok() == *hash);
+            // A file or value that changes while it runs is the simulator's own, such as a log.
+            if let Some(watched) = session.job.origin.watched()
+                && let Source::Simulator { files: now, .. } =
+                    Source::simulator(runner.executor.identity(), &session.problem)
+            {
+                watched.retain(|name, hash| now.get(name) == Some(hash));
                 session.commit()?;
             }
         }

@@ -1,7 +1,7 @@
 //! `job.json`: where a folder's experiments came from, and what was asked of each.
 
 use crate::{Identity, Problem, files};
-use roa_core::{Equations, LearnSettings, Method, State};
+use roa_core::{Equations, LearnSettings, Method, Proposal, State};
 use roa_sim::Experiment;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -46,8 +46,8 @@ impl Job {
 
     /// Whether it has measurements that roa could not get again by itself.
     pub fn is_costly(&self) -> bool {
-        let simulated = matches!(self.origin.source, Source::Simulator { .. });
-        self.with(Status::Done).any(|entry| simulated || entry.by_hand())
+        let users = matches!(self.origin.source, Source::Simulator { .. } | Source::Hand);
+        self.with(Status::Done).any(|entry| users || entry.by_hand())
     }
 }
 
@@ -92,6 +92,10 @@ impl Entry {
         self.log.as_ref().map_or(format!("experiment {}", self.number), |log| log.name.clone())
     }
 
+    pub fn proposal(&self) -> Option<Proposal> {
+        Some(Proposal { experiment: self.request.clone()?, stage: self.stage, risk: self.risk })
+    }
+
     pub fn by_hand(&self) -> bool {
         self.log.as_ref().is_some_and(|log| log.by_hand)
     }
@@ -119,7 +123,7 @@ pub(super) enum Source {
     },
     Simulator {
         name: String,
-        /// The hash of each file that defines it, or none while the user is to repair it.
+        /// The hash of each file or value that defines it, or none while the user is to repair it.
         files: BTreeMap<String, Option<String>>,
     },
     Logs {
@@ -140,7 +144,9 @@ impl Source {
             let hash = files::hash_file(path).ok().filter(|hash| *hash != problem)?;
             Some((path.display().to_string(), Some(hash)))
         });
-        Self::Simulator { name: identity.name, files: hashed.collect() }
+        let values =
+            identity.values.into_iter().map(|(name, text)| (name, Some(files::hash(text))));
+        Self::Simulator { name: identity.name, files: hashed.chain(values).collect() }
     }
 
     pub fn describe(&self) -> String {

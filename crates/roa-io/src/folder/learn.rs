@@ -85,6 +85,18 @@ impl Folder {
         self.learn_from(problem, settings, Readings::from_files(problem, paths)?, observer)
     }
 
+    /// [`Self::learn_from_logs`], for any mix of files and tables in memory.
+    pub fn learn_from_data(
+        &self,
+        problem: &Problem,
+        settings: &LearnSettings,
+        data: Vec<crate::logs::Data>,
+        observer: &dyn Observer,
+    ) -> Result<Finished, Error> {
+        observer.progress(roa_core::Progress { activity: "reading logs", done: 0, total: 0 });
+        self.learn_from(problem, settings, Readings::from_data(problem, data)?, observer)
+    }
+
     /// Learns from runs in memory, with no new experiments.
     pub fn learn_from_runs(
         &self,

@@ -4,6 +4,8 @@
 //! the folder's lock, so a job that is killed at any moment can be resumed.
 
 mod by_hand;
+mod campaign;
+mod copy;
 mod deadline;
 mod experiments;
 mod job;
@@ -15,6 +17,8 @@ mod summary;
 mod validate;
 
 pub use by_hand::Suggestions;
+pub use campaign::Campaign;
+pub use copy::save_model;
 pub(crate) use session::is_part_of_result;
 pub use validate::{Trials, Validated};
 

@@ -2,7 +2,7 @@
 
 use super::job::{Entry, Job, Log, Status};
 use super::session::Session;
-use crate::logs::{self, Logs};
+use crate::logs::{self, Data, Logs};
 use crate::{Error, Problem, columns, files, query};
 use rayon::prelude::*;
 use roa_core::{LearnSettings, Observation, Proposal, Protocol};
@@ -34,11 +34,20 @@ pub(super) struct Readings {
 
 impl Readings {
     pub fn from_files(problem: &Problem, paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
-        let Logs { runs, notes, units } = logs::read_logs(paths, problem.layout())?;
+        Self::from_data(
+            problem,
+            paths.iter().map(|path| Data::Path(path.as_ref().into())).collect(),
+        )
+    }
+
+    pub fn from_data(problem: &Problem, data: Vec<Data>) -> Result<Self, Error> {
+        let Logs { runs, notes, units } = logs::read_data(data, problem.layout())?;
         let brought = |run: logs::Run| {
             let absent = (0..run.measured.len()).filter(|&state| !run.measured[state]).collect();
             let observation = Observation { absent, ..Observation::log(run.name, run.trajectory) };
-            Brought::new(observation, Some((run.path.display().to_string(), run.sha256)))
+            let file =
+                (!run.sha256.is_empty()).then(|| (run.path.display().to_string(), run.sha256));
+            Brought::new(observation, file)
         };
         let mut notes: Vec<String> = notes.iter().map(ToString::to_string).collect();
         for (state, logged) in problem.space().states().iter().zip(&units) {

@@ -20,6 +20,7 @@ mod error;
 mod files;
 mod layout;
 mod limits;
+mod memory;
 mod notes;
 mod read;
 mod runs;
@@ -34,8 +35,9 @@ pub use error::{Cause, LogError};
 pub use layout::{
     ColumnChoice, DataOptions, DecimalMark, Layout, StateColumn, TimeUnit, Variables, Windows,
 };
+pub use memory::Data;
 pub use notes::Note;
 pub(crate) use read::merge_units;
-pub use read::{Logs, Run, read_logs};
+pub use read::{Logs, Run, read_data, read_logs};
 pub use survey::{ColumnSurvey, Survey, TableSurvey, survey, survey_with};
 pub use table::Table;

@@ -11,6 +11,7 @@ use super::column::Column;
 use super::error::{Cause, LogError, quoted};
 use super::files;
 use super::layout::{DataOptions, Layout, Windows};
+use super::memory::Data;
 use super::notes::Note;
 use super::runs::Splitter;
 use super::source::{self, Request};
@@ -32,7 +33,7 @@ pub struct Logs {
 pub struct Run {
     /// The file's path, with the part and the run's number if the file has several.
     pub name: String,
-    /// The file.
+    /// The file. It and its hash are empty for a table in memory.
     pub path: PathBuf,
     /// The SHA-256 of the whole file, in hexadecimal.
     pub sha256: String,
@@ -67,6 +68,27 @@ pub fn read_logs(paths: &[impl AsRef<Path>], layout: &Layout) -> Result<Logs, Lo
         logs.runs.extend(file.runs);
         logs.notes.extend(file.notes);
         seen.insert(identity, name);
+    }
+    Ok(logs)
+}
+
+/// Reads files, folders and tables in memory into runs. Those of files come first.
+pub fn read_data(data: Vec<Data>, layout: &Layout) -> Result<Logs, LogError> {
+    let (mut paths, mut tables, plain) = (Vec::new(), Vec::new(), layout.of_samples());
+    for item in data {
+        match item {
+            Data::Path(path) => paths.push(path),
+            Data::Table(table) => tables.push((table.with_gaps(), layout)),
+            Data::Samples(table) => tables.push((table.with_gaps(), &plain)),
+        }
+    }
+    let mut logs = Logs { units: vec![None; layout.states.len()], ..Logs::default() };
+    if !paths.is_empty() || tables.is_empty() {
+        logs = read_logs(&paths, layout)?;
+    }
+    for (table, layout) in tables {
+        add_runs(&mut logs, &table, layout, Path::new(""), "")
+            .map_err(|cause| cause.of(&table.name))?;
     }
     Ok(logs)
 }

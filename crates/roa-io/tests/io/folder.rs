@@ -8,7 +8,7 @@ struct Backwards<F>(F);
 
 impl<F: Fn(&Experiment) -> Result<Samples, Failure> + Sync> Executor for Backwards<F> {
     fn identity(&self) -> Identity {
-        Identity { name: "backwards".into(), files: Vec::new() }
+        Identity { name: "backwards".into(), ..Identity::default() }
     }
 
     fn run(&self, batch: &Batch<'_>) {
