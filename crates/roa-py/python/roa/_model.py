@@ -1,0 +1,205 @@
+"""The model that every job returns."""
+
+import json
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _data, _native, _watch
+from ._data import Floats
+from ._native import Error
+from ._place import PathLike, Place
+from ._watch import Progress
+
+
+class Trajectory(NamedTuple):
+    """A run: the times, and a row of states for each."""
+
+    t: Floats
+    x: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Verification:
+    """The outcome of a proof. It is true only if the claim was proved."""
+
+    proved: bool
+    reason: str | None
+    counterexample: Floats | None
+
+    def __bool__(self) -> bool:
+        return self.proved
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A picture, which a notebook displays."""
+
+    svg: str = field(repr=False)
+
+    def save(self, path: PathLike) -> None:
+        """Writes it as SVG."""
+        if Path(path).suffix.lower() != ".svg":
+            raise Error(f"{path}: a figure is SVG, so its name must end in .svg")
+        Path(path).write_text(self.svg, encoding="utf-8")
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+class Model:
+    """Dynamics, and a region of attraction {V <= level} within the ranges, in your units.
+
+    Points are anything whose last axis holds the states, in order. A data frame or a dict is
+    matched by name. With one state, that axis may be left out.
+    """
+
+    def __init__(self, model: _native.Model, place: Place | None = None) -> None:
+        self._model, self._place = model, place
+        self._dimension = len(model.names)
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        """The states' names, in order."""
+        return tuple(self._model.names)
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        """The control inputs' names, in order. Most systems have none."""
+        return tuple(self._model.input_names)
+
+    @property
+    def evidence(self) -> str:
+        """What is claimed: "proved", "proved-for-model", "sampled", "estimated" or "none"."""
+        return self._model.evidence
+
+    @property
+    def level(self) -> float:
+        """The c of the region {V <= c}."""
+        return self._model.level
+
+    @property
+    def target_level(self) -> float | None:
+        """The level of the inner set at which the claim ends, if not at the equilibrium."""
+        return self._model.target_level
+
+    @property
+    def equilibrium(self) -> Floats:
+        """The state that the region returns to."""
+        return np.array(self._model.equilibrium)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The contents of `summary.json`. It is empty for a `model.json` on its own."""
+        return dict(json.loads(self._model.summary))
+
+    @property
+    def folder(self) -> Path | None:
+        """The result folder, with `report.html`. Without `out`, it goes when the model does."""
+        return self._place.path if self._place else None
+
+    def V(self, points: Any) -> Any:
+        """The Lyapunov function: a number for one point, and an array for a batch."""
+        states, shape = self._points(points)
+        values = self._model.values(states)
+        return values.reshape(shape) if shape else values.item()
+
+    def contains(self, points: Any) -> Any:
+        """Whether each point is in the region. NaN, and points outside the ranges, are not."""
+        states, shape = self._points(points)
+        inside = self._model.contains(states)
+        return inside.reshape(shape) if shape else inside.item()
+
+    def field(self, points: Any) -> Floats:
+        """The rates at each point, in the points' shape: learned, given or closed-loop."""
+        states, _ = self._points(points)
+        return self._model.rates(states).reshape(states.shape)
+
+    def inputs(self, points: Any) -> Floats:
+        """What the controller gives at each point, with the inputs along the last axis."""
+        states, shape = self._points(points)
+        return self._model.inputs(states).reshape(*shape, len(self._model.input_names))
+
+    def predict(self, start: Any, dt: float, horizon: float) -> Trajectory:
+        """The run from one point, sampled every `dt`. If it blows up, it ends with a warning."""
+        state, shape = self._points(start)
+        if state.size != self._dimension:
+            raise Error(f"start must be one point, not a batch of the shape {shape}")
+        times, states, diverged = self._model.predict(state.ravel().tolist(), dt, horizon)
+        if diverged:
+            warnings.warn(f"the prediction blows up after t = {times[-1]}", RuntimeWarning, 2)
+        return Trajectory(times, states.reshape(-1, self._dimension))
+
+    def verify(self, *, progress: Progress = True) -> Verification:
+        """Proves the claim again from the model alone, as `roa verify` does."""
+        reason, state = _watch.run(self._model.verify, progress)
+        return Verification(reason is None, reason, None if state is None else np.array(state))
+
+    def plot(self, x: str | int = 0, y: str | int | None = None, *, runs: bool = True) -> Figure:
+        """The region with the runs over it, in the plane of two states, by name or index.
+
+        The other states are at the equilibrium.
+        """
+        across = self._index(x)
+        up = int(across == 0) if y is None else self._index(y)
+        if across == up:
+            raise Error(f"a plane needs two states, and both are {self.states[up]!r}")
+        return Figure(self._model.figure((across, up), runs))
+
+    def save(self, path: PathLike, *, progress: Progress = True) -> None:
+        """Writes the whole result folder, or the model alone if the name ends in `.json`.
+
+        A result that the folder holds already moves to `earlier/` within it.
+        """
+        if Path(path).suffix.lower() == ".json":
+            self._model.save_model(path)
+        else:
+            messages = _watch.run(lambda watch: self._model.save_folder(path, watch), progress)
+            _watch.tell(messages, progress)
+
+    def __repr__(self) -> str:
+        states = ", ".join(self.states)
+        return f"<roa.Model of {states}: V <= {self.level:.6g}, evidence {self.evidence}>"
+
+    def __str__(self) -> str:
+        return self._model.answer() or repr(self)
+
+    def _repr_svg_(self) -> str:
+        return self.plot().svg
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self._model.to_json(), self._model.summary)
+
+    def _index(self, state: str | int) -> int:
+        if state in self.states:
+            return self.states.index(state)
+        if state in range(self._dimension):
+            return int(state)
+        raise Error(f"there is no state {state!r}; they are {', '.join(self.states)}")
+
+    def _points(self, points: Any) -> tuple[Floats, tuple[int, ...]]:
+        """The states, and the shape of the batch."""
+        if not isinstance(points, list | tuple) and (named := self._by_name(points)) is not None:
+            return named, named.shape[:-1]
+        states = _data.floats(points, "points")
+        if states.shape[-1:] == (self._dimension,):
+            return states, states.shape[:-1]
+        if self._dimension == 1:
+            return states, states.shape
+        if states.shape == (0,):
+            return states.reshape(0, self._dimension), (0,)
+        names = ", ".join(self.states)
+        raise Error(f"points have the shape {states.shape}, and their last axis must hold {names}")
+
+    def _by_name(self, points: Any) -> Floats | None:
+        if (found := _data.points(points)) is None:
+            return None
+        table, shape = found
+        return self._model.points(table).reshape(*shape, self._dimension)
+
+
+def _restore(model: str, summary: str) -> Model:
+    return Model(_native.Model.from_json(model, summary))

@@ -1,0 +1,192 @@
+//! A model, and what its folder says about it.
+
+use crate::data::Given;
+use crate::error::{bad, raise};
+use crate::threads::{Watch, detached};
+use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArrayDyn};
+use pyo3::prelude::*;
+use roa_core::{Outcome, RunSummary, Verification};
+use roa_io::logs::Layout;
+use roa_io::{Finished, Folder};
+use roa_sim::Ending;
+use std::path::PathBuf;
+
+/// Fewer numbers than this are done sooner than a busy interpreter would hand the GIL back.
+const BRIEF: usize = 256;
+
+type Array<'py, T = f64> = Bound<'py, PyArray1<T>>;
+
+#[pyclass(frozen, module = "roa._native")]
+pub struct Model {
+    outcome: Outcome,
+    /// Whether the outcome's findings are a job's, and not the empty ones of a stored model.
+    found: bool,
+    folder: Option<Folder>,
+    layout: Layout,
+    /// The text of `summary.json`.
+    #[pyo3(get)]
+    summary: String,
+    #[pyo3(get)]
+    messages: Vec<String>,
+}
+
+impl Model {
+    pub fn finished(Finished { outcome, summary, messages }: Finished, folder: &Folder) -> Self {
+        let (layout, folder) = (folder.layout(&outcome.model), Some(folder.clone()));
+        Self { outcome, found: true, folder, layout, summary: summary.to_string(), messages }
+    }
+
+    fn stored(model: roa_core::Model, folder: Option<Folder>, summary: String) -> Self {
+        let named = || Layout::named(model.space().names());
+        let layout = folder.as_ref().map_or_else(named, |folder| folder.layout(&model));
+        let outcome = Outcome { model, findings: Default::default() };
+        Self { outcome, found: false, folder, layout, summary, messages: Vec::new() }
+    }
+
+    fn each<'py, T: Element + Send>(
+        &self,
+        points: PyReadonlyArrayDyn<'py, f64>,
+        work: fn(&roa_core::Model, &[f64]) -> Vec<T>,
+    ) -> PyResult<Array<'py, T>> {
+        let (py, states) = (points.py(), points.as_slice()?);
+        let work = || work(&self.outcome.model, states);
+        Ok(if states.len() < BRIEF { work() } else { detached(py, work) }.into_pyarray(py))
+    }
+
+    /// The folder, while it holds this model.
+    fn own_folder(&self) -> Option<&Folder> {
+        self.folder.as_ref().filter(|folder| folder.holds(&self.outcome.model))
+    }
+}
+
+#[pymethods]
+impl Model {
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        let (alone, folder) = (path.is_file(), Folder::new(path));
+        let load = || {
+            let model = folder.model()?;
+            let summary = folder.summary().map_or("{}".to_owned(), |summary| summary.to_string());
+            Ok(Self::stored(model, (!alone).then(|| folder.clone()), summary))
+        };
+        detached(py, load).map_err(raise)
+    }
+
+    #[staticmethod]
+    fn from_json(model: &str, summary: String) -> PyResult<Self> {
+        Ok(Self::stored(serde_json::from_str(model).map_err(bad)?, None, summary))
+    }
+
+    fn to_json(&self) -> PyResult<String> {
+        serde_json::to_string(&self.outcome.model).map_err(bad)
+    }
+
+    #[getter]
+    fn is_outdated(&self) -> bool {
+        self.folder.as_ref().is_some_and(Folder::is_outdated)
+    }
+
+    #[getter]
+    fn names(&self) -> Vec<&str> {
+        self.outcome.model.space().names()
+    }
+
+    #[getter]
+    fn input_names(&self) -> Vec<&str> {
+        self.outcome.model.input_names()
+    }
+
+    #[getter]
+    fn evidence(&self) -> String {
+        self.outcome.model.evidence().to_string()
+    }
+
+    #[getter]
+    fn level(&self) -> f64 {
+        self.outcome.model.level()
+    }
+
+    #[getter]
+    fn target_level(&self) -> Option<f64> {
+        self.outcome.model.target_level()
+    }
+
+    #[getter]
+    fn equilibrium(&self) -> &[f64] {
+        self.outcome.model.equilibrium()
+    }
+
+    fn answer(&self, py: Python<'_>) -> Option<String> {
+        self.found.then(|| detached(py, || roa_report::answer(&self.outcome)))
+    }
+
+    fn points<'py>(&self, py: Python<'py>, table: Given) -> PyResult<Array<'py>> {
+        Ok(detached(py, || table.points(&self.layout)).map_err(bad)?.into_pyarray(py))
+    }
+
+    fn values<'py>(&self, points: PyReadonlyArrayDyn<'py, f64>) -> PyResult<Array<'py>> {
+        self.each(points, roa_core::Model::values)
+    }
+
+    fn contains<'py>(&self, points: PyReadonlyArrayDyn<'py, f64>) -> PyResult<Array<'py, bool>> {
+        self.each(points, roa_core::Model::contains)
+    }
+
+    fn rates<'py>(&self, points: PyReadonlyArrayDyn<'py, f64>) -> PyResult<Array<'py>> {
+        self.each(points, roa_core::Model::rates)
+    }
+
+    fn inputs<'py>(&self, points: PyReadonlyArrayDyn<'py, f64>) -> PyResult<Array<'py>> {
+        self.each(points, roa_core::Model::inputs)
+    }
+
+    /// The times, the states, and whether the run blew up.
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        start: Vec<f64>,
+        dt: f64,
+        horizon: f64,
+    ) -> PyResult<(Array<'py>, Array<'py>, bool)> {
+        let run = detached(py, || self.outcome.model.predict(&start, dt, horizon)).map_err(bad)?;
+        let [times, states] = [run.trajectory.times(), run.trajectory.states()];
+        let array = |values| PyArray1::from_slice(py, values);
+        Ok((array(times), array(states), run.ending == Ending::Diverged))
+    }
+
+    /// Why it is not proved, and a state at which it fails.
+    fn verify(&self, py: Python<'_>, watch: &Watch) -> (Option<String>, Option<Vec<f64>>) {
+        match detached(py, || self.outcome.model.verify(watch)) {
+            Verification::Proved { .. } => (None, None),
+            Verification::Refuted { state } => (Some("The conditions fail.".into()), Some(state)),
+            Verification::Unknown { reason } => (Some(reason), None),
+        }
+    }
+
+    fn figure(&self, py: Python<'_>, states: [usize; 2], runs: bool) -> PyResult<String> {
+        let Outcome { model, findings } = &self.outcome;
+        let draw = || {
+            let mut recalled = Vec::new();
+            if runs
+                && !self.found
+                && let Some(folder) = self.own_folder()
+            {
+                recalled = RunSummary::of(model.space(), &folder.observations()?)?;
+            }
+            let runs = if runs && self.found { &findings.runs } else { &recalled };
+            Ok(roa_report::region_figure(model, runs, states))
+        };
+        detached(py, draw).map_err(raise)
+    }
+
+    fn save_model(&self, path: PathBuf) -> PyResult<()> {
+        roa_io::save_model(&path, &self.outcome.model).map_err(raise)
+    }
+
+    fn save_folder(&self, py: Python<'_>, path: PathBuf, watch: &Watch) -> PyResult<Vec<String>> {
+        let folder = self.folder.as_ref().ok_or_else(|| {
+            bad("this model came without its report and runs; give a name that ends in .json to save it alone")
+        })?;
+        detached(py, || folder.copy_to(&path, &self.outcome.model, watch)).map_err(raise)
+    }
+}
