@@ -1,6 +1,7 @@
 //! Reproduction of the paper, benchmarks and installation checks.
 
 mod benchmark;
+mod install;
 mod measure;
 mod pendulum;
 mod reproduce;
@@ -12,6 +13,8 @@ use clap::Parser;
 enum Task {
     /// Print the benchmark tables, with the peers beside them.
     Benchmark(benchmark::Benchmark),
+    /// Install roa in each supported way, outside the checkout, and use it.
+    Install(install::Install),
     /// Print the paper's Table I beside our figures, and draw its Figures 1 to 5.
     Reproduce(reproduce::Reproduce),
     /// Learn a measured pendulum, and check the predictions of the pieces left out.
@@ -21,6 +24,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Benchmark(benchmark) => benchmark.run(),
+        Task::Install(install) => install.run(),
         Task::Reproduce(reproduce) => reproduce.run(),
         Task::Pendulum(pendulum) => pendulum.run(),
     }
