@@ -1,6 +1,7 @@
 //! Points that climb towards a design's failures, which random points miss when there are many states.
 
-use super::design::{Demands, Design, Task};
+use super::demands::{Demands, Task};
+use super::design::Design;
 use super::plant::Plant;
 use rand::RngExt;
 use rand::rngs::StdRng;

@@ -3,6 +3,7 @@
 //! Training only proposes. Each closed loop is certified like any other field, and the largest region wins.
 
 mod critics;
+mod demands;
 mod design;
 mod layers;
 mod lqr;

@@ -1,7 +1,8 @@
 //! The policies that are tried for one plant, and the certification of each.
 
 use super::critics::Critics;
-use super::design::{Demands, Design};
+use super::demands::Demands;
+use super::design::Design;
 use super::lqr::Regulator;
 use super::plant::Plant;
 use super::{merit, training, tuning};

@@ -4,7 +4,8 @@
 //! while the critics climb the violation in z. One reverse pass gives both gradients.
 
 use super::critics::{Critics, unit_ball};
-use super::design::{Demands, Design};
+use super::demands::Demands;
+use super::design::Design;
 use super::plant::Plant;
 use rand::rngs::StdRng;
 use roa_expr::Function;
