@@ -152,3 +152,24 @@ def test_a_bad_simulator_is_explained(simulator, cause):
 def test_a_bad_option_is_named(options):
     with pytest.raises(roa.Error, match=next(iter(options))):
         roa.learn(PROBLEM, simulator=simulate, **options)
+
+
+class Settings(dict):
+    __getattr__ = dict.__getitem__
+
+
+@pytest.mark.parametrize("kind", [Settings, pd.Series, lambda items: np.array([*items.values()])])
+def test_parameters_are_watched_in_any_container(kind):
+    def learn(gain):
+        parameters = kind({"gain": gain})
+
+        def simulator(start, dt, horizon, seed):
+            assert len(parameters)
+            return simulate(start, dt, horizon, seed)
+
+        roa.learn(PROBLEM, simulator=simulator, out="out", budget=2)
+
+    learn(1.0)
+    learn(1.0)
+    with pytest.raises(roa.Error, match="before simulator.parameters"):
+        learn(2.0)

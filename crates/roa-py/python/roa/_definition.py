@@ -6,6 +6,7 @@ none. So the parts are its code and the values that it can reach, short of insta
 
 import functools
 import hashlib
+import inspect
 import itertools
 import numbers
 import os
@@ -27,7 +28,8 @@ def name(function: Any) -> str:
     """Without its module, which is `__main__` in a script and not when that is imported."""
     while isinstance(function, functools.partial):
         function = function.func
-    return str(getattr(function, "__name__", type(function).__name__))
+    named = inspect.isroutine(function) or isinstance(function, type | types.ModuleType | np.ufunc)
+    return str(getattr(function if named else type(function), "__name__", ""))
 
 
 def parts(function: Any) -> list[tuple[str, str]]:
@@ -40,6 +42,9 @@ def _parts(path: str, value: Any, seen: set[int], depth: int) -> Iterator[tuple[
         yield path, repr(value)
     elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
         yield path, f"{value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
+    elif hasattr(type(value), "to_numpy") and depth <= MAX_DEPTH:
+        # A data frame, or a column of one.
+        yield from _parts(path, np.asarray(value).tolist(), set(), depth + 1)
     elif id(value) in seen or depth > MAX_DEPTH:
         return
     elif isinstance(value, list | tuple | set | frozenset):
@@ -80,7 +85,8 @@ def _members(value: Any) -> list[tuple[Any, Any]]:
 
 def _attributes(value: Any) -> list[tuple[str, Any]]:
     found = dict(getattr(value, "__dict__", {}))
-    found |= {slot: getattr(value, slot, None) for slot in getattr(type(value), "__slots__", ())}
+    slots = getattr(type(value), "__slots__", ())
+    found |= {slot: getattr(value, slot, None) for slot in slots}
     wanted = ("__call__", "__wrapped__")
     return [(key, item) for key, item in found.items() if key in wanted or not key.startswith("__")]
 
