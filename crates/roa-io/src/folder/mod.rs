@@ -168,13 +168,7 @@ impl Folder {
         self.model()?;
         // A monitor in the folder must not outlive the model that it is for.
         let _lock = out.is_none().then(|| files::lock(&self.root, observer)).transpose()?;
-        let (model, mut settings) = (self.model()?, settings.clone());
-        settings.outputs.extend(model.input_function().map(|law| export::Outputs {
-            name: "inputs".to_owned(),
-            function: law.clone(),
-            labels: model.input_names().into_iter().map(str::to_owned).collect(),
-        }));
-        let monitor = export::monitor(&model, &settings)?;
+        let monitor = export::monitor(&self.model()?, settings)?;
         let place = out.map_or_else(|| self.root.join(MONITOR), Path::to_owned);
         let write = |(name, text): &(String, String)| {
             files::write_text(&place, name, text).map(|()| place.join(name))
