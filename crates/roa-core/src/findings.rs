@@ -33,8 +33,6 @@ pub struct Findings {
     pub noise: Vec<Option<f64>>,
     /// Each state's learned rate with the standard errors of its coefficients, when a few terms explain the data.
     pub equations: Vec<String>,
-    /// The level proved for the learned field, before it was lowered to allow for uncertainty.
-    pub nominal_level: Option<f64>,
     /// Runs predicted by a field that was fitted without them.
     pub held_out: Vec<HeldOut>,
     /// Anything else the user should know, as sentences.

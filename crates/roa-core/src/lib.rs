@@ -3,6 +3,7 @@
 mod certify;
 mod dynamics;
 mod equations;
+mod evidence;
 mod extent;
 mod findings;
 mod learn;
@@ -17,13 +18,14 @@ mod validate;
 pub use certify::{CertifyError, CertifySettings, certify, certify_field, certify_lqr};
 pub use dynamics::Dynamics;
 pub use equations::{EquationError, Equations, FunctionField, Input, Place};
+pub use evidence::Evidence;
 pub use extent::Extent;
 pub use findings::{Findings, HeldOut, Outcome, RunSummary, Stage, Stop, Verdict};
 pub use learn::{
     LearnSettings, Learner, Method, Observation, ObservationError, PaperVariant, Proposal,
     Protocol, RunError, SettingError,
 };
-pub use model::{Evidence, FORMAT, Model, ModelError};
+pub use model::{FORMAT, Model, ModelError};
 pub use observer::{Observer, Progress};
 pub use policy::Policy;
 pub use proof::Verification;

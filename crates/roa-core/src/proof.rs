@@ -1,6 +1,6 @@
 //! The verifier, as the checker of growth and of stored claims.
 
-use crate::model::Region;
+use crate::evidence::Region;
 use crate::{Evidence, Model, Observer};
 use roa_expr::{Function, Quadratic};
 use roa_lyap::growth::{Checked, Checker};

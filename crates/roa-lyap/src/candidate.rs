@@ -54,11 +54,6 @@ impl Lyapunov {
         }
     }
 
-    /// The highest level at which its level sets mean anything.
-    pub fn highest_level(&self) -> f64 {
-        if matches!(self, Self::Polynomial(_)) { crate::polynomial::CEILING } else { f64::INFINITY }
-    }
-
     /// Its form, in a few words.
     pub fn describe(&self) -> String {
         match self {

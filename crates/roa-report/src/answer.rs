@@ -1,7 +1,7 @@
 //! The answer and its evidence in words, for the terminal and the top of the report.
 
 use crate::survey::{Size, Survey, inwards};
-use crate::text::{counted, percent, rounded_down, significant, with_unit};
+use crate::text::{counted, rounded_down, significant, with_unit};
 use roa_core::{Evidence, Findings, Model, Stop, Verdict};
 
 /// With more states than this, their spans are left to the report's table.
@@ -45,7 +45,7 @@ pub(crate) struct Answer {
 impl Answer {
     pub fn new(survey: &Survey, findings: &Findings) -> Self {
         let model = survey.model;
-        let grounds = [observed(model, findings), shown(model, findings), assumed(model, findings)];
+        let grounds = [observed(model, findings), shown(model, findings), assumed(model)];
         Self {
             headline: headline(model),
             facts: facts(survey, findings),
@@ -210,28 +210,17 @@ fn shown(model: &Model, findings: &Findings) -> Option<Statement> {
     Some(statement.with([form]))
 }
 
-fn assumed(model: &Model, findings: &Findings) -> Option<Statement> {
+fn assumed(model: &Model) -> Option<Statement> {
     let unchanged = "The system is taken to stay as it was, with no input or disturbance other than those modelled.";
     let statement = match model.evidence() {
         Evidence::Proved => Statement::new(
             "Assumed",
             "The equations and their parameters describe the real system.",
         ),
-        Evidence::ProvedForModel => {
-            let nominal = findings.nominal_level.filter(|nominal| *nominal > 0.0);
-            let allowance = match nominal.map(|nominal| (nominal, model.level() / nominal)) {
-                Some((nominal, kept)) if kept < 0.9995 => format!(
-                    "The level was lowered by {} from {} to allow for that",
-                    percent(1.0 - kept),
-                    significant(nominal, 4)
-                ),
-                _ => "The region was kept small enough to allow for that".to_owned(),
-            };
-            let gist = format!(
-                "The real system may differ from the model. {allowance}, which is a statistical allowance and no proof."
-            );
-            Statement::new("Uncertain", gist)
-        }
+        Evidence::ProvedForModel => Statement::new(
+            "Uncertain",
+            "The real system may differ from the model. The region was kept small enough to allow for that, which is a statistical allowance and no proof.",
+        ),
         Evidence::Sampled => Statement::new(
             "Uncertain",
             "A state between the samples may fail, and the real system may differ from the model.",

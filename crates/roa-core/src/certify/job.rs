@@ -3,7 +3,8 @@
 use super::attraction::{self, Attraction};
 use super::tilt::{Lifting, Tilt};
 use super::{CertifyError, CertifySettings};
-use crate::model::{Region, linearise};
+use crate::evidence::Region;
+use crate::model::linearise;
 use crate::proof::{Ending, Prover};
 use crate::{Dynamics, Evidence, Findings, Model, Observer, Outcome, Progress, Space, Stage};
 use roa_expr::Function;

@@ -117,7 +117,7 @@ impl Data {
             let count = record
                 .last_outside(domain, &self.noise)
                 .map_or(record.smooth.count(), |last| last + 1);
-            states.extend(record.request.iter().flatten());
+            states.extend_from_slice(record.request.as_deref().unwrap_or(record.samples.start()));
             states.extend_from_slice(&record.smooth.states()[..count * domain.dimension()]);
         }
         domain.wrap(&mut states);

@@ -2,7 +2,7 @@
 
 use super::record::Record;
 use super::{Context, PaperVariant, Start, Strategy};
-use crate::model::Region;
+use crate::evidence::Region;
 use crate::{Dynamics, Evidence, Findings, Lyapunov, Model, Stage, Stop, Verdict};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};

@@ -88,8 +88,7 @@ fn proved(Outcome { model, findings }: &Outcome) -> Value {
         Evidence::ProvedForModel => "learned",
         _ => return Value::Null,
     };
-    let level = findings.nominal_level.unwrap_or(model.level());
-    json!({"field": field, "level": level, "boxes": findings.boxes})
+    json!({"field": field, "level": model.level(), "boxes": findings.boxes})
 }
 
 /// What is only as good as the fit.
@@ -97,8 +96,6 @@ fn uncertain(Outcome { model, findings }: &Outcome) -> Value {
     json!(model.dynamics().is_learned().then(|| json!({
         "noise": by_name(model, &findings.noise),
         "equations": findings.equations,
-        "level_before": findings.nominal_level,
-        "level_after": model.level(),
     })))
 }
 

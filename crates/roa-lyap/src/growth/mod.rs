@@ -6,6 +6,7 @@
 
 mod basis;
 mod fit;
+mod loss;
 mod points;
 mod search;
 mod simulation;

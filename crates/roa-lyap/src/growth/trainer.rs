@@ -1,7 +1,8 @@
 //! The families of V that can be trained, behind one interface.
 
 use super::basis::{Basis, term_count};
-use super::fit::{Fit, Loss};
+use super::fit::Fit;
+use super::loss::Loss;
 use super::points::Points;
 use super::survey::Survey;
 use super::system::{Role, System};

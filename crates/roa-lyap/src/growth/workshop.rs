@@ -15,7 +15,7 @@ const DEGREES: [usize; 7] = [2, 4, 6, 8, 12, 16, 20];
 /// A candidate is done when it keeps this much of that level.
 const SETTLED: f64 = 0.998;
 /// The most rounds for one candidate.
-const MAX_ROUNDS: usize = 10;
+const MAX_ROUNDS: usize = 16;
 /// Unless it was asked for alone, a network is tried only when polynomials cover less than this.
 const NEURAL_BELOW: f64 = 0.5;
 

@@ -1,12 +1,10 @@
 //! Multiple shooting: the likelihood of the parameters, linearised about the present field.
-//!
-//! Every segment has a free start. Projecting its rows off the directions that the start can explain
-//! eliminates it (a Schur complement), so only the field's parameters are ever solved for together.
 
 use super::likelihood::Likelihood;
 use super::noise::Noise;
-use super::path::{Follower, Path, Response, multiply};
+use super::path::{Follower, Path};
 use super::pool::Pool;
+use super::segment::{Part, Segment, Shooter};
 use super::window::Window;
 use crate::expansion::Expansion;
 use rayon::prelude::*;
@@ -20,28 +18,6 @@ const PARTS: usize = 4;
 const STRAY: f64 = 8.0;
 /// or by this share of the scale if that is more.
 const LEAST_STRAY: f64 = 0.03;
-
-/// How one segment's start follows from the parameters.
-struct Segment {
-    /// Its first sample in its window.
-    first: usize,
-    /// The best move of its start if the parameters stay.
-    shift: Vec<f64>,
-    /// How much of that each parameter's change takes over.
-    coupling: Matrix,
-}
-
-/// One window's part in a [`Linearised`].
-struct Part {
-    path: Path,
-    segments: Vec<Segment>,
-    /// Its share of the gradient of the log-likelihood.
-    score: Vec<f64>,
-    /// For each state, how far the samples put the start from its request, and the variance of that.
-    offset: Option<Vec<(f64, f64)>>,
-    /// The cost that moving the starts alone would remove.
-    slack: f64,
-}
 
 /// The shooting problem near one field.
 pub(super) struct Linearised {
@@ -155,164 +131,6 @@ impl Linearised {
     /// For each requested start, each state's offset from it and the variance of that.
     pub fn start_offsets(&self) -> Vec<Vec<(f64, f64)>> {
         self.parts.iter().filter_map(|part| part.offset.clone()).collect()
-    }
-}
-
-/// Turns one window's response into rows of the least-squares problem.
-struct Shooter<'a> {
-    pool: &'a Pool,
-    noise: &'a Noise,
-    window: &'a Window<'a>,
-    response: &'a Response,
-    /// The pool's columns at the response's nodes.
-    features: &'a [f64],
-}
-
-impl Shooter<'_> {
-    /// Appends the window's rows, with the starts eliminated.
-    #[inline(always)]
-    fn part(&self, path: Path, rows: &mut Vec<f64>) -> Part {
-        let (dimension, size) = (self.pool.frame.dimension(), self.pool.parameters());
-        let mut part =
-            Part { path, segments: Vec::new(), score: vec![0.0; size], offset: None, slack: 0.0 };
-        // Row i holds the derivative of state i by each parameter, and then by the segment's start.
-        let stride = size + dimension;
-        let (mut sensitivity, mut spare) =
-            (vec![0.0; dimension * stride], vec![0.0; dimension * stride]);
-        let (mut by_start, mut residuals) = (Vec::new(), Vec::new());
-        let (mut first, mut step) = (0, 0);
-        for at in 0..self.window.times.len() {
-            if part.path.steps[at] == 0 {
-                first = at;
-                sensitivity.fill(0.0);
-                (0..dimension).for_each(|state| sensitivity[state * stride + size + state] = 1.0);
-            }
-            for _ in 0..part.path.steps[at] {
-                self.propagate(step, &sensitivity, &mut spare);
-                std::mem::swap(&mut sensitivity, &mut spare);
-                step += 1;
-            }
-            for (state, row) in sensitivity
-                .chunks_exact(stride)
-                .enumerate()
-                .filter(|(state, _)| self.window.measured[*state])
-            {
-                let residual = self.window.samples[at * dimension + state]
-                    - part.path.states[at * dimension + state];
-                let weight = self.noise.weight(state, residual);
-                rows.extend(row[..size].iter().map(|entry| weight * entry));
-                by_start.extend(row[size..].iter().map(|entry| weight * entry));
-                residuals.push(weight * residual);
-            }
-            if part.path.steps.get(at + 1).is_none_or(|&steps| steps == 0) {
-                self.eliminate(
-                    first,
-                    rows,
-                    std::mem::take(&mut by_start),
-                    std::mem::take(&mut residuals),
-                    &mut part,
-                );
-            }
-        }
-        part
-    }
-
-    /// Carries the sensitivities over one step. The features' forcing is summed by Simpson's rule.
-    #[inline(always)]
-    fn propagate(&self, step: usize, before: &[f64], after: &mut [f64]) {
-        let (dimension, columns) = (self.pool.frame.dimension(), self.pool.columns());
-        let (whole, half) = self.response.transitions[step * 2 * dimension * dimension..]
-            .split_at(dimension * dimension);
-        let nodes: [&[f64]; 3] =
-            std::array::from_fn(|node| &self.features[(3 * step + node) * columns..][..columns]);
-        multiply(whole, before, dimension, after);
-        for (state, row) in after.chunks_exact_mut(before.len() / dimension).enumerate() {
-            for (block, &(driven, size)) in row.chunks_exact_mut(columns).zip(&self.pool.rates) {
-                let unit = size * self.response.lengths[step] / 6.0;
-                let entry = state * dimension + driven;
-                let [a, b, c] = [
-                    unit * whole[entry],
-                    4.0 * unit * half[entry],
-                    unit * f64::from(state == driven),
-                ];
-                for (column, entry) in block.iter_mut().enumerate() {
-                    *entry += a * nodes[0][column] + b * nodes[1][column] + c * nodes[2][column];
-                }
-            }
-        }
-    }
-
-    /// Projects the last rows, those of the segment that began at `first`, off its start's directions.
-    #[inline(always)]
-    fn eliminate(
-        &self,
-        first: usize,
-        rows: &mut Vec<f64>,
-        mut by_start: Vec<f64>,
-        mut residuals: Vec<f64>,
-        part: &mut Part,
-    ) {
-        let (scales, size) = (&self.pool.frame.scales, self.pool.parameters());
-        let dimension = scales.len();
-        let mut add_prior = |by_start: &mut Vec<f64>,
-                             residuals: &mut Vec<f64>,
-                             state: usize,
-                             deviation: f64,
-                             offset: f64| {
-            rows.resize(rows.len() + size, 0.0);
-            by_start.extend((0..dimension).map(|other| f64::from(other == state) / deviation));
-            residuals.push(offset / deviation);
-        };
-        let solve = |by_start: &[f64], residuals: &[f64]| {
-            let design = Matrix::new(residuals.len(), dimension, by_start.to_vec());
-            let covariance = design
-                .transposed_times(&design)
-                .cholesky()
-                .map_or(Matrix::zeros(dimension, dimension), |factors| factors.inverse());
-            (covariance.apply(&design.transpose().apply(residuals)), covariance, design)
-        };
-        // A state that was not measured may not show in a short segment at all.
-        for state in (0..dimension).filter(|&state| !self.window.measured[state]) {
-            add_prior(&mut by_start, &mut residuals, state, scales[state], 0.0);
-        }
-        if let Some(request) = self.window.request.filter(|_| first == 0) {
-            let (shift, covariance, _) = solve(&by_start, &residuals);
-            let gap = |state: usize| request[state] - part.path.states[state];
-            part.offset = Some(
-                (0..dimension)
-                    .map(|state| (shift[state] - gap(state), covariance[(state, state)]))
-                    .collect(),
-            );
-            (0..dimension).for_each(|state| {
-                add_prior(
-                    &mut by_start,
-                    &mut residuals,
-                    state,
-                    self.noise.misses[state],
-                    gap(state),
-                )
-            });
-        }
-
-        let (shift, covariance, design) = solve(&by_start, &residuals);
-        let own = rows.len() - residuals.len() * size;
-        let mut shared = Matrix::zeros(dimension, size);
-        for (row, weights) in rows[own..].chunks_exact(size).zip(by_start.chunks_exact(dimension)) {
-            for (state, weight) in weights.iter().enumerate() {
-                add_scaled(shared.row_mut(state), *weight, row);
-            }
-        }
-        let coupling = &covariance * &shared;
-        for ((row, weights), residual) in
-            rows[own..].chunks_exact_mut(size).zip(by_start.chunks_exact(dimension)).zip(&residuals)
-        {
-            for (state, weight) in weights.iter().enumerate() {
-                add_scaled(row, -weight, coupling.row(state));
-            }
-            add_scaled(&mut part.score, *residual, row);
-        }
-        part.slack += dot(&design.apply(&shift), &residuals);
-        part.segments.push(Segment { first, shift, coupling });
     }
 }
 

@@ -2,13 +2,13 @@
 
 use super::belief::Belief;
 use super::ending::Approach;
+use crate::evidence::Region;
 use crate::learn::Context;
 use crate::learn::record::Record;
 use crate::learn::verdict::distance_from;
-use crate::model::Region;
 use crate::proof::{Ending, InnerLevel, Prover};
 use crate::{Evidence, Findings};
-use roa_lyap::growth::{Candidate, Checker, Family, Growth, System, sampled_level};
+use roa_lyap::growth::{Candidate, Family, Growth, System};
 use std::ops::ControlFlow;
 
 /// With more states than this, only quadratics can be proved.
@@ -143,17 +143,6 @@ impl<'a> Claimant<'a> {
                 continue;
             };
             findings.boxes = prover.boxes_for(level);
-            if observer("proving without the allowance").is_continue() {
-                let exact = System { uncertainty: None, excluded: &[], ..system.clone() };
-                let ceiling =
-                    sampled_level(&exact, &lyapunov, growth.seed).min(lyapunov.highest_level());
-                findings.nominal_level = Some(
-                    prover
-                        .check(&lyapunov, ceiling)
-                        .level
-                        .map_or(level, |nominal| nominal.max(level)),
-                );
-            }
             return Ok(prover.region(lyapunov, level, Evidence::ProvedForModel));
         }
         Err(if any_stable {

@@ -10,7 +10,7 @@ mod opening;
 
 use super::record::Record;
 use super::{Context, Start, Strategy};
-use crate::model::Region;
+use crate::evidence::Region;
 use crate::statistics::median;
 use crate::{Dynamics, Evidence, Findings, HeldOut, Model, Stage, Stop, Verdict};
 use belief::Belief;
@@ -20,7 +20,7 @@ use roa_ode::IdentifyError;
 
 /// Each stage adds this share of the runs so far, so the number of fits grows only with their logarithm.
 const STAGE_GROWTH: f64 = 0.25;
-/// Learning ends when two stages in a row add less than this share to the region and to the data's reach,
+/// Learning ends when two stages together add less than this share to the region and to the data's reach,
 const LEAST_GAIN: f64 = 0.005;
 /// and the field's doubt over the data is below this share of its size.
 const ENOUGH_PRECISION: f64 = 0.005;
@@ -223,7 +223,7 @@ impl Cautious {
     fn has_converged(&self, context: &Context, belief: &Belief) -> bool {
         let [.., before, _, now] = self.history[..] else { return false };
         let stalled = now[0] > 0.0
-            && (0..2).all(|measure| now[measure] < (1.0 + 2.0 * LEAST_GAIN) * before[measure]);
+            && (0..2).all(|measure| now[measure] < (1.0 + LEAST_GAIN) * before[measure]);
         let starts: Vec<f64> =
             context.data.newest().flat_map(|(record, _)| record.smooth.start()).copied().collect();
         let dimension = belief.scales.len();
