@@ -137,3 +137,26 @@ fn a_cancelled_job_still_proves_something() {
     assert_eq!(model.evidence(), Evidence::Proved);
     assert!(system.coverage(&model, 100.0) > 0.0);
 }
+
+#[test]
+fn a_period_that_the_equations_lack_makes_nothing_safe() {
+    let system =
+        System::new(&["-x + x^3/4"], &[[-PI, PI]]).with(0, |state| state.period = Some(TAU));
+    let Outcome { model, findings } = run(&system, &CertifySettings::default());
+    assert_eq!(model.contains(&[1.9, 1.0 + TAU]), [true, false]);
+    assert!(findings.notes[0].contains("do not repeat"));
+}
+
+#[test]
+fn an_equilibrium_on_a_face_needs_the_flow_to_keep_to_it() {
+    let ranges = [[0.0, 2.0], [-1.0, 1.0]];
+    let on_face =
+        |rates| System::new(rates, &ranges).with(0, |state| state.equilibrium = Some(0.0));
+    let kept = on_face(&["-x + x^2", "-y"]);
+    assert!(kept.coverage(&proved(&kept, &CertifySettings::default()), 100.0) > 0.95);
+    let crossed = run(&on_face(&["y", "-x - y"]), &CertifySettings::default());
+    assert!(
+        crossed.model.evidence() == Evidence::None
+            && crossed.findings.reason.unwrap().contains("Widen")
+    );
+}

@@ -91,3 +91,27 @@ fn a_log_of_another_system_is_named() {
     );
     assert!((model.rates(&[1.0, 0.0])[1] + 1.0).abs() < 0.01);
 }
+
+#[test]
+fn one_log_that_stops_dead_does_not_show_convergence() {
+    let system = pendulum("-x - 0.1*y - 0.05*tanh(y/1e-6)");
+    let rig = Simulator::new(system.field(), system.space.domain().clone(), &[]);
+    let run =
+        rig.run(&Experiment { start: vec![1.9, 0.0], dt: 0.05, horizon: 50.0, seed: 0 }).unwrap();
+    let counts = run.states().iter().map(|value| (1e3 * value).round() / 1e3).collect();
+    let model = learn(
+        &system,
+        [Observation::log(
+            "encoder".into(),
+            Trajectory::new(run.times().to_vec(), counts).unwrap(),
+        )],
+    )
+    .model;
+    // Friction can hold it anywhere within 0.05 of zero.
+    assert!(
+        model
+            .values(&[-0.05, 0.0, 0.05, 0.0])
+            .iter()
+            .all(|&value| value <= model.target_level().unwrap())
+    );
+}

@@ -64,6 +64,18 @@ pub(super) fn judge<'a>(
     };
     let typical = pace(&sphere(1.0), 1.0);
 
+    let on_face = domain.axes().iter().zip(equilibrium).any(|(axis, at)| {
+        !axis.periodic && (at - axis.low).min(axis.high - at) <= 1e-9 * axis.width()
+    });
+    if on_face && linear.is_some_and(Linearisation::is_stable) {
+        let centre = ball.with_level(1e-8 * ball.level());
+        let rollouts =
+            Rollouts { tolerance: 1e-10, ..Rollouts::new(domain, &centre, 100.0 / typical) };
+        if rollouts.run(field, &sphere(0.01)).iter().any(|rollout| rollout.fate == Fate::Escaped) {
+            return Attraction::None("The equilibrium lies on an end of a range, and runs from close by cross that end. Widen the range.".to_owned());
+        }
+    }
+
     if let Some(linear) = linear {
         if linear.decay_rate() > NEGLIGIBLE * typical
             && let Some(system) = System::new(field, domain, linear)

@@ -3,6 +3,7 @@
 mod attraction;
 mod control;
 mod job;
+mod periods;
 mod tilt;
 
 use crate::{Dynamics, EquationError, Equations, FunctionField, Observer, Outcome, Space};
@@ -61,20 +62,25 @@ pub fn certify(
     settings: &CertifySettings,
     observer: &dyn Observer,
 ) -> Result<Outcome, CertifyError> {
-    if !equations.inputs.is_empty() {
-        return control::certify(space, equations, Controllers::All, settings, observer);
-    }
     let function = equations.function(space)?;
-    let field = FunctionField(function.clone());
-    Job {
-        space,
-        field: &field,
-        function: Some(&function),
-        dynamics: Dynamics::Equations(equations.clone()),
-        settings,
-        observer,
-    }
-    .run()
+    let (space, notes) = periods::confirmed(space, &function);
+    let mut outcome = if equations.inputs.is_empty() {
+        let (field, dynamics) =
+            (FunctionField(function.clone()), Dynamics::Equations(equations.clone()));
+        Job {
+            space: &space,
+            field: &field,
+            function: Some(&function),
+            dynamics,
+            settings,
+            observer,
+        }
+        .run()?
+    } else {
+        control::certify(&space, equations, Controllers::All, settings, observer)?
+    };
+    outcome.findings.notes.extend(notes);
+    Ok(outcome)
 }
 
 /// The same with no controller but the LQR for Q = I and R = I, clipped to the limits.

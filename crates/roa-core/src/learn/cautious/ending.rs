@@ -46,7 +46,12 @@ impl Approach {
         let stalled = records
             .iter()
             .filter(|record| remaining(record) > floor && has_stalled(belief, record, floor));
-        let stalled: Vec<f64> = stalled.flat_map(|record| record.tail(0.1)).copied().collect();
+        let frozen = records
+            .iter()
+            .filter_map(|record| last_motion(record))
+            .filter(|states| distance_from(domain, states, equilibrium) > floor);
+        let stalled: Vec<f64> =
+            stalled.map(|record| record.tail(0.1)).chain(frozen).flatten().copied().collect();
 
         let states = records
             .iter()
@@ -91,6 +96,20 @@ impl Approach {
         belief.domain.wrap(&mut nearest);
         InnerSet { held, nearest }
     }
+}
+
+/// The last tenth of the motion of a run whose readings then freeze. Smooth decay never stops dead, so
+/// the rig has stuck, and could have done so anywhere in that last swing.
+fn last_motion(record: &Record) -> Option<&[f64]> {
+    /// Fewer equal readings than this are a turning point.
+    const FROZEN: usize = 20;
+    let (samples, dimension) = (&record.samples, record.samples.dimension());
+    let differs = |&at: &usize| {
+        (0..dimension).any(|i| record.measured[i] && samples.state(at)[i] != samples.end()[i])
+    };
+    let stop =
+        (0..samples.count()).rfind(differs).filter(|stop| stop + FROZEN < samples.count())?;
+    Some(&record.smooth.states()[(stop - stop / 10) * dimension..(stop + 1) * dimension])
 }
 
 /// Whether a run that came most of the way in then stopped closing in, though the field says it should go on.
