@@ -5,6 +5,7 @@ Each round's target shape is the last round's V.
 """
 
 import json
+import logging
 import sys
 import time
 from collections.abc import Callable
@@ -89,6 +90,7 @@ class Iteration:
 def main() -> None:
     """Runs the iteration until it stalls."""
     gamma = json.load(sys.stdin)["gamma"]
+    logging.getLogger("drake").setLevel(logging.ERROR)
     clock = time.perf_counter()
     iteration = Iteration(gamma)
     matrix = solve_continuous_lyapunov(np.array([[0.0, 1.0], [-1.0, -gamma]]), -np.eye(2))

@@ -90,7 +90,7 @@ fn trial_units(coordinates: &Matrix) -> Vec<Unit> {
                 bias,
             })
         };
-        for span in [1.5, 2.7, 4.5] {
+        for span in [1.5, 2.7, 4.5, 6.5, 9.0] {
             [0.0, 0.8, 1.6, 2.4].into_iter().for_each(|bias| offer(Shape::Sine, span, bias));
         }
         for (span, bias) in
