@@ -44,10 +44,8 @@ pub(super) fn offers(frame: &Frame, slopes: &Slopes) -> Vec<(usize, Unit)> {
     let of_state = |state: usize| {
         let targets = slopes.targets(frame.dimension(), state, slopes.pace * frame.scales[state]);
         // Slopes are too rough to tell a sine from a saturation and a power, so sines get a search of their own.
-        let mut units = pursuit.explain(&targets, true).unwrap_or_default();
-        let mixed = pursuit.explain(&targets, false).unwrap_or_default();
-        units.extend(mixed.into_iter().filter(|unit| !units.contains(unit)).collect::<Vec<_>>());
-        units.into_iter().map(move |unit| (state, unit))
+        let units = [true, false].map(|sines| pursuit.explain(&targets, sines).unwrap_or_default());
+        units.into_iter().flatten().map(move |unit| (state, unit))
     };
     frame.unknown().into_par_iter().flat_map_iter(of_state).collect()
 }
@@ -170,10 +168,11 @@ fn regularised_gram(design: &Matrix) -> Matrix {
 }
 
 impl Pursuit {
-    fn explain(&self, targets: &[f64], sines_only: bool) -> Option<Vec<Unit>> {
+    /// The units of a greedy fit by sines alone, or else by saturations and powers.
+    fn explain(&self, targets: &[f64], sines: bool) -> Option<Vec<Unit>> {
         let mut now = self.fit(self.affine.clone(), Vec::new(), targets)?;
         for _ in 0..MOST_TERMS {
-            let with_power = now.best_row(&self.curved, |_| !sines_only).and_then(|row| {
+            let with_power = now.best_row(&self.curved, |_| !sines).and_then(|row| {
                 self.tune(
                     self.fit(
                         [now.fixed.clone(), vec![self.curved.row(row).to_vec()]].concat(),
@@ -195,8 +194,8 @@ impl Pursuit {
                     now.best_row(&self.profiles, |row| self.trials[row].shape == shape)
                         .map(|row| self.trials[row].clone())
                 };
-                options.push(trial(Shape::Sine).and_then(with_unit));
-                if !sines_only && let Some(soft) = trial(Shape::Tanh) {
+                options.push(sines.then(|| trial(Shape::Sine)).flatten().and_then(with_unit));
+                if !sines && let Some(soft) = trial(Shape::Tanh) {
                     // A controller's saturation takes in every state.
                     let dense = Unit {
                         direction: soft.direction.iter().map(|part| part + 1e-9).collect(),
