@@ -21,7 +21,7 @@ def fault_on(time: float) -> State:
 
 
 def recovers(delta: float, omega: float) -> bool:
-    """Whether the rotor stays short of the unstable angle for five seconds, by the midpoint rule."""
+    """Whether the rotor stays short of the unstable angle for 5 s, by the midpoint rule."""
 
     def acceleration(delta: float, omega: float) -> float:
         return (PM - PMAX * math.sin(delta) - D * omega) / M

@@ -33,12 +33,16 @@ def main() -> None:
             b = rate(x + 0.5 * h * a[0], y + 0.5 * h * a[1])
             c = rate(x + 0.5 * h * b[0], y + 0.5 * h * b[1])
             d = rate(x + h * c[0], y + h * c[1])
-            return x + h / 6 * (a[0] + 2 * (b[0] + c[0]) + d[0]), y + h / 6 * (a[1] + 2 * (b[1] + c[1]) + d[1])
+            return x + h / 6 * (a[0] + 2 * (b[0] + c[0]) + d[0]), y + h / 6 * (
+                a[1] + 2 * (b[1] + c[1]) + d[1]
+            )
 
         return jnp.stack(jax.lax.fori_loop(0, steps, step, (x, y)))
 
     def error(steps: int) -> float:
-        return float(jnp.sqrt(jnp.mean(jnp.sum((follow(starts[0], starts[1], steps) - ends) ** 2, axis=0))))
+        return float(
+            jnp.sqrt(jnp.mean(jnp.sum((follow(starts[0], starts[1], steps) - ends) ** 2, axis=0)))
+        )
 
     steps = 8
     while not error(steps) <= request["error"]:

@@ -17,7 +17,10 @@ THRESHOLDS = [0.0, 0.01, 0.05, 0.2]
 
 
 def best_error(
-    times: NDArray[np.float64], runs: list[NDArray[np.float64]], probes: NDArray[np.float64], rates: NDArray[np.float64]
+    times: NDArray[np.float64],
+    runs: list[NDArray[np.float64]],
+    probes: NDArray[np.float64],
+    rates: NDArray[np.float64],
 ) -> float:
     """The lowest mean squared error of the rates at the probes."""
     features = np.asarray(pysindy.PolynomialLibrary(degree=3).fit_transform(probes))
@@ -47,7 +50,14 @@ def main() -> None:
         times = np.array(job["times"])
         runs = [np.reshape(run, (len(times), -1)) for run in job["runs"]]
         shape = (-1, runs[0].shape[1])
-        errors.append(best_error(times, runs, np.reshape(request["probes"], shape), np.reshape(request["rates"], shape)))
+        errors.append(
+            best_error(
+                times,
+                runs,
+                np.reshape(request["probes"], shape),
+                np.reshape(request["rates"], shape),
+            )
+        )
     json.dump({"mse": errors}, sys.stdout)
 
 

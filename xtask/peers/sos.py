@@ -63,7 +63,9 @@ class Iteration:
 
     def falls(self, problem: Any, value: Any, multiplier: Any, level: float) -> None:
         """Requires `value` to fall wherever it is at most `level`."""
-        rate = sum(value.Differentiate(state) * part for state, part in zip(STATE, self.field, strict=True))
+        rate = sum(
+            value.Differentiate(state) * part for state, part in zip(STATE, self.field, strict=True)
+        )
         problem.AddSosConstraint(-rate - FLOOR + multiplier * (value - level))
 
     def level(self, value: Any, low: float, high: float) -> tuple[float, Any]:

@@ -49,23 +49,17 @@ def weights(widths: list[int]) -> list[Any]:
     """Each layer's matrix and then its biases."""
     rng = np.random.default_rng(1)
     shapes = [shape for pair in pairwise(widths) for shape in (pair, pair[1:])]
-    return [
-        rng.normal(0, shape[0] ** -0.5, shape).astype(np.float32) for shape in shapes
-    ]
+    return [rng.normal(0, shape[0] ** -0.5, shape).astype(np.float32) for shape in shapes]
 
 
-def network(
-    xp: Any, parameters: list[Any], value: Any, tangent: Any = None
-) -> tuple[Any, Any]:
+def network(xp: Any, parameters: list[Any], value: Any, tangent: Any = None) -> tuple[Any, Any]:
     """The output and its tangent. Carrying that by hand spares the peers a second-order pass."""
     for matrix, biases in zip(parameters[:-2:2], parameters[1:-2:2], strict=True):
         value = xp.tanh(value @ matrix + biases)
         if tangent is not None:
             tangent = (1 - value * value) * (tangent @ matrix)
     last, bias = parameters[-2:]
-    return (value @ last + bias)[:, 0], None if tangent is None else (tangent @ last)[
-        :, 0
-    ]
+    return (value @ last + bias)[:, 0], None if tangent is None else (tangent @ last)[:, 0]
 
 
 def loss(xp: Any, parameters: list[Any], columns: list[Any]) -> Any:
@@ -92,14 +86,10 @@ def jax_step(widths: list[int]) -> tuple[Step, Step]:
         parameters, means, variances, count = state
         gradients = jax.grad(lambda p: loss(jnp, p, columns))(parameters)
         means = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, means, gradients)
-        variances = jax.tree.map(
-            lambda v, g: 0.999 * v + 0.001 * g * g, variances, gradients
-        )
+        variances = jax.tree.map(lambda v, g: 0.999 * v + 0.001 * g * g, variances, gradients)
 
         def move(p: Any, m: Any, v: Any) -> Any:
-            return p - RATE * m / (1 - 0.9**count) / (
-                jnp.sqrt(v / (1 - 0.999**count)) + 1e-8
-            )
+            return p - RATE * m / (1 - 0.9**count) / (jnp.sqrt(v / (1 - 0.999**count)) + 1e-8)
 
         return (
             jax.tree.map(move, parameters, means, variances),
@@ -141,9 +131,7 @@ def torch_step(widths: list[int]) -> tuple[Step, Step]:
     return step, lambda: None
 
 
-def measure(
-    step: Step, wait: Step, rounds: int = 10, steps: int = 20
-) -> dict[str, float]:
+def measure(step: Step, wait: Step, rounds: int = 10, steps: int = 20) -> dict[str, float]:
     """Microseconds of a step. The first round warms up and is left out."""
     times = []
     for _ in range(rounds + 1):
@@ -163,9 +151,7 @@ def main() -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     peers = {"jax": jax_step, "pytorch": torch_step}
     results = {
-        "-".join(map(str, widths)): {
-            name: measure(*peer(widths)) for name, peer in peers.items()
-        }
+        "-".join(map(str, widths)): {name: measure(*peer(widths)) for name, peer in peers.items()}
         for widths in SHAPES
     }
     print(json.dumps(results))

@@ -53,6 +53,22 @@ impl Unit {
         moved
     }
 
+    /// The hard limit that looks most like a soft one, or the other way round. Only shooting can tell them apart.
+    pub fn twin(&self) -> Option<Self> {
+        /// clip(z) is closest to tanh of this many times z.
+        const STEEPER: f64 = 1.3;
+        let (shape, factor) = match self.shape {
+            Shape::Sine => return None,
+            Shape::Tanh => (Shape::Clip, STEEPER.recip()),
+            Shape::Clip => (Shape::Tanh, STEEPER),
+        };
+        Some(Self {
+            shape,
+            direction: self.direction.iter().map(|part| factor * part).collect(),
+            bias: factor * self.bias,
+        })
+    }
+
     /// The unit less its value at the centre, so that it does not move the equilibrium.
     fn term<'g>(&self, graph: &'g Graph, coordinates: &[Term<'g>]) -> Term<'g> {
         let z = self.argument(graph, coordinates);

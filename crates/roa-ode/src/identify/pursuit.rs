@@ -45,7 +45,8 @@ pub(super) fn offers(frame: &Frame, slopes: &Slopes) -> Vec<(usize, Unit)> {
         let targets = slopes.targets(frame.dimension(), state, slopes.pace * frame.scales[state]);
         // Slopes are too rough to tell a sine from a saturation and a power, so sines get a search of their own.
         let units = [true, false].map(|sines| pursuit.explain(&targets, sines).unwrap_or_default());
-        units.into_iter().flatten().map(move |unit| (state, unit))
+        let with_twin = |unit: Unit| unit.twin().into_iter().chain([unit]);
+        units.into_iter().flatten().flat_map(with_twin).map(move |unit| (state, unit))
     };
     frame.unknown().into_par_iter().flat_map_iter(of_state).collect()
 }
