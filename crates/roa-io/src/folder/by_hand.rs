@@ -81,16 +81,6 @@ impl Folder {
         session.add(readings, observer)
     }
 
-    /// [`Self::add`], for runs in memory.
-    pub fn add_runs(
-        &self,
-        problem: Option<&Problem>,
-        runs: Vec<Observation>,
-        observer: &dyn Observer,
-    ) -> Result<Finished, Error> {
-        Session::reopen(&self.root, problem, observer)?.add(Readings::from_memory(runs), observer)
-    }
-
     /// Takes runs out of the result and keeps them under `voided/`, or with `undo` puts them back.
     ///
     /// A run is given by its number, its name, or the file that it was added from.

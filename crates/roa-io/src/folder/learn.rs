@@ -97,17 +97,6 @@ impl Folder {
         self.learn_from(problem, settings, Readings::from_data(problem, data)?, observer)
     }
 
-    /// Learns from runs in memory, with no new experiments.
-    pub fn learn_from_runs(
-        &self,
-        problem: &Problem,
-        settings: &LearnSettings,
-        runs: Vec<Observation>,
-        observer: &dyn Observer,
-    ) -> Result<Finished, Error> {
-        self.learn_from(problem, settings, Readings::from_memory(runs), observer)
-    }
-
     /// Saves a result that was found without a folder, with the runs that it was learned from.
     pub fn save(
         &self,

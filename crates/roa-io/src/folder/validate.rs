@@ -150,16 +150,6 @@ impl Folder {
         self.validate_on(&model, &hash, Readings::from_files(&problem, paths)?)
     }
 
-    /// [`Self::validate_logs`], for runs in memory.
-    pub fn validate_runs(
-        &self,
-        runs: Vec<Observation>,
-        observer: &dyn Observer,
-    ) -> Result<Validated, Error> {
-        let (_lock, model, _, hash) = self.under_test(observer)?;
-        self.validate_on(&model, &hash, Readings::from_memory(runs))
-    }
-
     fn validate_on(
         &self,
         model: &Model,
