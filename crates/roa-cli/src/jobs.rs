@@ -89,7 +89,7 @@ pub fn void(dir: &Path, runs: &[String], undo: bool) -> Passed {
 }
 
 fn show(folder: &Folder, Finished { outcome, messages, .. }: Finished) -> Passed {
-    messages.iter().for_each(tell);
+    messages.iter().chain(&outcome.findings.notes).for_each(tell);
     print(roa_report::answer(&outcome))?;
     print(format_args!("Report: {}", folder.report_path().display()))?;
     Ok(outcome.model.evidence() != Evidence::None)

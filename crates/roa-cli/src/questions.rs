@@ -26,8 +26,11 @@ fn open(dir: &Path) -> anyhow::Result<(Folder, Model)> {
 pub fn verify(dir: &Path) -> Passed {
     let (_, model) = open(dir)?;
     let verification = watch(|observer| model.verify(observer));
-    let field =
-        if model.evidence() == Evidence::Proved { "stored equations" } else { "learned dynamics" };
+    let field = if model.evidence() == Evidence::Proved {
+        "stored equations"
+    } else {
+        "learned dynamics; the allowance for their uncertainty is not checked again"
+    };
     print(match &verification {
         Verification::Proved { boxes } => {
             format!(
@@ -85,7 +88,10 @@ pub fn predict(Predict { dir, from, dt, horizon }: Predict) -> Passed {
     if model.rate_function().is_none() {
         tell("The model has no dynamics: its runs were too few to fit any.");
     } else if run.ending == Ending::Diverged {
-        tell(format_args!("The prediction blows up after t = {}.", run.trajectory.duration()));
+        tell(format_args!(
+            "The prediction blows up, or its rates are undefined, after t = {}.",
+            run.trajectory.duration()
+        ));
     } else if let Some((time, _)) =
         run.trajectory.samples().find(|(_, state)| !model.domain().contains(state))
         && model.dynamics().is_learned()

@@ -255,6 +255,14 @@ impl Model {
             _ => return Err(format!("The evidence is `{evidence}`, which claims no proof.")),
         }
         let field = self.rate_function().ok_or("The model holds no equations.")?;
+        if let Some(Ok(rates)) =
+            self.dynamics().equations().map(|equations| equations.function(self.space()))
+            && crate::certify::periods::confirmed(self.space(), &rates).0 != *self.space()
+        {
+            return Err(
+                "The equations do not repeat in a period that the model gives a state.".to_owned()
+            );
+        }
         let goal = match (self.target_level(), self.core()) {
             (Some(inner), _) => Goal::InnerLevel(inner),
             (None, Some(core)) => Goal::Equilibrium(Quadratic {

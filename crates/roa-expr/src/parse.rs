@@ -197,6 +197,10 @@ impl<'g, 't> Parser<'g, 't> {
             if find(&FUNCTIONS, name).is_some() {
                 return self.fault(token, format!("`{name}` is a function: write `{name}(...)`"));
             }
+            if matches!(name, "t" | "time") {
+                return self
+                    .fault(token, format!("unknown name `{name}`: a rate cannot depend on time"));
+            }
             let known = self.scope.keys().map(String::as_str).chain(["pi"]);
             self.fault(token, format!("unknown name `{name}`{}", suggestion(name, known)))
         })
@@ -207,6 +211,10 @@ impl<'g, 't> Parser<'g, 't> {
         let Some(function) = find(&FUNCTIONS, name) else {
             let message = if self.value(token).is_ok() {
                 format!("`{name}` is not a function; to multiply, write `{name}*(...)`")
+            } else if matches!(name, "sign" | "sgn") {
+                format!(
+                    "`{name}` jumps, and a rate must be continuous: use a steep tanh, such as `tanh(v/0.01)`"
+                )
             } else {
                 let known = FUNCTIONS.iter().map(|entry| entry.0);
                 format!("unknown function `{name}`{}", suggestion(name, known))

@@ -13,6 +13,9 @@ const OUTPUT_BYTES: [f64; 2] = [128e6, 2e9];
 /// Room for each number of a long run, with columns to spare.
 const BYTES_PER_NUMBER: f64 = 100.0;
 
+/// A run this many times as long as was asked for is on another clock.
+const LONGEST_OVERRUN: f64 = 20.0;
+
 /// A program that is started without a shell, once for each experiment.
 #[derive(Debug, Clone)]
 pub struct Command {
@@ -51,7 +54,10 @@ impl Command {
         let output = match process::run(command, format!("{request}\n"), &limits) {
             Ok(output) => output,
             Err(error) => {
-                return fatal(format!("cannot run `{}`: {error}", self.program.display()));
+                let is_here = std::path::Path::new(&self.program).is_file();
+                let hint =
+                    if is_here { "; put its interpreter, such as python3, before it" } else { "" };
+                return fatal(format!("cannot run `{}`: {error}{hint}", self.program.display()));
             }
         };
         let explain = |cause: String| {
@@ -72,15 +78,28 @@ impl Command {
             Ending::Exited(status) if !status.success() => {
                 failed(format!("the simulator ended with {status}"))
             }
-            Ending::Exited(_) => match self.read(&output.stdout) {
+            Ending::Exited(_) => match self.read(&output.stdout, *horizon + *dt) {
                 Ok(samples) => Some(Ok(samples)),
-                Err(error) => fatal(explain(error.to_string())),
+                Err(error) => fatal(explain(error)),
             },
         }
     }
 
-    fn read(&self, output: &[u8]) -> Result<Samples, LogError> {
-        Samples::from_table(&Table::parse("the simulator's output", output)?, &self.layout)
+    /// The run in `output`, which was asked to end by `end`.
+    fn read(&self, output: &[u8], end: f64) -> Result<Samples, String> {
+        let expected = |error: LogError| {
+            let names: Vec<&str> = self.layout.states.iter().map(|state| &state.name[..]).collect();
+            format!("{error}\nIt should print CSV under the header t,{}", names.join(","))
+        };
+        let table = Table::parse("the simulator's output", output).map_err(expected)?;
+        let samples = Samples::from_table(&table, &self.layout).map_err(expected)?;
+        let duration = samples.trajectory.duration();
+        if duration > LONGEST_OVERRUN * end {
+            return Err(format!(
+                "the simulator's times span {duration}, far past the horizon: are they in the unit of `dt`?"
+            ));
+        }
+        Ok(samples)
     }
 }
 

@@ -160,3 +160,12 @@ fn an_equilibrium_on_a_face_needs_the_flow_to_keep_to_it() {
             && crossed.findings.reason.unwrap().contains("Widen")
     );
 }
+
+#[test]
+fn square_roots_and_tangent_corners_cost_only_their_surroundings() {
+    for low in [0.0, 0.01] {
+        let tanks = System::new(&["0.5 - sqrt(x)", "sqrt(x) - sqrt(y)"], &[[low, 2.0]; 2]);
+        let coverage = tanks.coverage(&proved(&tanks, &CertifySettings::default()), 200.0);
+        assert!(coverage > 0.9, "{coverage} from {low}");
+    }
+}

@@ -34,7 +34,7 @@ fn walled() -> Value {
 
 /// The same with V = x², in the coordinate 2x.
 fn tilted() -> Value {
-    let frame = json!({ "centre": [0.0], "rows": [[2.0]] });
+    let frame = json!({ "centre": [0.0], "rows": [[2.0]], "bends": [] });
     let inner = json!({ "quadratic": { "centre": [0.0], "matrix": [0.25] } });
     edit(cubic(), "/lyapunov", json!({ "tilted": { "frame": frame, "inner": inner } }))
 }
@@ -109,4 +109,16 @@ fn an_equilibrium_on_an_invariant_face_is_proved() {
     let model = certify(&space, &equations, &CertifySettings::default(), &()).unwrap().model;
     assert!(matches!(model.verify(&()), Verification::Proved { .. }));
     assert_eq!(model.contains(&[-1e-9, 0.0, 0.99, 1.0]), [false, true, true, false]);
+}
+
+#[test]
+fn a_period_that_the_equations_lack_is_not_proved() {
+    assert!(
+        proved(&edit(
+            cubic(),
+            "/states/0",
+            json!({ "name": "x", "range": [-0.5, 0.5], "period": 1.0 })
+        ))
+        .is_none()
+    );
 }

@@ -98,3 +98,12 @@ fn it_stops_when_more_runs_no_longer_help_and_keeps_to_the_starts_allowed() {
     assert!(findings.runs.iter().all(|run| run.trajectory.as_ref().unwrap().start()[0] > -0.505));
     assert_eq!(model.contains(&[-0.6, -0.45, 0.9]), [false, true, true]);
 }
+
+#[test]
+fn an_unstable_guess_is_not_answered_with_another_equilibriums_region() {
+    let system =
+        System::new(&["x - x^3"], &[[-2.0, 2.0]]).with(0, |state| state.equilibrium = Some(0.0));
+    let Outcome { model, findings } = learn(&system, 0.01, settings(10));
+    assert!(model.evidence() == Evidence::None && model.equilibrium()[0].abs() < 0.05);
+    assert!(findings.reason.unwrap().contains("come to rest at"));
+}

@@ -3,7 +3,7 @@
 mod attraction;
 mod control;
 mod job;
-mod periods;
+pub(crate) mod periods;
 mod tilt;
 
 use crate::{Dynamics, EquationError, Equations, FunctionField, Observer, Outcome, Space};

@@ -7,7 +7,7 @@ use roa_expr::Function;
 const TOLERANCE: f64 = 1e-6;
 
 /// `space` without the periods in which `rates` do not repeat, and a note on each. Any inputs are held at 1.
-pub(super) fn confirmed(space: &Space, rates: &Function) -> (Space, Vec<String>) {
+pub(crate) fn confirmed(space: &Space, rates: &Function) -> (Space, Vec<String>) {
     let probes = space.domain().quasi_random(64, 0);
     let inputs = vec![1.0; rates.inputs() - space.dimension()];
     let here: Vec<f64> = probes

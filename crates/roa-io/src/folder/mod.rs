@@ -168,7 +168,19 @@ impl Folder {
         self.model()?;
         // A monitor in the folder must not outlive the model that it is for.
         let _lock = out.is_none().then(|| files::lock(&self.root, observer)).transpose()?;
-        let monitor = export::monitor(&self.model()?, settings)?;
+        let model = self.model()?;
+        let claims_proof = matches!(
+            model.evidence(),
+            roa_core::Evidence::Proved | roa_core::Evidence::ProvedForModel
+        );
+        if claims_proof && !matches!(model.verify(observer), roa_core::Verification::Proved { .. })
+        {
+            return Err(Error::folder(
+                &self.root,
+                "its claim could not be proved again, so no monitor was written; `roa verify` says why",
+            ));
+        }
+        let monitor = export::monitor(&model, settings)?;
         let place = out.map_or_else(|| self.root.join(MONITOR), Path::to_owned);
         let write = |(name, text): &(String, String)| {
             files::write_text(&place, name, text).map(|()| place.join(name))

@@ -123,9 +123,12 @@ impl Survey {
         let (mut states, _) = self.fill(count, rng);
         for state in states.chunks_exact_mut(self.window.dimension()) {
             if rng.random_bool(0.6) {
-                let pushed = rng.random_range(0..state.len());
-                let axis = self.window.axes()[pushed];
-                state[pushed] = if rng.random() { axis.low } else { axis.high };
+                // Now and then an edge or a corner, where the flow may just touch a face.
+                for _ in 0..if rng.random_bool(0.1) { 2 * state.len() } else { 1 } {
+                    let pushed = rng.random_range(0..state.len());
+                    let axis = self.window.axes()[pushed];
+                    state[pushed] = if rng.random() { axis.low } else { axis.high };
+                }
             } else {
                 let shrink = 10f64.powf(-2.5 * rng.random::<f64>());
                 for (value, centre) in state.iter_mut().zip(self.target.centre()) {

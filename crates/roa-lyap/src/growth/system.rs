@@ -10,6 +10,8 @@ pub(super) const TASK: usize = 512;
 /// Within this share of the window, V is expected to fall in proportion to the distance left.
 const NEAR: f64 = 0.2;
 
+/// This share of a range is next to nothing, and still above rounding.
+const BEYOND: f64 = 1e-9;
 /// The steps that every rollout gets. Only weakly damped and stiff systems need more.
 const SHORT_STEPS: u32 = 200;
 /// The rollouts that get more, and how many.
@@ -126,10 +128,21 @@ impl<'a> System<'a> {
                 samples.spread(index).map_or(0.0, |spread| spread[i * dimension + i].sqrt())
             };
             let leaves = window.axes().iter().enumerate().any(|(i, axis)| {
-                let outward = |sign: f64| !(sign * rate[i] + spread(i) <= 0.0);
+                let fails_at = |face: f64, sign: f64| {
+                    let outflow = sign * rate[i] + spread(i);
+                    // A proof needs the flow to point strictly inward, unless the face holds the equilibrium,
+                    let holds_centre =
+                        (self.local.centre()[i] - face).abs() <= BEYOND * axis.width();
+                    // and needs the field to be defined on both sides of the face, which a square root may not be.
+                    let mut beyond = state.to_vec();
+                    beyond[i] += sign * BEYOND * axis.width();
+                    !(outflow < 0.0 || (holds_centre && outflow == 0.0))
+                        || !(holds_centre
+                            || self.field.rates(&beyond).iter().all(|rate| rate.is_finite()))
+                };
                 !axis.periodic
-                    && ((state[i] >= axis.high && outward(1.0))
-                        || (state[i] <= axis.low && outward(-1.0)))
+                    && ((state[i] >= axis.high && fails_at(axis.high, 1.0))
+                        || (state[i] <= axis.low && fails_at(axis.low, -1.0)))
             });
             let speed = rate
                 .iter()

@@ -55,7 +55,7 @@ fn evidence_picks_the_family_that_made_the_data() {
     let cases: [(Force, &str); 3] = [
         (|x, y| -x - 0.5 * x.powi(3) - 0.5 * y, "x^3"),
         (|x, y| -0.5 * y - 0.3 * x - 0.6 * (4.0 * x).sin(), "sin("),
-        (|x, y| -0.3 * x - 0.2 * y - (2.0 * x + y).clamp(-1.0, 1.0), "clip("),
+        (|x, y| -0.5 * x - 0.1 * y - 2.0 * (1.5 * x + 0.1 * y).clamp(-1.0, 1.0), "clip("),
     ];
     for (force, term) in cases {
         let truth = second_order(force);

@@ -1,10 +1,10 @@
 //! What the runs so far say of the system: a field, its doubt, its equilibrium and how far the data reach.
 
 use super::hull::Hull;
-use crate::FunctionField;
 use crate::learn::Context;
 use crate::learn::record::Record;
 use crate::model::linearise;
+use crate::{FunctionField, Space};
 use roa_lyap::growth::{System, Uncertainty};
 use roa_ode::{Frame, Identified, IdentifyError, Run, identify};
 use roa_sim::linalg::Matrix;
@@ -84,6 +84,23 @@ impl Belief {
             hull,
             scales: frame.scales.clone(),
         }
+    }
+
+    /// Another equilibrium, within the data, that the user's guess is closer to.
+    pub fn rival(&self, space: &Space) -> Option<Vec<f64>> {
+        let guess: Vec<f64> = space
+            .states()
+            .iter()
+            .zip(&self.equilibrium)
+            .map(|(state, &found)| state.equilibrium.unwrap_or(found))
+            .collect();
+        let distance = |a: &[f64], b: &[f64]| self.domain.distance(a, b);
+        let is_meant = |other: &Vec<f64>| {
+            distance(other, &self.equilibrium) > NEAR_REST
+                && 3.0 * distance(other, &guess) < distance(&self.equilibrium, &guess)
+        };
+        find_equilibrium(&self.field, &self.domain, &guess)
+            .filter(|other| is_meant(other) && self.supports(other))
     }
 
     /// The linear system at the equilibrium.

@@ -142,6 +142,19 @@ impl Strategy for Cautious {
             self.held_out.clone()
         };
 
+        if let Some(meant) = belief.rival(context.space) {
+            findings.stages.clear();
+            findings.reason = Some(format!(
+                "Runs leave the equilibrium at the guess, and come to rest at {:.4?} instead. Give that as `equilibrium` to learn its region.",
+                belief.equilibrium
+            ));
+            return Model::new(
+                context.space,
+                &meant,
+                Dynamics::Expansion(belief.identified.field.clone()),
+                None,
+            );
+        }
         let region = Claimant::new(context, belief, &records)
             .region(findings)
             .map_err(|reason| findings.reason = Some(reason))
