@@ -12,6 +12,8 @@ pub const HEADER: &str = "Medians of 5 seeds, with their ranges.\n\n\
 // Another CPU's rounding sends training down another path, just as another seed does. So each
 // tolerance is about the spread between medians of different seeds.
 const MSE_FACTOR: f64 = 2.0;
+/// An MSE that is down to the error of a few coefficients differs by more than that between seeds.
+const MSE_GAIN: f64 = 1e-4;
 const COVERAGE_LOSS: f64 = 0.04;
 const LOST_GAIN: f64 = 0.08;
 /// The false share may double and gain this much, so a row without false states must stay nearly so.
@@ -77,7 +79,7 @@ impl Table {
                 continue;
             };
             let most = [
-                ("MSE", now.mse, then.mse.map(|mse| MSE_FACTOR * mse)),
+                ("MSE", now.mse, then.mse.map(|mse| MSE_FACTOR * mse + MSE_GAIN)),
                 ("false share", Some(now.false_share), Some(2.0 * then.false_share + FALSE_GAIN)),
                 ("lost share", now.lost, then.lost.map(|lost| lost + LOST_GAIN)),
             ];
