@@ -47,6 +47,8 @@ def main() -> None:
     steps = 8
     while not error(steps) <= request["error"]:
         steps += 1 + steps // 20
+        if steps > 10_000:
+            sys.exit("the accuracy asked for cannot be reached")
     x, y, times = starts[0], starts[1], []
     for _ in range(9):
         clock = time.perf_counter()

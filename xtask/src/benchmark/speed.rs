@@ -49,12 +49,12 @@ pub fn run(selection: &Selection) -> Result<()> {
                 alone.install(|| timed(job)).1 / seconds
             );
         }
-        println!("| `certify` | {states} states | {seconds:.2} s | {note} |");
+        println!("| `certify` | n = {states} | {seconds:.2} s | {note} |");
         if states == 4 {
             let (proof, one) =
                 (timed(|| model.verify(&())).1, alone.install(|| timed(|| model.verify(&()))).1);
             println!(
-                "| `verify` | {states} states | {proof:.2} s | {:.2} times as fast as on one thread |",
+                "| `verify` | n = {states} | {proof:.2} s | {:.2} times as fast as on one thread |",
                 one / proof
             );
         } else if states == 2 {
@@ -119,7 +119,7 @@ fn rollouts(selection: &Selection) -> Result<()> {
     let field = FunctionField(Equations::new(&["-y", "x + 3*(x^2 - 1)*y"]).function(&space)?);
     let nowhere = Ellipsoid::ball(&[0.0; 2], &[1.0; 2], 0.0);
     for count in [1000, 100_000] {
-        let starts = Domain::from_ranges(&[[-0.9, 0.9], [-1.0, 1.0]])?.quasi_random(count, 0);
+        let starts = Domain::from_ranges(&[[-0.5, 0.5], [-1.0, 1.0]])?.quasi_random(count, 0);
         let follow = |tolerance| {
             Rollouts { tolerance, ..Rollouts::new(space.domain(), &nowhere, HORIZON) }
                 .run_with_ends(&field, &starts)
