@@ -104,6 +104,7 @@ impl<'a> Fitting<'a> {
     pub fn run(mut self, runs: usize) -> Option<Identified> {
         // Long segments need a field that is nearly right, so they wait until short ones have settled.
         let (mut step, mut longest) = (0, window::LENGTH);
+        let mut short_term = None;
         loop {
             let pool = self.pool(step < OFFER_STEPS);
             let linearised =
@@ -127,8 +128,33 @@ impl<'a> Fitting<'a> {
                 && self.windows.iter().any(|window| window.times.len() > longest)
             {
                 longest = usize::MAX;
+                short_term = Some((self.noise.clone(), self.discord));
             } else if done || step == MAX_STEPS {
-                let doubt = self.doubt(&pool, &linearised, &choice, &reached)?;
+                let doubt = match short_term {
+                    // The doubt is about rates at single states, which short segments settle. The residuals of
+                    // long ones are mostly slow drift, and would pass for noise that hides those rates.
+                    Some((noise, discord)) => {
+                        let pool = self.pool(false);
+                        let local = Linearised::new(
+                            &self.field,
+                            &pool,
+                            &self.windows,
+                            &noise,
+                            window::LENGTH,
+                        );
+                        self.doubt(
+                            &pool,
+                            &local,
+                            &self.present(&pool, &local),
+                            &local.weights,
+                            discord,
+                        )?
+                    }
+                    None => {
+                        let discord = self.discord.max(discord(&linearised, &choice.prior(&pool))?);
+                        self.doubt(&pool, &linearised, &choice, &reached, discord)?
+                    }
+                };
                 let misfits = self.misfits(&paths, runs);
                 return Some(Identified {
                     field: self.field,
@@ -146,12 +172,7 @@ impl<'a> Fitting<'a> {
     /// Steps towards the most probable choice of features or, if the linear model misleads about it, refits the present one.
     fn step(&mut self, pool: &Pool, linearised: &Linearised) -> Option<(Choice, Step)> {
         let likelihood = tempered(&linearised.likelihood, self.discord);
-        let in_use =
-            |group: &usize| linearised.weights[pool.groups[*group].parameters.start] != 0.0;
-        let present = Choice {
-            groups: (0..pool.groups.len()).filter(in_use).collect(),
-            kernels: self.kernels.clone(),
-        };
+        let present = self.present(pool, linearised);
         let mut step_for = |choice: Choice| {
             let (target, errors) = estimate(&likelihood, &choice.prior(pool))?;
             Some((choice, self.step_towards(pool, linearised, &target, &errors)))
@@ -161,6 +182,16 @@ impl<'a> Fitting<'a> {
             step_for(present)
         } else {
             Some((choice, step))
+        }
+    }
+
+    /// The choice of features that the field has now.
+    fn present(&self, pool: &Pool, linearised: &Linearised) -> Choice {
+        let in_use =
+            |group: &usize| linearised.weights[pool.groups[*group].parameters.start] != 0.0;
+        Choice {
+            groups: (0..pool.groups.len()).filter(in_use).collect(),
+            kernels: self.kernels.clone(),
         }
     }
 
@@ -233,11 +264,9 @@ impl<'a> Fitting<'a> {
         linearised: &Linearised,
         choice: &Choice,
         reached: &[f64],
+        discord: f64,
     ) -> Option<Doubt> {
-        let likelihood = tempered(
-            &linearised.likelihood,
-            self.discord.max(discord(linearised, &choice.prior(pool))?),
-        );
+        let likelihood = tempered(&linearised.likelihood, discord);
         let prior = widen(pool, &likelihood, choice)?;
         let posterior = likelihood.posterior(&prior)?;
         let bias: Vec<f64> = prior
