@@ -1,7 +1,8 @@
 //! The field that a model stores.
 
+use crate::model::StoredError;
 use crate::policy::close;
-use crate::{Equations, ModelError, Policy, Space};
+use crate::{Equations, Policy, Space};
 use roa_expr::Function;
 use roa_ode::NetworkField;
 use serde::{Deserialize, Serialize};
@@ -47,15 +48,15 @@ impl Dynamics {
     }
 
     /// The function from a state to the inputs, if there are any.
-    pub(crate) fn law(&self, space: &Space) -> Result<Option<Function>, ModelError> {
+    pub(crate) fn law(&self, space: &Space) -> Result<Option<Function>, StoredError> {
         let Self::ClosedLoop { equations, policy } = self else { return Ok(None) };
         let states = space.dimension();
         let law = policy.function(states, &equations.inputs);
-        law.map(Some).ok_or(ModelError::Shape { part: "policy", states })
+        law.map(Some).ok_or(StoredError::Shape { part: "policy", states })
     }
 
     /// The function from a state to its rate.
-    pub(crate) fn function(&self, space: &Space) -> Result<Option<Function>, ModelError> {
+    pub(crate) fn function(&self, space: &Space) -> Result<Option<Function>, StoredError> {
         Ok(match self {
             Self::Equations(equations) => Some(equations.function(space)?),
             Self::ClosedLoop { equations, .. } => {

@@ -2,7 +2,7 @@
 
 use crate::Space;
 use roa_expr::{Function, Graph, ParseError};
-use roa_sim::Field;
+
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
 
@@ -173,18 +173,4 @@ impl Equations {
 
 fn syntax(place: Place, name: &str, error: ParseError) -> EquationError {
     EquationError::Syntax { place, name: name.to_owned(), error }
-}
-
-/// A function with as many outputs as inputs, as a field.
-#[derive(Debug, Clone)]
-pub struct FunctionField(pub Function);
-
-impl Field for FunctionField {
-    fn dimension(&self) -> usize {
-        self.0.inputs()
-    }
-
-    fn write_rates(&self, states: &[f64], rates: &mut [f64]) {
-        self.0.evaluate(states, rates);
-    }
 }

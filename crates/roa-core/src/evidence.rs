@@ -36,3 +36,10 @@ pub(crate) struct Region {
     /// The P of the ellipsoid in which the proof shows contraction, row by row.
     pub core: Option<Vec<f64>>,
 }
+
+impl Region {
+    /// A level set that only sampling supports.
+    pub fn sampled(lyapunov: Lyapunov, level: f64) -> Self {
+        Self { evidence: Evidence::Sampled, lyapunov, level, target_level: None, core: None }
+    }
+}

@@ -1,5 +1,7 @@
 //! Progress out, cancellation in.
 
+use std::ops::ControlFlow;
+
 /// How far a job has come.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Progress<'a> {
@@ -23,3 +25,8 @@ pub trait Observer: Sync {
 }
 
 impl Observer for () {}
+
+/// Whether to go on, in the form that the trainers' observers answer in.
+pub(crate) fn flow(observer: &dyn Observer) -> ControlFlow<()> {
+    if observer.cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+}

@@ -1,21 +1,23 @@
-//! The verifier, as the checker of growth and of stored claims.
+//! The verifier, as the checker of growth.
 
 use crate::evidence::Region;
-use crate::{Evidence, Model, Observer};
+use crate::{Evidence, Observer};
 use roa_expr::{Function, Quadratic};
 use roa_lyap::growth::{Checked, Checker};
 use roa_lyap::{Lyapunov, WALL_LEVEL};
 use roa_sim::linalg::Matrix;
 use roa_sim::{Domain, Ellipsoid};
-use roa_verify::{Bound, Claim, Goal, Limits, Precision, Stop, Verdict};
-use std::sync::Mutex;
+use roa_verify::{Bound, Claim, Goal, Limits, Precision, Stop};
+use std::sync::{Mutex, MutexGuard};
 
-/// The most boxes in a second proof: several times what any first one is given.
-const VERIFY_BOXES: u64 = 1_000_000_000;
+/// With more states than this, boxes prove nothing that a quadratic's core does not.
+pub(crate) const MAX_BOXED_STATES: usize = 6;
 /// The share of a level that is always given up for rounding in V. More is, if the bound on it asks.
 const LEAST_MARGIN: f64 = 1e-9;
 /// Failing states handed back to the trainer.
 const COUNTEREXAMPLES: usize = 256;
+/// A proof of this share of the level that was offered leaves the trainer nothing to mend.
+const NEARLY_ALL: f64 = 0.995;
 
 /// Where a claim ends.
 #[derive(Debug, Clone, Copy)]
@@ -59,7 +61,7 @@ impl<'a> Prover<'a> {
             1 | 2 => 4_000_000,
             3 => 30_000_000,
             4 => 100_000_000,
-            5 | 6 => 20_000_000,
+            5..=MAX_BOXED_STATES => 20_000_000,
             _ => 1_000_000,
         };
         Self { field, domain, ending, boxes, observer, attempts: Mutex::default() }
@@ -81,8 +83,7 @@ impl<'a> Prover<'a> {
 
     /// The boxes that the proof of `level` took.
     pub fn boxes_for(&self, level: f64) -> u64 {
-        let attempts = self.attempts.lock().expect("no thread panics with the lock");
-        attempts
+        self.attempts()
             .iter()
             .find(|attempt| attempt.level == Some(level))
             .map_or(0, |attempt| attempt.boxes)
@@ -90,17 +91,15 @@ impl<'a> Prover<'a> {
 
     /// What stood in the way of the first proof, as the end of a sentence.
     pub fn obstacle(&self) -> String {
-        match self
-            .attempts
-            .lock()
-            .expect("no thread panics with the lock")
-            .first()
-            .map(|attempt| &attempt.stop)
-        {
+        match self.attempts().first().map(|attempt| &attempt.stop) {
             Some(Stop::Unknown(reason)) => reason.to_string(),
             Some(Stop::Counterexample(state)) => format!("the conditions fail at {state:?}"),
             _ => "V fails to decrease arbitrarily close to the equilibrium".to_owned(),
         }
+    }
+
+    fn attempts(&self) -> MutexGuard<'_, Vec<Attempt>> {
+        self.attempts.lock().expect("no thread panics with the lock")
     }
 
     fn goal(&self, lyapunov: &Lyapunov) -> Goal {
@@ -114,10 +113,7 @@ impl<'a> Prover<'a> {
             }
             (Ending::InnerSet(inner), _) => Goal::InnerLevel(inner.of(lyapunov)),
             (Ending::Equilibrium(_), Lyapunov::Quadratic(own)) => Goal::Equilibrium(own.clone()),
-            (Ending::Equilibrium(core), _) => Goal::Equilibrium(Quadratic {
-                centre: core.centre().to_vec(),
-                matrix: core.matrix().entries().to_vec(),
-            }),
+            (Ending::Equilibrium(core), _) => Goal::Equilibrium(quadratic(core)),
         }
     }
 }
@@ -141,7 +137,7 @@ impl Checker for Prover<'_> {
             (level > 0.0 && holds_goal).then_some(level)
         });
         let mut counterexamples = largest.failures;
-        if level.is_none_or(|level| level < 0.995 * ceiling)
+        if level.is_none_or(|level| level < NEARLY_ALL * ceiling)
             && !matches!(claim.lyapunov, roa_verify::Lyapunov::Quadratic(_))
         {
             let limits =
@@ -154,7 +150,7 @@ impl Checker for Prover<'_> {
             ));
         }
         let attempt = Attempt { level, boxes: largest.boxes, stop: largest.stop };
-        self.attempts.lock().expect("no thread panics with the lock").push(attempt);
+        self.attempts().push(attempt);
         Checked { level, counterexamples }
     }
 }
@@ -163,7 +159,7 @@ impl Checker for Prover<'_> {
 ///
 /// Below its walls a polynomial's level set lies in its window, and within that of its series, which
 /// has far tighter bounds. A tilted V is proved in its frame, which its core and its failures are in too.
-fn claim(
+pub(crate) fn claim(
     field: &Function,
     domain: &Domain,
     lyapunov: &Lyapunov,
@@ -190,6 +186,10 @@ fn claim(
     Some(Claim { field: field.clone(), bounds: bounds(&domain), lyapunov, goal })
 }
 
+pub(crate) fn quadratic(shape: &Ellipsoid) -> Quadratic {
+    Quadratic { centre: shape.centre().to_vec(), matrix: shape.matrix().entries().to_vec() }
+}
+
 pub(crate) fn bounds(domain: &Domain) -> Vec<Bound> {
     domain
         .axes()
@@ -199,96 +199,12 @@ pub(crate) fn bounds(domain: &Domain) -> Vec<Bound> {
 }
 
 /// How far the true V may be above `level` where the computed one is not.
-fn margin(lyapunov: &Lyapunov, domain: &Domain, level: f64) -> Result<f64, roa_verify::Reason> {
+pub(crate) fn margin(
+    lyapunov: &Lyapunov,
+    domain: &Domain,
+    level: f64,
+) -> Result<f64, roa_verify::Reason> {
     let function = roa_verify::Lyapunov::Function(lyapunov.function());
     Ok(roa_verify::rounding_margin(&function, &bounds(domain), level, Precision::Double)?
         .max(LEAST_MARGIN * level))
-}
-
-/// The result of proving a stored claim again.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Verification {
-    /// The claim holds.
-    Proved {
-        /// The boxes that the proof took.
-        boxes: u64,
-    },
-    /// The conditions fail at a state of the region.
-    Refuted {
-        /// That state.
-        state: Vec<f64>,
-    },
-    /// It was neither proved nor refuted, or the model makes no claim of a proof.
-    Unknown {
-        /// Why, as a sentence.
-        reason: String,
-    },
-}
-
-impl Model {
-    /// Proves the model's claim again, from what it stores alone.
-    pub fn verify(&self, observer: &dyn Observer) -> Verification {
-        match self.prove(observer) {
-            Ok(Verdict::Proved(certificate)) => Verification::Proved { boxes: certificate.boxes() },
-            Ok(Verdict::Refuted(place)) => Verification::Refuted {
-                state: match self.lyapunov() {
-                    Lyapunov::Tilted(tilted) => tilted.frame().backward().values(&place),
-                    _ => place,
-                },
-            },
-            Ok(Verdict::Unknown(reason)) => {
-                Verification::Unknown { reason: format!("There is no proof: {reason}.") }
-            }
-            Err(reason) => Verification::Unknown { reason },
-        }
-    }
-
-    fn prove(&self, observer: &dyn Observer) -> Result<Verdict, String> {
-        let (evidence, lyapunov) = (self.evidence(), self.lyapunov());
-        match (evidence, self.dynamics().is_learned(), self.target_level()) {
-            (Evidence::Proved, false, None) | (Evidence::ProvedForModel, true, _) => {}
-            (Evidence::Proved | Evidence::ProvedForModel, ..) => {
-                return Err(format!(
-                    "The evidence `{evidence}` does not go with this kind of model."
-                ));
-            }
-            _ => return Err(format!("The evidence is `{evidence}`, which claims no proof.")),
-        }
-        let field = self.rate_function().ok_or("The model holds no equations.")?;
-        if let Some(Ok(rates)) =
-            self.dynamics().equations().map(|equations| equations.function(self.space()))
-            && crate::certify::periods::confirmed(self.space(), &rates).0 != *self.space()
-        {
-            return Err(
-                "The equations do not repeat in a period that the model gives a state.".to_owned()
-            );
-        }
-        let goal = match (self.target_level(), self.core()) {
-            (Some(inner), _) => Goal::InnerLevel(inner),
-            (None, Some(core)) => Goal::Equilibrium(Quadratic {
-                centre: self.equilibrium().to_vec(),
-                matrix: core.to_vec(),
-            }),
-            (None, None) => {
-                return Err("The model holds neither a core nor an inner set.".to_owned());
-            }
-        };
-        // What is proved is a little more than the level, so that it covers every state that `contains` accepts.
-        let bound = |level| {
-            margin(lyapunov, self.domain(), level)
-                .map_err(|reason| format!("Rounding in V cannot be bounded: {reason}."))
-        };
-        let level = self.level() + 2.0 * bound(self.level())?;
-        if !(level - bound(level)? >= self.level()) {
-            return Err("Rounding in V is too large at this level.".to_owned());
-        }
-        let claim = claim(field, self.domain(), lyapunov, level, goal)
-            .ok_or("V's window lies outside the ranges.")?;
-        let cancel = || observer.cancelled();
-        Ok(roa_verify::prove(
-            &claim,
-            level,
-            &Limits { boxes: VERIFY_BOXES, cancel: Some(&cancel), ..Limits::default() },
-        ))
-    }
 }

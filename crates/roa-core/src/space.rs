@@ -127,6 +127,11 @@ impl Space {
         pairs.map(|(state, axis)| state.equilibrium.unwrap_or(axis.middle())).collect()
     }
 
+    /// Whether the user guessed any part of the equilibrium.
+    pub(crate) fn has_guess(&self) -> bool {
+        self.states.iter().any(|state| state.equilibrium.is_some())
+    }
+
     /// The index of the state whose rate `state` is.
     pub fn integral_of(&self, state: usize) -> Option<usize> {
         let name = self.states[state].derivative_of.as_ref()?;

@@ -1,16 +1,22 @@
 //! A region against runs that played no part in finding it.
 
 use crate::learn::judge::{Judged, judge};
-use crate::{LearnSettings, Model, Observation, ObservationError, Protocol, Verdict};
+use crate::{
+    LearnSettings, Model, Observation, ObservationError, Observer, Progress, Protocol, Verdict,
+};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
+use rayon::prelude::*;
 use roa_sim::Experiment;
 use serde::Serialize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The confidence of [`Validation::failure_bound`].
 pub const CONFIDENCE: f64 = 0.95;
 /// A lost run refutes the region once it was this deep in it. Noise alone can carry it over the edge.
 const DEEP: f64 = 0.9;
+/// The most runs that are judged together. They share a kernel and an estimate of the noise.
+const BATCH: usize = 256;
 /// Candidates drawn at a time, and the most draws, in search of starts that the rig can do.
 const DRAWS: (usize, usize) = (1 << 14, 200);
 /// Keeps these starts and seeds apart from those that learning draws from the same seed.
@@ -57,6 +63,22 @@ pub struct Validation {
 }
 
 impl Validation {
+    fn of(trials: Vec<Trial>) -> Self {
+        let (mut inside, mut outside, mut failed) = (Tally::default(), Tally::default(), 0);
+        for trial in &trials {
+            let row = if trial.inside { &mut inside } else { &mut outside };
+            *match trial.verdict {
+                Verdict::Returned => &mut row.returned,
+                Verdict::Escaped | Verdict::Settled => &mut row.lost,
+                Verdict::Undecided => &mut row.undecided,
+                Verdict::Failed => &mut failed,
+            } += 1;
+        }
+        let misses = inside.lost + inside.undecided;
+        let failure_bound = clopper_pearson(misses, misses + inside.returned);
+        Self { inside, outside, failed, failure_bound, trials }
+    }
+
     /// Whether runs from the region returned, and none was lost.
     pub fn passed(&self) -> bool {
         self.inside.lost == 0 && self.inside.returned > 0
@@ -80,18 +102,34 @@ impl Model {
             false => self.uniform(inside, rng.next_u64()),
         };
         starts.extend(self.draw(settings, false, outside, &mut rng));
-        let Protocol { dt, horizon, .. } = settings.protocol.unwrap_or_else(|| self.protocol());
-        let experiment = |start: &[f64]| Experiment {
-            start: start.to_vec(),
-            dt,
-            horizon,
-            seed: u64::from(rng.next_u32() >> 1),
-        };
-        starts.chunks_exact(self.domain().dimension()).map(experiment).collect()
+        let protocol = settings.protocol.unwrap_or_else(|| self.protocol());
+        let starts = starts.chunks_exact(self.domain().dimension());
+        starts.map(|start| protocol.experiment(start.to_vec(), &mut rng)).collect()
     }
 
     /// Compares the region with what became of `runs`, as their samples alone show it.
-    pub fn validate(&self, runs: &[Observation]) -> Result<Validation, ObservationError> {
+    ///
+    /// There is no result if `observer` cancels while batches of runs remain, since they may hold a loss.
+    pub fn validate(
+        &self,
+        runs: &[Observation],
+        observer: &dyn Observer,
+    ) -> Result<Option<Validation>, ObservationError> {
+        runs.iter().try_for_each(|run| run.check(self.space()))?;
+        // Batches are of one size, so that none is too small to show the noise.
+        let size = runs.len().div_ceil(runs.len().div_ceil(BATCH).max(1)).max(1);
+        let done = AtomicUsize::new(0);
+        let judge_batch = |(place, batch): (usize, &[Observation])| {
+            let trials = (place == 0 || !observer.cancelled()).then(|| self.judge(batch))?;
+            let done = done.fetch_add(batch.len(), Ordering::Relaxed) + batch.len();
+            observer.progress(Progress { activity: "judging the runs", done, total: runs.len() });
+            Some(trials)
+        };
+        let batches: Option<Vec<_>> = runs.par_chunks(size).enumerate().map(judge_batch).collect();
+        Ok(batches.map(|batches| Validation::of(batches.concat())))
+    }
+
+    fn judge(&self, runs: &[Observation]) -> Vec<Trial> {
         let failed = |run: &Observation| Trial {
             name: run.name.clone(),
             state: Vec::new(),
@@ -99,36 +137,24 @@ impl Model {
             verdict: Verdict::Failed,
         };
         let mut trials: Vec<Trial> = runs.iter().map(failed).collect();
-        for run in judge(self.space(), self.equilibrium(), runs)? {
+        for run in judge(self.space(), self.equilibrium(), runs) {
             let trial = &mut trials[run.index];
             (trial.state, trial.verdict) = self.decide(&run);
             trial.inside = self.contains(&trial.state)[0];
         }
-        let (mut inside, mut outside, mut failed) = (Tally::default(), Tally::default(), 0);
-        for trial in &trials {
-            let row = if trial.inside { &mut inside } else { &mut outside };
-            *match trial.verdict {
-                Verdict::Returned => &mut row.returned,
-                Verdict::Escaped | Verdict::Settled => &mut row.lost,
-                Verdict::Undecided => &mut row.undecided,
-                Verdict::Failed => &mut failed,
-            } += 1;
-        }
-        let misses = inside.lost + inside.undecided;
-        let failure_bound = clopper_pearson(misses, misses + inside.returned);
-        Ok(Validation { inside, outside, failed, failure_bound, trials })
+        trials
     }
 
     /// The state that a run tests, and its verdict on the model's claim.
     fn decide(&self, run: &Judged) -> (Vec<f64>, Verdict) {
-        let pairs = self.contains(&run.states).into_iter().zip(self.values(&run.states));
-        let values: Vec<f64> =
-            pairs.map(|(inside, value)| if inside { value } else { f64::INFINITY }).collect();
-        let arrived = self.target_level().zip(values.last()).is_some_and(|(inner, &v)| v <= inner);
+        let values = self.where_inside(&run.states, Some);
+        let last = values.last().copied().flatten();
+        let arrived = self.target_level().zip(last).is_some_and(|(inner, value)| value <= inner);
         if arrived && run.verdict != Verdict::Escaped {
             return (run.start.clone(), Verdict::Returned);
         }
-        let deep = values.iter().position(|&value| value <= DEEP * self.level());
+        let deep =
+            values.iter().position(|value| value.is_some_and(|value| value <= DEEP * self.level()));
         match deep.filter(|_| run.verdict.is_lost() && !self.contains(&run.start)[0]) {
             Some(at) => {
                 (run.states[at * run.start.len()..][..run.start.len()].to_vec(), run.verdict)
@@ -137,6 +163,7 @@ impl Model {
         }
     }
 
+    /// Up to `count` uniform starts that the rig can do, from `inside` the region or from outside it.
     fn draw(
         &self,
         settings: &LearnSettings,

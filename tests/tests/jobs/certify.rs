@@ -1,7 +1,7 @@
-use crate::{System, json, on_one_thread};
+use crate::{Cancelled, System, json, on_one_thread};
 use roa_core::{
-    CertifySettings, Evidence, Family, Lyapunov, Model, Observer, Outcome, Specification,
-    Verification, certify, certify_field,
+    CertifySettings, Equations, Evidence, Family, Input, Lyapunov, Model, Outcome, Specification,
+    Verification, certify, certify_field, certify_lqr,
 };
 use std::f64::consts::{PI, TAU};
 
@@ -124,12 +124,6 @@ fn without_a_proof_the_evidence_is_sampled_and_says_why() {
 
 #[test]
 fn a_cancelled_job_still_proves_something() {
-    struct Cancelled;
-    impl Observer for Cancelled {
-        fn cancelled(&self) -> bool {
-            true
-        }
-    }
     let system = System::van_der_pol();
     let model = certify(&system.space, &system.equations, &CertifySettings::default(), &Cancelled)
         .unwrap()
@@ -142,9 +136,19 @@ fn a_cancelled_job_still_proves_something() {
 fn a_period_that_the_equations_lack_makes_nothing_safe() {
     let system =
         System::new(&["-x + x^3/4"], &[[-PI, PI]]).with(0, |state| state.period = Some(TAU));
-    let Outcome { model, findings } = run(&system, &CertifySettings::default());
-    assert_eq!(model.contains(&[1.9, 1.0 + TAU]), [true, false]);
-    assert!(findings.notes[0].contains("do not repeat"));
+    let settings = CertifySettings::default();
+    let driven = Equations {
+        inputs: vec![Input { name: "u".into(), range: [-0.01, 0.01] }],
+        ..Equations::new(&["-x + x^3/4 + u"])
+    };
+    for Outcome { model, findings } in [
+        run(&system, &settings),
+        certify_lqr(&system.space, &driven, &settings, &()).unwrap(),
+        certify_field(&system.space, system.field(), &settings, &()).unwrap(),
+    ] {
+        assert_eq!(model.contains(&[1.9, 1.0 + TAU]), [true, false]);
+        assert!(findings.notes[0].contains("do not repeat"));
+    }
 }
 
 #[test]

@@ -5,8 +5,9 @@ mod claims;
 mod experiments;
 mod logs;
 mod paper;
+mod validation;
 
-use roa_core::{Equations, FunctionField, Model, Space, State};
+use roa_core::{Equations, FunctionField, Model, Observer, Space, State};
 use roa_sim::{Ellipsoid, Field, Rollouts};
 
 /// A system whose states are called x, y and z.
@@ -55,6 +56,14 @@ impl System {
         );
         let count = |flags: &[bool]| flags.iter().filter(|&&flag| flag).count() as f64;
         count(&claimed) / count(&returned)
+    }
+}
+
+struct Cancelled;
+
+impl Observer for Cancelled {
+    fn cancelled(&self) -> bool {
+        true
     }
 }
 

@@ -26,7 +26,7 @@ pub(super) enum Attraction<'a> {
 pub(super) fn settle(field: &dyn Field, space: &Space) -> Option<Vec<f64>> {
     let (domain, guess) = (space.domain(), space.guess());
     find_equilibrium(field, domain, &guess).or_else(|| {
-        let guided = space.states().iter().any(|state| state.equilibrium.is_some());
+        let guided = space.has_guess();
         let starts = domain.quasi_random(64, 0);
         let found = starts
             .chunks_exact(guess.len())

@@ -4,8 +4,9 @@ use super::attraction::{self, Attraction};
 use super::tilt::{Lifting, Tilt};
 use super::{CertifyError, CertifySettings};
 use crate::evidence::Region;
-use crate::model::linearise;
-use crate::proof::{Ending, Prover};
+use crate::field::linearise;
+use crate::observer::flow;
+use crate::proof::{Ending, MAX_BOXED_STATES, Prover};
 use crate::{Dynamics, Evidence, Findings, Model, Observer, Outcome, Progress, Space, Stage};
 use roa_expr::Function;
 use roa_lyap::growth::{
@@ -13,10 +14,6 @@ use roa_lyap::growth::{
 };
 use roa_lyap::{Frame, Lyapunov};
 use roa_sim::{Axis, Domain, Ellipsoid, Field};
-use std::ops::ControlFlow;
-
-/// With more states than this, boxes prove nothing that a quadratic's core does not.
-pub(super) const MAX_BOXED_STATES: usize = 6;
 
 pub(super) struct Job<'a> {
     pub space: &'a Space,
@@ -56,10 +53,6 @@ impl Checker for Capped<'_> {
 
 impl Job<'_> {
     pub fn run(&self) -> Result<Outcome, CertifyError> {
-        let (expected, found) = (self.space.dimension(), self.field.dimension());
-        if found != expected {
-            return Err(CertifyError::Dimension { expected, found });
-        }
         let guess = self.space.guess();
         let Some(equilibrium) = attraction::settle(self.field, self.space) else {
             return Ok(self.refusal(&guess, format!("No equilibrium was found in the ranges, starting from {guess:?}. Give each state's `equilibrium` a closer guess.")));
@@ -86,16 +79,6 @@ impl Job<'_> {
         let grown = tilt.as_ref().map_or(system.clone(), |tilt| tilt.system(&system));
         let lift = |lyapunov: Lyapunov| tilt.iter().fold(lyapunov, |inner, tilt| tilt.lift(inner));
         let rival = lead.rival * tilt.as_ref().map_or(1.0, |tilt| tilt.frame.magnification());
-        let families = |beyond_quadratics: bool| -> Vec<Family> {
-            let allowed = |family: &Family| match family {
-                _ if lead.only_local || self.settings.specification.is_some() => false,
-                Family::Quadratic => true,
-                Family::Polynomial => beyond_quadratics,
-                // A network on top of a policy would take most of the time, and seldom wins.
-                Family::Neural => beyond_quadratics && (lead.local.is_none() || self.is_neural()),
-            };
-            self.settings.candidates.iter().copied().filter(allowed).collect()
-        };
 
         if let Some(function) =
             self.function.filter(|_| obstacle.is_none() && !self.settings.sampled)
@@ -105,7 +88,7 @@ impl Job<'_> {
                     .within(lead.boxes);
             let lifting = tilt.as_ref().map(|tilt| Lifting(tilt, &prover));
             let checker = lifting.as_ref().map_or(&prover as &dyn Checker, |lifting| lifting);
-            let families = families(domain.dimension() <= MAX_BOXED_STATES);
+            let families = self.families(lead, domain.dimension() <= MAX_BOXED_STATES);
             let candidates = self.candidates(&grown, checker, &families, rival)?;
             if let Some(best) = candidates.last() {
                 let boxes = prover.boxes_for(best.level);
@@ -124,32 +107,31 @@ impl Job<'_> {
         }
 
         let simulation = Capped(Simulation::new(&grown, self.settings.seed), lead.ceiling);
-        let candidates = self.candidates(&grown, &simulation, &families(true), rival)?;
-        let obstacle = obstacle.unwrap_or_else(|| {
-            if self.function.is_some() {
-                "a sampled region was asked for"
-            } else {
-                "the field is code, which cannot be bounded"
-            }
-            .to_owned()
+        let candidates = self.candidates(&grown, &simulation, &self.families(lead, true), rival)?;
+        let obstacle = obstacle.as_deref().unwrap_or(match self.function {
+            Some(_) => "a sampled region was asked for",
+            None => "the field is code, which cannot be bounded",
         });
-        let reason = if candidates.is_empty() {
+        let reason = Some(if candidates.is_empty() {
             format!("No level set passed the sampled checks, and there is no proof: {obstacle}.")
         } else {
             format!("There is no proof: {obstacle}.")
+        });
+        let regions =
+            candidates.into_iter().map(|found| Region::sampled(lift(found.lyapunov), found.level));
+        Ok(self.outcome(equilibrium, regions, Findings { reason, ..Findings::default() }))
+    }
+
+    /// Those of the families asked for that are worth growing.
+    fn families(&self, lead: &Lead, beyond_quadratics: bool) -> Vec<Family> {
+        let allowed = |family: &Family| match family {
+            _ if lead.only_local || self.settings.specification.is_some() => false,
+            Family::Quadratic => true,
+            Family::Polynomial => beyond_quadratics,
+            // A network on top of a policy would take most of the time, and seldom wins.
+            Family::Neural => beyond_quadratics && (lead.local.is_none() || self.is_neural()),
         };
-        let region = |Candidate { lyapunov, level }| Region {
-            evidence: Evidence::Sampled,
-            lyapunov: lift(lyapunov),
-            level,
-            target_level: None,
-            core: None,
-        };
-        Ok(self.outcome(
-            equilibrium,
-            candidates.into_iter().map(region),
-            Findings { reason: Some(reason), ..Findings::default() },
-        ))
+        self.settings.candidates.iter().copied().filter(allowed).collect()
     }
 
     /// The ranges around `equilibrium`. A full turn in which the rates do not repeat has faces.
@@ -189,11 +171,7 @@ impl Job<'_> {
         let CertifySettings { seed, specification, .. } = self.settings;
         let observer = |activity: &str| {
             self.observer.progress(Progress { activity, done: 0, total: 0 });
-            if self.observer.cancelled() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+            flow(self.observer)
         };
         if let Some(specification) = specification {
             let trained = specification.train_observed(

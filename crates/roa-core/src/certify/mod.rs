@@ -3,10 +3,10 @@
 mod attraction;
 mod control;
 mod job;
-pub(crate) mod periods;
+
 mod tilt;
 
-use crate::{Dynamics, EquationError, Equations, FunctionField, Observer, Outcome, Space};
+use crate::{Dynamics, EquationError, Equations, FunctionField, Observer, Outcome, Space, periods};
 use control::Controllers;
 use job::Job;
 use roa_lyap::Specification;
@@ -62,25 +62,7 @@ pub fn certify(
     settings: &CertifySettings,
     observer: &dyn Observer,
 ) -> Result<Outcome, CertifyError> {
-    let function = equations.function(space)?;
-    let (space, notes) = periods::confirmed(space, &function);
-    let mut outcome = if equations.inputs.is_empty() {
-        let (field, dynamics) =
-            (FunctionField(function.clone()), Dynamics::Equations(equations.clone()));
-        Job {
-            space: &space,
-            field: &field,
-            function: Some(&function),
-            dynamics,
-            settings,
-            observer,
-        }
-        .run()?
-    } else {
-        control::certify(&space, equations, Controllers::All, settings, observer)?
-    };
-    outcome.findings.notes.extend(notes);
-    Ok(outcome)
+    certify_with(Controllers::All, space, equations, settings, observer)
 }
 
 /// The same with no controller but the LQR for Q = I and R = I, clipped to the limits.
@@ -90,10 +72,28 @@ pub fn certify_lqr(
     settings: &CertifySettings,
     observer: &dyn Observer,
 ) -> Result<Outcome, CertifyError> {
-    if equations.inputs.is_empty() {
-        return certify(space, equations, settings, observer);
-    }
-    control::certify(space, equations, Controllers::Lqr, settings, observer)
+    certify_with(Controllers::Lqr, space, equations, settings, observer)
+}
+
+fn certify_with(
+    controllers: Controllers,
+    space: &Space,
+    equations: &Equations,
+    settings: &CertifySettings,
+    observer: &dyn Observer,
+) -> Result<Outcome, CertifyError> {
+    let function = equations.function(space)?;
+    let (space, notes) =
+        &periods::confirmed(space, function.inputs(), |points| function.values(points));
+    let mut outcome = if equations.inputs.is_empty() {
+        let (field, dynamics) =
+            (&FunctionField(function.clone()), Dynamics::Equations(equations.clone()));
+        Job { space, field, function: Some(&function), dynamics, settings, observer }.run()?
+    } else {
+        control::certify(space, equations, &function, controllers, settings, observer)?
+    };
+    outcome.findings.notes.extend_from_slice(notes);
+    Ok(outcome)
 }
 
 /// [`certify`] for a field that is code, such as a closure. It cannot be proved or stored, so the
@@ -104,14 +104,20 @@ pub fn certify_field(
     settings: &CertifySettings,
     observer: &dyn Observer,
 ) -> Result<Outcome, CertifyError> {
-    let Outcome { model, findings } = Job {
+    let (expected, found) = (space.dimension(), field.dimension());
+    if found != expected {
+        return Err(CertifyError::Dimension { expected, found });
+    }
+    let (space, notes) = &periods::confirmed(space, found, |states| field.rates(states));
+    let job = Job {
         space,
         field: &field,
         function: None,
         dynamics: Dynamics::Unknown,
         settings,
         observer,
-    }
-    .run()?;
+    };
+    let Outcome { model, mut findings } = job.run()?;
+    findings.notes.extend_from_slice(notes);
     Ok(Outcome { model: model.with_field(Arc::new(field)), findings })
 }

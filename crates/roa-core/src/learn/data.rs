@@ -1,18 +1,18 @@
 //! All the runs so far, and what they show before any model is fitted.
 
-use super::record::{self, Observation, Record};
+use super::record::{self, Record};
 use super::verdict::Stretch;
-use crate::statistics::{median, robust_deviation};
+use super::{Observation, ObservationError};
+use crate::statistics::median;
 use crate::{RunSummary, Space, Verdict};
 use roa_sim::Domain;
 
-/// No measurement is taken to be finer than this share of a half-range: integration is not, either.
-const FINEST_NOISE: f64 = 1e-5;
 /// Runs that end within this share of the half-ranges of each other came to the same rest.
 const SAME_REST: f64 = 0.1;
+/// The most runs that have a say in where that is, since each is compared with every other.
+const MOST_TAILS: usize = 1000;
 
 /// The runs so far.
-#[derive(Debug, Clone)]
 pub(super) struct Data {
     records: Vec<Record>,
     verdicts: Vec<Verdict>,
@@ -41,12 +41,7 @@ impl Data {
         self.records.extend(record::prepare(space, stage, self.told.len()));
         self.told.extend(stage.iter().map(|run| (run.name.clone(), run.stage)));
         let domain = space.domain();
-        self.noise = domain
-            .scales()
-            .iter()
-            .enumerate()
-            .map(|(state, scale)| self.scatter(state).max(FINEST_NOISE * scale))
-            .collect();
+        self.noise = record::noise(domain, &self.records);
         self.rest = self.common_rest(space).unwrap_or_else(|| space.guess());
         self.verdicts = self
             .records
@@ -124,14 +119,6 @@ impl Data {
         states
     }
 
-    fn scatter(&self, state: usize) -> f64 {
-        let errors = |record: &Record| {
-            let (raw, smooth) = (record.samples.component(state), record.smooth.component(state));
-            raw.into_iter().zip(smooth).map(|(raw, smooth)| raw - smooth)
-        };
-        robust_deviation(self.records.iter().flat_map(errors))
-    }
-
     /// The median of the calmer tails of the runs that end in the same place: the place nearest the
     /// guess when there is one or when starts were chosen around it, and otherwise the most common.
     fn common_rest(&self, space: &Space) -> Option<Vec<f64>> {
@@ -145,14 +132,14 @@ impl Data {
             .collect();
         tails.iter_mut().for_each(|tail| space.wrap_near(&guess, &mut tail.centre));
         tails.sort_by(|a, b| a.spread.total_cmp(&b.spread));
-        tails.truncate(1000);
+        tails.truncate(MOST_TAILS);
         let company = |of: &Stretch| -> Vec<&Stretch> {
             tails
                 .iter()
                 .filter(|tail| domain.distance(&tail.centre, &of.centre) <= SAME_REST)
                 .collect()
         };
-        let guided = space.states().iter().any(|state| state.equilibrium.is_some());
+        let guided = space.has_guess();
         let first_stage = self
             .records
             .first()
@@ -175,5 +162,15 @@ impl Data {
                 .map(|i| median(same.iter().map(|tail| tail.centre[i]).collect()))
                 .collect(),
         )
+    }
+}
+
+impl RunSummary {
+    /// The runs as a learner would summarise them, in the same order, without learning from them.
+    pub fn of(space: &Space, runs: &[Observation]) -> Result<Vec<Self>, ObservationError> {
+        runs.iter().try_for_each(|run| run.check(space))?;
+        let mut data = Data::new(space);
+        data.add(space, runs);
+        Ok(data.summaries())
     }
 }

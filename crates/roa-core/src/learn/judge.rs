@@ -1,7 +1,6 @@
 //! The learner's verdicts on runs that it does not learn from.
 
-use super::data::Data;
-use super::{Observation, ObservationError};
+use super::{Observation, record};
 use crate::{Space, Verdict};
 
 /// A start within this many standard deviations of the request is taken to be the request.
@@ -18,17 +17,11 @@ pub(crate) struct Judged {
     pub verdict: Verdict,
 }
 
-/// Judges runs by their samples alone, against a known equilibrium.
-pub(crate) fn judge(
-    space: &Space,
-    equilibrium: &[f64],
-    runs: &[Observation],
-) -> Result<Vec<Judged>, ObservationError> {
-    runs.iter().try_for_each(|run| run.check(space))?;
-    let (mut data, domain) = (Data::new(space), space.domain());
-    data.add(space, runs);
-    let noise = data.noise();
-    let judged = data.runs().map(|(record, _)| {
+/// Judges runs that fit `space` by their samples alone, against a known equilibrium.
+pub(crate) fn judge(space: &Space, equilibrium: &[f64], runs: &[Observation]) -> Vec<Judged> {
+    let (records, domain) = (record::prepare(space, runs, 0), space.domain());
+    let noise = &record::noise(domain, &records);
+    let judged = records.iter().map(|record| {
         let kept = |request: &&Vec<f64>| {
             let first = record.samples.start();
             (0..noise.len()).all(|i| (first[i] - request[i]).abs() <= KEPT * noise[i])
@@ -42,5 +35,5 @@ pub(crate) fn judge(
             verdict: record.verdict(domain, equilibrium, noise),
         }
     });
-    Ok(judged.collect())
+    judged.collect()
 }

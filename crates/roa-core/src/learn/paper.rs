@@ -3,13 +3,13 @@
 use super::record::Record;
 use super::{Context, PaperVariant, Start, Strategy};
 use crate::evidence::Region;
+use crate::observer::flow;
 use crate::{Dynamics, Evidence, Findings, Lyapunov, Model, Stage, Stop, Verdict};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use roa_lyap::paper::{Labels, LevelSet, decay_rate};
 use roa_ode::matching::{NetworkField, Optimiser, Prior, Slopes};
 use roa_sim::{Ellipsoid, Trajectory};
-use std::ops::ControlFlow;
 
 /// The paper's J: the runs in one stage.
 const STAGE_RUNS: usize = 10;
@@ -147,13 +147,7 @@ impl Estimate {
         Effort(optimisers, steps): Effort,
     ) {
         let (domain, rest) = (context.space.domain(), context.data.rest());
-        let observer = |_, _| {
-            if context.observer.cancelled() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        };
+        let observer = |_, _| flow(context.observer);
         let (stable, unstable) = self.label(context);
         self.any_returned = !stable.is_empty();
         self.newest_returned =
@@ -189,7 +183,7 @@ impl Estimate {
             if self.is_stable(context, record, verdict) {
                 stable.push(&record.smooth);
             } else {
-                unstable.extend(record.request.as_deref().unwrap_or(record.smooth.start()));
+                unstable.extend(record.start());
             }
         }
         (stable, unstable)

@@ -1,82 +1,14 @@
-//! A run as it is told, and as it is kept: thinned, completed and smoothed (Algorithm 1).
+//! A run as it is kept: thinned, completed and smoothed (Algorithm 1).
 
-use super::{Proposal, glitch, thin};
+use super::{Observation, glitch, thin};
 use crate::Space;
+use crate::statistics::robust_deviation;
 use rayon::prelude::*;
 use roa_interp::{Interpolant, Kernel};
-use roa_sim::{Experiment, Trajectory};
+use roa_sim::{Domain, Experiment, Trajectory};
 
-/// The result of one experiment, or one run of a log.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Observation {
-    /// What to call it in messages and reports.
-    pub name: String,
-    /// The stage that asked for it. Runs that nobody asked for may share any stage.
-    pub stage: usize,
-    /// What was asked for. The learner checks how well the start was kept, and trusts it no further.
-    pub request: Option<Experiment>,
-    /// The samples of the measured states, or `None` if the experiment failed.
-    pub trajectory: Option<Trajectory>,
-    /// The states that the trajectory lacks, in order. Each must be the `derivative_of` another.
-    pub absent: Vec<usize>,
-}
-
-/// Why a run does not fit the states.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-pub enum ObservationError {
-    /// It has too few or too many states.
-    #[error("{name} has {found} states, where the problem has {expected}")]
-    Dimension {
-        /// The run's name.
-        name: String,
-        /// The problem's number of states.
-        expected: usize,
-        /// The run's.
-        found: usize,
-    },
-    /// It lacks a state that cannot be computed.
-    #[error("{name} lacks state {}, which is not the `derivative_of` another", state + 1)]
-    Absent {
-        /// The run's name.
-        name: String,
-        /// The state's index.
-        state: usize,
-    },
-}
-
-impl Observation {
-    /// The answer to a proposal, or its failure.
-    pub fn of(name: String, proposal: Proposal, trajectory: Option<Trajectory>) -> Self {
-        Self {
-            name,
-            stage: proposal.stage,
-            request: Some(proposal.experiment),
-            trajectory,
-            absent: Vec::new(),
-        }
-    }
-
-    /// A run that nobody asked for, with every state measured.
-    pub fn log(name: String, trajectory: Trajectory) -> Self {
-        Self { name, stage: 0, request: None, trajectory: Some(trajectory), absent: Vec::new() }
-    }
-
-    /// Checks that the run fits the states, as [`Learner::tell`](crate::Learner::tell) does.
-    pub fn check(&self, space: &Space) -> Result<(), ObservationError> {
-        let (name, expected) = (self.name.clone(), space.dimension());
-        let underived = |&&state: &&usize| state >= expected || space.integral_of(state).is_none();
-        if let Some(&state) = self.absent.iter().find(underived) {
-            return Err(ObservationError::Absent { name, state });
-        }
-        let absent = (0..expected).filter(|state| self.absent.contains(state)).count();
-        let measured = self.trajectory.iter().map(|trajectory| trajectory.dimension() + absent);
-        let requested = self.request.iter().map(|request| request.start.len());
-        match measured.chain(requested).find(|&found| found != expected) {
-            Some(found) => Err(ObservationError::Dimension { name, expected, found }),
-            None => Ok(()),
-        }
-    }
-}
+/// No measurement is taken to be finer than this share of a half-range: integration is not, either.
+const FINEST_NOISE: f64 = 1e-5;
 
 /// A run that has samples, ready to learn from.
 #[derive(Debug, Clone)]
@@ -97,6 +29,25 @@ pub(super) struct Record {
     pub smooth: Trajectory,
     /// The interpolants' derivatives at the same times, as a batch.
     pub rates: Vec<f64>,
+}
+
+impl Record {
+    /// The start that was asked for, or else the best estimate of it.
+    pub fn start(&self) -> &[f64] {
+        self.request.as_deref().unwrap_or(self.smooth.start())
+    }
+}
+
+/// Each state's scatter around its interpolants.
+pub(super) fn noise(domain: &Domain, records: &[Record]) -> Vec<f64> {
+    let scatter = |(state, scale): (usize, f64)| {
+        let errors = |record: &Record| {
+            let (raw, smooth) = (record.samples.component(state), record.smooth.component(state));
+            raw.into_iter().zip(smooth).map(|(raw, smooth)| raw - smooth)
+        };
+        robust_deviation(records.iter().flat_map(errors)).max(FINEST_NOISE * scale)
+    };
+    domain.scales().into_iter().enumerate().map(scatter).collect()
 }
 
 /// The records of those of one stage's observations that have samples, the first being run `first_index`.

@@ -1,6 +1,8 @@
 //! What the user may choose about learning.
 
 use crate::Space;
+use rand::Rng;
+use roa_sim::Experiment;
 
 /// The most experiments in one job.
 const MAX_BUDGET: usize = 100_000;
@@ -44,6 +46,18 @@ pub struct Protocol {
     pub dt: f64,
     /// The length of a run.
     pub horizon: f64,
+}
+
+impl Protocol {
+    /// The experiment from `start`. Its seed has 31 bits, which every language's generator takes.
+    pub(crate) fn experiment(&self, start: Vec<f64>, rng: &mut impl Rng) -> Experiment {
+        Experiment {
+            start,
+            dt: self.dt,
+            horizon: self.horizon,
+            seed: u64::from(rng.next_u32() >> 1),
+        }
+    }
 }
 
 /// The settings of a [`Learner`](crate::Learner), which checks them.

@@ -8,6 +8,8 @@ use roa_sim::Domain;
 const NEAR: f64 = 0.1;
 /// A run that has closed all but this share of its distance is on its way in.
 const CLOSED_IN: f64 = 0.25;
+/// With fewer samples than this, a run's last quarter is too short to show rest.
+const FEWEST_AT_REST: usize = 12;
 
 /// Where a stretch of a run is, and how much it moves, in half-ranges.
 pub(super) struct Stretch {
@@ -39,6 +41,16 @@ pub(super) fn distance_from(domain: &Domain, states: &[f64], point: &[f64]) -> f
     (squares.sum::<f64>() * point.len() as f64 / states.len() as f64).sqrt()
 }
 
+/// The length of a vector of the states' units, in half-ranges.
+pub(super) fn length(domain: &Domain, sizes: &[f64]) -> f64 {
+    sizes
+        .iter()
+        .zip(domain.scales())
+        .map(|(size, scale)| (size / scale).powi(2))
+        .sum::<f64>()
+        .sqrt()
+}
+
 impl Record {
     /// The smoothed states of the last `share` of the samples.
     pub fn tail(&self, share: f64) -> &[f64] {
@@ -59,16 +71,11 @@ impl Record {
 
     /// What became of the run, given the equilibrium and each state's noise.
     pub fn verdict(&self, domain: &Domain, equilibrium: &[f64], noise: &[f64]) -> Verdict {
-        let floor = noise
-            .iter()
-            .zip(domain.scales())
-            .map(|(noise, scale)| (noise / scale).powi(2))
-            .sum::<f64>()
-            .sqrt();
+        let floor = length(domain, noise);
         let distances = self.smooth.samples().map(|(_, state)| domain.distance(state, equilibrium));
         let farthest = distances.fold(0.0, f64::max);
         let remaining = distance_from(domain, self.tail(0.05), equilibrium);
-        let resting = self.smooth.count() >= 12
+        let resting = self.smooth.count() >= FEWEST_AT_REST
             && Stretch::new(domain, self.tail(0.25)).spread <= floor.max(1e-3 * remaining);
         if self.last_outside(domain, noise).is_some() {
             Verdict::Escaped

@@ -136,7 +136,9 @@ impl Folder {
         }
         let total = session.job.runs.len();
         Runner::new(&mut session, executor, total, observer).run(&mut session)?;
-        let validation = model.validate(&session.job.observations(&place, 0)?)?;
+        let validation = model
+            .validate(&session.job.observations(&place, 0)?, observer)?
+            .ok_or(Error::Interrupted)?;
         save(&place, validation, &hash, session.messages)
     }
 
@@ -147,7 +149,7 @@ impl Folder {
         observer: &dyn Observer,
     ) -> Result<Validated, Error> {
         let (_lock, model, problem, hash) = self.under_test(observer)?;
-        self.validate_on(&model, &hash, Readings::from_files(&problem, paths)?)
+        self.validate_on(&model, &hash, Readings::from_files(&problem, paths)?, observer)
     }
 
     fn validate_on(
@@ -155,6 +157,7 @@ impl Folder {
         model: &Model,
         hash: &str,
         readings: Readings,
+        observer: &dyn Observer,
     ) -> Result<Validated, Error> {
         let mut learned = HashMap::new();
         if let Some(job) = read_job(&self.root)? {
@@ -180,7 +183,7 @@ impl Folder {
         let runs: Vec<Observation> = runs.into_iter().map(|run| run.observation).collect();
         save(
             &self.validation_place(&format!("{hash} {seen:?}")),
-            model.validate(&runs)?,
+            model.validate(&runs, observer)?.ok_or(Error::Interrupted)?,
             hash,
             notes,
         )

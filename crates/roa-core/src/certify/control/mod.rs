@@ -16,6 +16,7 @@ use super::{CertifyError, CertifySettings};
 use crate::{Equations, Evidence, Input, Observer, Outcome, Space};
 use lqr::Regulator;
 use plant::Plant;
+use roa_expr::Function;
 use search::Search;
 
 /// Which controllers to consider.
@@ -28,15 +29,16 @@ pub(super) enum Controllers {
 pub(super) fn certify(
     space: &Space,
     equations: &Equations,
+    function: &Function,
     controllers: Controllers,
     settings: &CertifySettings,
     observer: &dyn Observer,
 ) -> Result<Outcome, CertifyError> {
-    let (function, inputs) = (equations.function(space)?, &equations.inputs);
+    let inputs = &equations.inputs;
     let search = |plant| Search { space, equations, plant, settings, observer };
-    let search = match Plant::trimmed(space, &function, inputs) {
+    let search = match Plant::trimmed(space, function, inputs) {
         Ok(plant) => search(plant),
-        Err(reason) => return Ok(search(Plant::idle(space, &function, inputs)).refusal(reason)),
+        Err(reason) => return Ok(search(Plant::idle(space, function, inputs)).refusal(reason)),
     };
     let (natural, plain) = (Regulator::natural(&search.plant), Regulator::plain(&search.plant));
     let Some(lqr) = plain.as_ref().or(natural.as_ref()) else {

@@ -3,12 +3,11 @@
 
 use super::lqr::Regulator;
 use super::plant::Plant;
-use crate::proof::bounds;
+use crate::proof::{bounds, quadratic};
 use rand::RngExt;
 use rand::rngs::StdRng;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
-use roa_expr::Quadratic;
 
 /// The trials in a generation, and how many of the best shape the next.
 const TRIALS: usize = 32;
@@ -63,8 +62,7 @@ fn trial(plant: &Plant, weights: &[f64]) -> Option<(f64, Regulator)> {
     let mut regulator = Regulator::new(plant, states, inputs)?;
     // Any gain above half of the optimal one makes the same quadratic decrease.
     regulator.gain = regulator.gain.scaled(0.5 + 0.5 * factor);
-    let matrix = regulator.shape.matrix().entries().to_vec();
-    let quadratic = Quadratic { centre: plant.equilibrium.clone(), matrix };
+    let quadratic = quadratic(&regulator.shape);
     let field = plant.closed(&plant.linear_policy(&regulator.gain));
     let level = roa_verify::core_level(&field, &bounds(&plant.domain), &quadratic).ok()?;
     Some((regulator.shape.with_level(level).volume(), regulator))

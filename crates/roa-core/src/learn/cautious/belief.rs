@@ -1,9 +1,10 @@
 //! What the runs so far say of the system: a field, its doubt, its equilibrium and how far the data reach.
 
 use super::hull::Hull;
+use crate::field::linearise;
 use crate::learn::Context;
 use crate::learn::record::Record;
-use crate::model::linearise;
+use crate::learn::verdict::distance_from;
 use crate::{FunctionField, Space};
 use roa_lyap::growth::{System, Uncertainty};
 use roa_ode::{Frame, Identified, IdentifyError, Run, identify};
@@ -101,6 +102,25 @@ impl Belief {
         };
         find_equilibrium(&self.field, &self.domain, &guess)
             .filter(|other| is_meant(other) && self.supports(other))
+    }
+
+    /// The root-mean-square distance of a run from the equilibrium, in half-ranges.
+    pub fn size_of(&self, record: &Record) -> f64 {
+        distance_from(&self.domain, record.smooth.states(), &self.equilibrium)
+    }
+
+    /// Whether the doubt at a batch of states is below `share` of the rates there.
+    pub fn is_known_to(&self, share: f64, states: &[f64]) -> bool {
+        let dimension = self.scales.len();
+        let (rates, spreads) =
+            (self.field.rates(states), self.identified.doubt.spreads(states, 1.0));
+        let scaled = |squares: &dyn Fn(usize) -> f64| {
+            (0..states.len())
+                .map(|at| squares(at) / self.scales[at % dimension].powi(2))
+                .sum::<f64>()
+        };
+        scaled(&|at| spreads[at * dimension + at % dimension])
+            < share.powi(2) * scaled(&|at| rates[at].powi(2))
     }
 
     /// The linear system at the equilibrium.

@@ -2,17 +2,16 @@
 
 use super::belief::Belief;
 use super::ending::Approach;
+use super::fit::Fit;
 use crate::evidence::Region;
 use crate::learn::Context;
 use crate::learn::record::Record;
 use crate::learn::verdict::distance_from;
-use crate::proof::{Ending, InnerLevel, Prover};
-use crate::{Evidence, Findings};
+use crate::observer::flow;
+use crate::proof::{Ending, InnerLevel, MAX_BOXED_STATES, Prover};
+use crate::{Evidence, Findings, Verdict};
 use roa_lyap::growth::{Candidate, Family, Growth, System};
-use std::ops::ControlFlow;
 
-/// With more states than this, only quadratics can be proved.
-const MAX_BOXED_STATES: usize = 6;
 /// Each wider inner set that is tried has this many times the level of the last.
 const WIDENING: f64 = 6.0;
 /// A region whose level is not this many times its inner set's says nothing.
@@ -22,6 +21,7 @@ const LEAST_SPAN: f64 = 1.3;
 pub(super) struct Claimant<'a> {
     context: &'a Context<'a>,
     belief: &'a Belief,
+    fit: &'a Fit,
     approach: Approach,
     /// A batch of the states from which a run was seen not to return, or to move away.
     excluded: Vec<f64>,
@@ -30,22 +30,20 @@ pub(super) struct Claimant<'a> {
 }
 
 impl<'a> Claimant<'a> {
-    pub fn new(context: &'a Context<'a>, belief: &'a Belief, records: &[&Record]) -> Self {
+    /// `belief` is that of `fit`.
+    pub fn new(context: &'a Context<'a>, belief: &'a Belief, fit: &'a Fit) -> Self {
         let data = context.data;
-        let is_kept = |record: &&Record| {
-            data.runs().any(|(other, verdict)| other.index == record.index && !verdict.is_lost())
+        // A log that begins outside the ranges still shows the way in.
+        let comes_in = |record: &Record| {
+            record.request.is_none()
+                && belief.domain.contains(record.smooth.end())
+                && record.last_outside(&belief.domain, data.noise()).is_some()
         };
-        let ends_inside = |record: &&Record| {
-            record.request.is_none() && belief.domain.contains(record.smooth.end())
-        };
-        let kept: Vec<&Record> = records
-            .iter()
-            .copied()
-            .filter(|record| {
-                is_kept(record)
-                    || ends_inside(record)
-                        && record.last_outside(&belief.domain, data.noise()).is_some()
-            })
+        let kept: Vec<&Record> = data
+            .runs()
+            .filter(|(record, verdict)| !verdict.is_lost() || comes_in(record))
+            .map(|(record, _)| record)
+            .filter(|record| !fit.strangers.contains(&record.index))
             .collect();
         let floor = belief.domain.distance(
             &belief.equilibrium,
@@ -62,8 +60,7 @@ impl<'a> Claimant<'a> {
                 .map(|third| distance_from(&belief.domain, third, &belief.equilibrium))
         };
         let mut excluded = data.lost_states(&belief.domain);
-        for (record, _) in data.runs().filter(|(_, verdict)| *verdict == crate::Verdict::Undecided)
-        {
+        for (record, _) in data.runs().filter(|(_, verdict)| *verdict == Verdict::Undecided) {
             let [first, last] = thirds(record);
             if last > 1.5 * first + 2.0 * floor {
                 excluded.extend_from_slice(record.smooth.states());
@@ -73,6 +70,7 @@ impl<'a> Claimant<'a> {
         Self {
             context,
             belief,
+            fit,
             approach: Approach::new(belief, &kept),
             excluded,
             longest_run: kept.iter().map(|record| record.samples.duration()).fold(0.0, f64::max),
@@ -88,25 +86,19 @@ impl<'a> Claimant<'a> {
         self.approach.arrives
     }
 
-    /// A quick level set by sampling alone, to show and to judge progress by.
+    /// A quick level set for the strongest claim by sampling alone, to show and to judge progress by.
     pub fn sketch(&self) -> Option<Candidate> {
-        self.systems().next().and_then(|system| self.sketch_of(&system))
+        self.fit.sketch.get_or_init(|| self.sketch_of(&self.systems().next()?)).clone()
     }
 
     /// The proved region, or why there is none.
-    pub fn region(&self, findings: &mut Findings) -> Result<Region, String> {
+    pub fn region(&self, findings: &mut Findings) -> Result<Region, &'static str> {
         if !self.shows_decay {
-            return Err(
-                "No run shows the motion decaying, so the data support no region.".to_owned()
-            );
+            return Err("No run shows the motion decaying, so the data support no region.");
         }
         let observer = |activity: &str| {
             self.context.report(activity);
-            if self.context.observer.cancelled() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+            flow(self.context.observer)
         };
         let families: &[Family] = if self.belief.equilibrium.len() <= MAX_BOXED_STATES {
             &[Family::Quadratic, Family::Polynomial]
@@ -120,14 +112,15 @@ impl<'a> Claimant<'a> {
             ..Growth::default()
         };
         let mut any_stable = false;
-        for system in self.systems() {
+        for (rank, system) in self.systems().enumerate() {
             any_stable = true;
             let inner = self.approach.inner_set(self.belief, &system.local);
             let stops_short = system.local.level() > 0.0;
             let is_wide = |found: &Candidate| {
                 !stops_short || found.level > LEAST_SPAN * inner.of(&found.lyapunov)
             };
-            if !self.sketch_of(&system).as_ref().is_some_and(is_wide) {
+            let sketch = if rank == 0 { self.sketch() } else { self.sketch_of(&system) };
+            if !sketch.as_ref().is_some_and(is_wide) {
                 continue;
             }
             let ending = if stops_short {
@@ -149,8 +142,7 @@ impl<'a> Claimant<'a> {
             "The data leave the field too uncertain to show that the motion decays. More runs, longer runs or less noise would help."
         } else {
             "The learned field has no stable equilibrium where the runs are, so the data support no region."
-        }
-        .to_owned())
+        })
     }
 
     /// The claims to try, strongest first: to the equilibrium if the data go there, then to ever wider inner sets.

@@ -2,7 +2,7 @@
 
 use super::belief::Belief;
 use crate::learn::record::Record;
-use crate::learn::verdict::distance_from;
+use crate::learn::verdict::{distance_from, length};
 use crate::proof::InnerLevel;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
@@ -20,9 +20,9 @@ pub(super) struct Approach {
     pub arrives: bool,
     /// A batch of the states at which runs stuck or chattered.
     stalled: Vec<f64>,
-    /// A batch of the tenth of the states that are nearest to the equilibrium, those at rest apart.
+    /// A batch of the fifth of the states that are nearest to the equilibrium, those at rest apart.
     pub innermost: Vec<f64>,
-    /// A batch of every run's nearest states.
+    /// A batch of the states that are nearest of all.
     nearest: Vec<f64>,
 }
 
@@ -30,14 +30,7 @@ impl Approach {
     /// `records` are the runs that were not lost.
     pub fn new(belief: &Belief, records: &[&Record]) -> Self {
         let (domain, equilibrium) = (&belief.domain, &belief.equilibrium[..]);
-        let in_ranges = |sizes: &[f64]| {
-            sizes
-                .iter()
-                .zip(domain.scales())
-                .map(|(size, scale)| (size / scale).powi(2))
-                .sum::<f64>()
-                .sqrt()
-        };
+        let in_ranges = |sizes: &[f64]| length(domain, sizes);
         // Correlated noise survives smoothing, and must not pass for a stall.
         let floor = (2.2 * in_ranges(&belief.identified.noise))
             .max(0.3 * ARRIVED * in_ranges(&belief.scales));

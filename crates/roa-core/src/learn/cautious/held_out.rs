@@ -1,19 +1,48 @@
 //! Predictions of runs that the field has not seen.
 
 use super::belief::Belief;
-use crate::HeldOut;
+use crate::learn::Context;
 use crate::learn::record::Record;
+use crate::{HeldOut, Verdict};
 use roa_sim::{AtFace, Field, integrate};
 
+/// The most runs whose predictions are shown.
+const SHOWN: usize = 3;
+
+/// Predictions of the runs that came after the first `seen`, to which `belief` was fitted.
+pub(super) fn of_new_runs(context: &Context, belief: &Belief, seen: usize) -> Vec<HeldOut> {
+    let unseen = context
+        .data
+        .runs()
+        .filter(|(record, verdict)| record.index >= seen && *verdict != Verdict::Escaped);
+    unseen.filter_map(|(record, _)| predict(belief, record)).take(SHOWN).collect()
+}
+
+/// The prediction of the run of middling size by a field fitted to the others.
+pub(super) fn of_one_left_out(
+    context: &Context,
+    belief: &Belief,
+    records: &[&Record],
+) -> Option<HeldOut> {
+    if records.len() < 2 || context.observer.cancelled() {
+        return None;
+    }
+    context.report("testing on a run left out");
+    let mut others = records.to_vec();
+    others.sort_by(|a, b| belief.size_of(b).total_cmp(&belief.size_of(a)));
+    let left_out = others.remove(others.len() / 2);
+    predict(&Belief::fit(context, &others, None).ok()?, left_out)
+}
+
 /// The run beside what `belief` and its linearisation predict from its start.
-pub(super) fn predict(belief: &Belief, record: &Record) -> Option<HeldOut> {
+fn predict(belief: &Belief, record: &Record) -> Option<HeldOut> {
     let linear = belief.linearisation()?;
     let linear_field = roa_sim::field(belief.equilibrium.len(), |state, rate| {
         let offset: Vec<f64> =
             state.iter().zip(&belief.equilibrium).map(|(value, centre)| value - centre).collect();
         rate.copy_from_slice(&linear.jacobian.apply(&offset));
     });
-    let start = record.request.as_deref().unwrap_or(record.smooth.start());
+    let start = record.start();
     let follow = |field: &dyn Field| {
         Some(
             integrate(field, &belief.domain, start, record.samples.times(), AtFace::Continue)

@@ -55,14 +55,14 @@ impl Hull {
         }
     }
 
-    /// How far a state is outside: negative if it is inside.
+    /// How far a state is outside: negative if it is inside, and NaN if it is no state.
     pub fn excess(&self, state: &[f64]) -> f64 {
         let gaps = self
             .project(state)
             .into_iter()
             .zip(&self.reaches)
             .map(|(projection, reach)| projection - reach);
-        gaps.fold(f64::NEG_INFINITY, |most, gap| if gap > most { gap } else { most })
+        gaps.fold(f64::NEG_INFINITY, |most, gap| if gap <= most { most } else { gap })
     }
 
     /// The root mean square of its reaches.
@@ -80,5 +80,19 @@ impl Hull {
             );
         }
         projections
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_states_between_the_data_are_inside() {
+        let domain = Domain::from_ranges(&[[-1.0, 1.0]; 2]).unwrap();
+        let mut hull = Hull::new(&domain, &[0.0; 2], &[1.0; 2]);
+        hull.include(&[1.0, 0.0, 0.0, 1.0]);
+        let inside = [[0.4, 0.4], [0.6, 0.6], [0.4, f64::NAN]].map(|at| hull.excess(&at) <= 0.0);
+        assert_eq!(inside, [true, false, false]);
     }
 }

@@ -10,6 +10,8 @@ use roa_sim::{Axis, Domain, Ellipsoid};
 const PROBES: usize = 1 << 16;
 /// The most batches drawn in search of uniform states.
 const MAX_BATCHES: u64 = 2000;
+/// Below this share of the ranges, an envelope of V's own shape is hit far more often than they are.
+const SMALL: f64 = 0.1;
 
 /// The size of a set.
 #[derive(Debug, Clone, PartialEq)]
@@ -83,17 +85,14 @@ impl Model {
     }
 
     fn hits(&self, probes: &[f64], level: f64) -> Vec<f64> {
-        let verdicts = self.contains(probes).into_iter().zip(self.values(probes));
-        let pairs = probes.chunks_exact(self.domain().dimension()).zip(verdicts);
-        pairs
-            .filter(|(_, (inside, value))| *inside && *value <= level)
-            .flat_map(|(state, _)| state)
-            .copied()
-            .collect()
+        let below = self.where_inside(probes, |value| value <= level);
+        let pairs = probes.chunks_exact(self.domain().dimension()).zip(below);
+        pairs.filter(|(_, below)| *below).flat_map(|(state, _)| state).copied().collect()
     }
 
+    /// A set around the part of the region where V <= `level`.
     fn envelope(&self, level: f64) -> Envelope {
-        let (domain, dimension) = (self.domain(), self.domain().dimension());
+        let domain = self.domain();
         let fitted = match self.lyapunov() {
             Lyapunov::Tilted(tilted) => {
                 let inner = match tilted.inner() {
@@ -109,11 +108,14 @@ impl Model {
             }
             plain => plain.ellipsoid().map(|shape| Envelope::Ellipsoid(shape.with_level(level))),
         };
-        if let Some(fitted) = fitted.filter(|fitted| fitted.volume() < 0.1 * domain.volume()) {
-            return fitted;
-        }
-        // Close in on a small set. The margin is wide, since few hits miss much of its rim.
-        let mut around = domain.clone();
+        fitted
+            .filter(|fitted| fitted.volume() < SMALL * domain.volume())
+            .unwrap_or_else(|| Envelope::Box(self.box_around(level)))
+    }
+
+    /// The ranges, or a box that closes in on a small set. Its margin is wide, since few hits miss much of the rim.
+    fn box_around(&self, level: f64) -> Domain {
+        let (mut around, dimension) = (self.domain().clone(), self.domain().dimension());
         for _ in 0..8 {
             let mut hits = self.hits(&around.quasi_random(PROBES, 0), level);
             if hits.len() > PROBES * dimension / 50 {
@@ -131,7 +133,7 @@ impl Model {
                 _ => break,
             }
         }
-        Envelope::Box(around)
+        around
     }
 }
 

@@ -1,0 +1,37 @@
+use crate::{Cancelled, System, on_one_thread};
+use roa_core::{CertifySettings, LearnSettings, Model, Observation, Proposal, certify};
+use roa_sim::{Oracle, Simulator};
+
+/// The region of x' = -x + x³, and runs of `truth` that test it.
+fn trials(truth: &System, inside: usize, outside: usize) -> (Model, Vec<Observation>) {
+    let System { space, equations } = System::cubic();
+    let model = certify(&space, &equations, &CertifySettings::default(), &()).unwrap().model;
+    let rig = Simulator::new(truth.field(), space.domain().clone(), &[0.001]);
+    let experiments = model.trials(&LearnSettings::default(), inside, outside);
+    let runs = experiments.into_iter().enumerate().map(|(number, experiment)| {
+        let run = rig.run(&experiment).ok();
+        Observation::of(number.to_string(), Proposal { experiment, stage: 0, risk: None }, run)
+    });
+    let runs = runs.collect();
+    (model, runs)
+}
+
+#[test]
+fn many_runs_are_judged_in_order_on_any_threads() {
+    let (model, runs) = trials(&System::new(&["-x + 4*x^3"], &[[-2.0, 2.0]]), 600, 0);
+    let validation = model.validate(&runs, &()).unwrap().unwrap();
+    assert!(!validation.passed() && validation.trials.len() == 600);
+    for (trial, run) in validation.trials.iter().zip(&runs) {
+        assert_eq!(trial.name, run.name);
+        assert_eq!(trial.verdict.is_lost(), run.request.as_ref().unwrap().start[0].abs() > 0.5);
+    }
+    assert_eq!(on_one_thread(|| model.validate(&runs, &())), Ok(Some(validation)));
+}
+
+#[test]
+fn a_cancelled_validation_passes_no_region_on_a_part_of_its_runs() {
+    let (model, runs) = trials(&System::cubic(), 500, 100);
+    assert_eq!(model.validate(&runs, &Cancelled), Ok(None));
+    assert!(model.validate(&runs[..50], &Cancelled).unwrap().unwrap().passed());
+    assert!(!model.validate(&[], &()).unwrap().unwrap().passed());
+}
