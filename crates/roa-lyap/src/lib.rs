@@ -2,6 +2,7 @@
 
 mod bend;
 mod candidate;
+mod custom;
 mod frame;
 pub mod growth;
 pub mod neural;

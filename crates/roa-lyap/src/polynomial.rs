@@ -23,6 +23,7 @@ pub struct Polynomial {
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Parts {
     series: Series,
     walls: Vec<[bool; 2]>,

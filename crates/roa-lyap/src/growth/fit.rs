@@ -5,7 +5,8 @@
 use super::basis::{Basis, Scratch};
 use super::loss::Loss;
 use super::points::Points;
-use super::system::{Role, TASK, evaluate};
+use super::samples::Role;
+use super::system::{TASK, evaluate};
 use rayon::prelude::*;
 use roa_sim::linalg::{Matrix, add_scaled};
 
@@ -13,6 +14,8 @@ use roa_sim::linalg::{Matrix, add_scaled};
 const RIDGE: f64 = 1e-6;
 /// The factor by which a condition that is still broken weighs more in the next round.
 const BOOST: f64 = 6.0;
+/// The most that those factors come to, since some conditions cannot be met.
+const MAX_BOOST: f64 = 1e5;
 /// Steps end once a full one removes less than this share of the loss.
 const LEAST_GAIN: f64 = 1e-3;
 
@@ -73,32 +76,13 @@ impl Fit {
             let (length, gain) = line_search(total);
             add_scaled(&mut self.weights, length, &step);
             add_scaled(&mut slopes, length, &change);
-            self.damping = (self.damping
-                * if length >= 0.5 {
-                    0.3
-                } else if length > 0.1 {
-                    1.0
-                } else {
-                    4.0
-                })
-            .clamp(1e-2, 1e9);
+            self.damping = next_damping(self.damping, length);
             if gain < LEAST_GAIN && length >= 0.25 {
                 break;
             }
         }
-        let stride = slopes.len() / points.samples.count();
-        for (index, slope) in slopes.chunks_exact(stride).enumerate() {
-            let broken = slope[0] < 1.0 + 0.5 * loss.margin
-                && match points.samples.roles[index] {
-                    Role::Arrived => false,
-                    Role::Outside => true,
-                    Role::Moving { pace } => {
-                        points.samples.rise(index, &slope[1..]) / pace > -0.5 * loss.margin
-                    }
-                };
-            if broken && !loss.convex {
-                points.boosts[index] = (points.boosts[index] * BOOST).min(1e5);
-            }
+        if !loss.convex {
+            boost_broken(points, loss.margin, &slopes);
         }
     }
 
@@ -150,6 +134,36 @@ impl Fit {
             (&normal + &more, descent)
         };
         parts.into_iter().reduce(add).expect("there are parts")
+    }
+}
+
+/// Less damping after a step that went most of the way, and more after one that was cut short.
+fn next_damping(damping: f64, length: f64) -> f64 {
+    let factor = if length >= 0.5 {
+        0.3
+    } else if length > 0.1 {
+        1.0
+    } else {
+        4.0
+    };
+    (damping * factor).clamp(1e-2, 1e9)
+}
+
+/// Weighs the points more whose conditions hold by less than half of `margin`.
+fn boost_broken(points: &mut Points, margin: f64, slopes: &[f64]) {
+    let stride = slopes.len() / points.samples.count();
+    for (index, slope) in slopes.chunks_exact(stride).enumerate() {
+        let broken = slope[0] < 1.0 + 0.5 * margin
+            && match points.samples.roles[index] {
+                Role::Arrived => false,
+                Role::Outside => true,
+                Role::Moving { pace } => {
+                    points.samples.rise(index, &slope[1..]) / pace > -0.5 * margin
+                }
+            };
+        if broken {
+            points.boosts[index] = (points.boosts[index] * BOOST).min(MAX_BOOST);
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod basis;
 mod fit;
 mod loss;
 mod points;
+mod samples;
 mod search;
 mod simulation;
 mod survey;
@@ -15,24 +16,26 @@ mod system;
 mod trainer;
 mod workshop;
 
+pub use search::sampled_level;
 pub use simulation::Simulation;
 pub use system::{System, Uncertainty};
 
 use crate::Lyapunov;
-use rand::SeedableRng;
-use rand::rngs::StdRng;
-use roa_sim::linalg::Matrix;
-use search::hunt;
+
 use serde::{Deserialize, Serialize};
 use std::ops::ControlFlow;
-use survey::Survey;
+
 use trainer::RAMP;
-use workshop::Workshop;
+use workshop::{Draft, Workshop};
 
 /// The most times that one candidate is mended after a check.
 const MAX_REPAIRS: usize = 2;
 /// The most candidates that are checked, besides the quadratic.
 const MAX_CHECKED: usize = 3;
+/// The share of the true region at which to stop looking for more. The samples resolve no finer.
+const ENOUGH: f64 = 0.9985;
+/// A check may lose this share of what is missed anyway, before another is worth its time.
+const TOLERATED_LOSS: f64 = 0.2;
 
 /// A form of V.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -91,8 +94,7 @@ pub struct Growth<'a> {
     pub max_terms: usize,
     /// The highest degree of a polynomial.
     pub max_degree: usize,
-    /// The share of the true region at which to stop looking for more.
-    pub enough: f64,
+
     /// The number of states sampled, as a multiple of the usual.
     pub thoroughness: f64,
     /// A volume that is in hand already. Candidates that cannot exceed it are not checked.
@@ -109,7 +111,7 @@ impl Default for Growth<'_> {
             families: &Family::ALL,
             max_terms: 300,
             max_degree: 20,
-            enough: 0.9985,
+
             thoroughness: 1.0,
             rival: 0.0,
             seed: 0,
@@ -134,72 +136,50 @@ impl Growth<'_> {
         }
 
         let mut workshop = Workshop::new(self, system, sampled);
-        if self.rival > 0.0 && workshop.volume() < self.rival {
+        if workshop.volume() < self.rival {
             return accepted;
         }
         let mut best = accepted.first().map_or(0.0, |first| workshop.coverage(first));
-        let mut drafts = workshop.drafts(best);
+        let drafts = workshop.drafts(best);
         if self.rival > 0.0 {
             best = best.max(self.rival / workshop.volume());
         }
+        accepted.extend(self.check_drafts(&mut workshop, drafts, best, checker));
+        accepted
+    }
+
+    /// Checks and mends the best drafts. Returns those that cover more than `best` and each other.
+    fn check_drafts(
+        &self,
+        workshop: &mut Workshop,
+        mut drafts: Vec<Draft>,
+        mut best: f64,
+        checker: &dyn Checker,
+    ) -> Vec<Candidate> {
+        let mut accepted = Vec::new();
         drafts.sort_by(|a, b| b.coverage.total_cmp(&a.coverage));
         for mut draft in drafts.into_iter().take(MAX_CHECKED) {
             for repair in 0..=MAX_REPAIRS {
-                if draft.coverage <= best
-                    || (self.observer)(&format!("checking a {}", draft.best.lyapunov.describe()))
-                        .is_break()
-                {
+                let activity = format!("checking a {}", draft.best.lyapunov.describe());
+                if draft.coverage <= best || (self.observer)(&activity).is_break() {
                     break;
                 }
                 let Checked { level, counterexamples } = workshop.check(&draft.best, checker);
-                let candidate =
-                    level.map(|level| Candidate { lyapunov: draft.best.lyapunov.clone(), level });
-                let coverage =
-                    candidate.as_ref().map_or(0.0, |candidate| workshop.coverage(candidate));
+                let candidate = level.map(|level| Candidate { level, ..draft.best.clone() });
+                let coverage = candidate.as_ref().map_or(0.0, |found| workshop.coverage(found));
                 if coverage > best {
                     best = coverage;
                     accepted.extend(candidate);
                 }
-                // A loss that is small beside what is missed anyway is not worth another check.
-                if draft.coverage - coverage < 0.2 * (1.0 - coverage) || best >= self.enough {
+                if draft.coverage - coverage < TOLERATED_LOSS * (1.0 - coverage) || best >= ENOUGH {
                     return accepted;
                 } else if repair == MAX_REPAIRS || counterexamples.is_empty() {
                     break;
                 }
-                workshop.add(counterexamples);
+                workshop.add(&counterexamples);
                 draft = workshop.shape(draft.trainer, RAMP + 1);
             }
         }
         accepted
     }
-}
-
-/// The largest level of `lyapunov` at which a hunt finds no failure. It may hold all of the ranges.
-pub fn sampled_level(system: &System, lyapunov: &Lyapunov, seed: u64) -> f64 {
-    let (rng, value) = (&mut StdRng::seed_from_u64(seed), lyapunov.function());
-    let dimension = system.dimension();
-    let mut survey = Survey::of_domain(
-        system.domain,
-        system.local.with_level(system.local.level_within(system.domain)),
-    );
-    let shape = lyapunov.ellipsoid();
-    let mut level = match &shape {
-        Some(shape) => {
-            let widths: Vec<f64> = system.domain.axes().iter().map(|axis| axis.width()).collect();
-            Matrix::from_fn(dimension, dimension, |i, j| shape.matrix()[(i, j)].abs())
-                .quadratic_form(&widths)
-        }
-        None => 2.0 * value.values(&survey.fill(4096, rng).0).into_iter().fold(0.0, f64::max),
-    };
-    for _ in 0..20 {
-        if let Some(shape) = &shape {
-            survey = Survey::of_quadratic(system.domain, shape.with_level(level));
-        }
-        let before = level;
-        level = hunt(system, &survey, &value, level, 2048 * dimension, rng).level;
-        if !(level > 0.0 && level < 0.98 * before) {
-            break;
-        }
-    }
-    level
 }

@@ -1,7 +1,8 @@
 //! The states that V is trained on.
 
+use super::samples::{Role, Samples};
 use super::survey::Survey;
-use super::system::{Role, Samples, System, evaluate};
+use super::system::{System, evaluate};
 use rand::rngs::StdRng;
 use roa_expr::Function;
 use roa_sim::Fate;
@@ -44,12 +45,9 @@ impl Points {
         inside().for_each(|(index, volume)| points.shares[index] = volume / points.volume);
 
         points.add(system, survey, survey.extremes(count / 6, rng));
-        let excluded = system
-            .excluded
-            .chunks_exact(system.dimension())
-            .filter(|state| survey.window.contains(state));
+
         let first = points.samples.count();
-        points.add(system, survey, excluded.flatten().copied().collect());
+        points.add(system, survey, survey.within(system.excluded));
         points.samples.roles[first..].fill(Role::Outside);
         points
     }
@@ -57,7 +55,7 @@ impl Points {
     /// Adds states of the window that stand for no volume.
     pub fn add(&mut self, system: &System, survey: &Survey, states: Vec<f64>) {
         let rollouts = system.roll_out(&survey.window, &survey.target, &states);
-        let mut samples = system.sample(&survey.window, states);
+        let mut samples = Samples::new(system, &survey.window, states);
         for (role, rollout) in samples.roles.iter_mut().zip(&rollouts) {
             if rollout.fate != Fate::Returned {
                 *role = Role::Outside;
@@ -69,14 +67,12 @@ impl Points {
         self.boosts.resize(self.costs.len(), 1.0);
     }
 
-    /// The share of the true region in which `value` is at most `level`.
-    pub fn coverage(&self, value: &Function, level: f64) -> f64 {
+    /// For each of `levels`, the share of the true region in which `value` is at most that.
+    pub fn coverage<const N: usize>(&self, value: &Function, levels: [f64; N]) -> [f64; N] {
         let values = evaluate(value, &self.samples.states);
-        self.shares
-            .iter()
-            .zip(values)
-            .filter(|(_, value)| *value <= level)
-            .map(|(share, _)| share)
-            .sum()
+        levels.map(|level| {
+            let inside = self.shares.iter().zip(&values).filter(|(_, value)| **value <= level);
+            inside.map(|(share, _)| share).sum()
+        })
     }
 }

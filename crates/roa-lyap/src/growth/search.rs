@@ -3,12 +3,15 @@
 //! Probes cover the window. The worst of each small group then climbs, by random steps that grow
 //! when they pay, towards states where V rises and is low.
 
+use super::samples::{Role, Samples};
 use super::survey::Survey;
-use super::system::{Role, System, TASK, evaluate};
+use super::system::{System, TASK, evaluate};
+use crate::Lyapunov;
 use rand::rngs::StdRng;
 use rand::{Rng, RngExt, SeedableRng};
 use rayon::prelude::*;
 use roa_expr::Function;
+use roa_sim::linalg::Matrix;
 
 /// Probes for each climber.
 const GROUP: usize = 48;
@@ -20,6 +23,15 @@ const ROUNDS: usize = 14;
 const BATCH: usize = 4 * TASK;
 /// How much more a rise counts than depth in the set. Large, so that climbers first find any rise at all.
 const RISE_WEIGHT: f64 = 30.0;
+/// A climber's first step, as a share of its distance from the equilibrium.
+const FIRST_STEP: f64 = 0.05;
+/// The factors on a step that paid and on one that did not.
+const LENGTHEN: f64 = 1.3;
+const SHORTEN: f64 = 0.55;
+/// The most hunts for one level. Each looks closer, within the set that the last one left.
+const MAX_HUNTS: usize = 20;
+/// They end when one keeps this share of the level.
+const STEADY: f64 = 0.98;
 
 /// What a hunt found.
 pub(super) struct Hunt {
@@ -44,6 +56,36 @@ struct Hunter<'a> {
     ceiling: f64,
 }
 
+/// The largest level of `lyapunov` at which a hunt finds no failure. It may hold all of the ranges.
+pub fn sampled_level(system: &System, lyapunov: &Lyapunov, seed: u64) -> f64 {
+    let (rng, value) = (&mut StdRng::seed_from_u64(seed), lyapunov.function());
+    let dimension = system.dimension();
+    let mut survey = Survey::of_domain(
+        system.domain,
+        system.local.with_level(system.local.level_within(system.domain)),
+    );
+    let shape = lyapunov.ellipsoid();
+    let mut level = match &shape {
+        Some(shape) => {
+            let widths: Vec<f64> = system.domain.axes().iter().map(|axis| axis.width()).collect();
+            Matrix::from_fn(dimension, dimension, |i, j| shape.matrix()[(i, j)].abs())
+                .quadratic_form(&widths)
+        }
+        None => 2.0 * value.values(&survey.fill(4096, rng).0).into_iter().fold(0.0, f64::max),
+    };
+    for _ in 0..MAX_HUNTS {
+        if let Some(shape) = &shape {
+            survey = Survey::of_quadratic(system.domain, shape.with_level(level));
+        }
+        let before = level;
+        level = hunt(system, &survey, &value, level, 2048 * dimension, rng).level;
+        if !(level > 0.0 && level < STEADY * before) {
+            break;
+        }
+    }
+    level
+}
+
 /// Looks for failures of {V <= `ceiling`}, starting from about `probes` states.
 pub(super) fn hunt(
     system: &System,
@@ -57,11 +99,8 @@ pub(super) fn hunt(
     let seeds: Vec<u64> = (0..probes.div_ceil(BATCH)).map(|_| rng.next_u64()).collect();
     let batches: Vec<Hunt> =
         seeds.into_par_iter().map(|seed| hunter.batch(&mut StdRng::seed_from_u64(seed))).collect();
-    let excluded = system
-        .excluded
-        .chunks_exact(system.dimension())
-        .filter(|state| survey.window.contains(state));
-    let excluded = evaluate(value, &excluded.flatten().copied().collect::<Vec<_>>());
+
+    let excluded = evaluate(value, &survey.within(system.excluded));
     let level = batches.iter().map(|batch| batch.level).chain(excluded).fold(ceiling, f64::min);
     Hunt { level, suspects: batches.into_iter().flat_map(|batch| batch.suspects).collect() }
 }
@@ -76,14 +115,14 @@ impl Hunter<'_> {
 
         let (mut climbers, mut heights) = (Vec::new(), Vec::new());
         for (states, scores) in probes.chunks(GROUP * dimension).zip(scores.chunks(GROUP)) {
-            let (best, height) = self.best(scores);
+            let (best, height) = best(scores);
             if height > f64::NEG_INFINITY {
                 climbers.extend_from_slice(&states[best * dimension..][..dimension]);
                 heights.push(height);
             }
         }
         let scales = window.scales();
-        let mut steps = vec![0.05; heights.len()];
+        let mut steps = vec![FIRST_STEP; heights.len()];
         for _ in 0..ROUNDS {
             let mut trials = Vec::with_capacity(TRIES * climbers.len());
             for (climber, step) in climbers.chunks_exact(dimension).zip(&steps) {
@@ -99,8 +138,8 @@ impl Hunter<'_> {
             }
             for (index, scores) in self.scores(&trials, &mut found).chunks_exact(TRIES).enumerate()
             {
-                let (best, height) = self.best(scores);
-                steps[index] *= if height > heights[index] { 1.3 } else { 0.55 };
+                let (best, height) = best(scores);
+                steps[index] *= if height > heights[index] { LENGTHEN } else { SHORTEN };
                 if height > heights[index] {
                     heights[index] = height;
                     climbers[index * dimension..][..dimension].copy_from_slice(
@@ -113,19 +152,6 @@ impl Hunter<'_> {
         found
     }
 
-    /// The place and height of the score that is nearest to a deep failure.
-    fn best(&self, scores: &[Score]) -> (usize, f64) {
-        let height = |score: &Score| {
-            (RISE_WEIGHT * score.rise).min(score.depth) + RISE_WEIGHT * score.depth.min(0.0)
-        };
-        scores
-            .iter()
-            .map(height)
-            .enumerate()
-            .max_by(|a, b| a.1.total_cmp(&b.1))
-            .unwrap_or((0, f64::NEG_INFINITY))
-    }
-
     fn scores(&self, states: &[f64], found: &mut Hunt) -> Vec<Score> {
         let slopes = self.slopes.values(states);
         let slopes = || slopes.chunks_exact(self.slopes.outputs());
@@ -135,9 +161,8 @@ impl Hunter<'_> {
             .chunks_exact(self.system.dimension())
             .zip(slopes())
             .filter(|(_, slope)| matters(slope));
-        let samples = self
-            .system
-            .sample(&self.survey.window, near.flat_map(|(state, _)| state).copied().collect());
+        let near = near.flat_map(|(state, _)| state).copied().collect();
+        let samples = Samples::new(self.system, &self.survey.window, near);
         let mut sampled = 0..;
         let score = |slope: &[f64]| {
             let Some(index) = matters(slope).then(|| sampled.next()).flatten() else {
@@ -155,4 +180,17 @@ impl Hunter<'_> {
         };
         slopes().map(score).collect()
     }
+}
+
+/// The place and height of the score that is nearest to a deep failure.
+fn best(scores: &[Score]) -> (usize, f64) {
+    let height = |score: &Score| {
+        (RISE_WEIGHT * score.rise).min(score.depth) + RISE_WEIGHT * score.depth.min(0.0)
+    };
+    scores
+        .iter()
+        .map(height)
+        .enumerate()
+        .max_by(|a, b| a.1.total_cmp(&b.1))
+        .unwrap_or((0, f64::NEG_INFINITY))
 }

@@ -6,76 +6,134 @@ use super::{Checked, Checker, sampled_level};
 use crate::Lyapunov;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use roa_sim::Rollouts;
+use roa_expr::Function;
+use roa_sim::{Ellipsoid, Rollouts};
+use std::sync::OnceLock;
 
 /// Runs in one test of a level. Half start near its rim, where failures would be.
 const RUNS: usize = 20_000;
+/// The rim begins at this share of the level.
+const RIM: f64 = 0.8;
 /// The most batches of probes drawn to find their starts.
 const MAX_BATCHES: usize = 60;
 /// Samples miss the lowest failure by a little, so the level keeps this share of itself clear of them.
 const CLEARANCE: f64 = 0.003;
 /// Runs return when the quadratic has fallen to this share of the largest level that sampling accepts.
 const ARRIVAL: f64 = 0.01;
+/// The most levels tested. A V that fails so often is not worth more runs.
+const MAX_TESTS: usize = 6;
+/// The next level is this share of the lowest V that failed, since lower failures lie between the samples.
+const RETREAT: f64 = 0.95;
+/// The most failures reported of one test: enough to train on.
+const MAX_REPORTED: usize = 500;
 
 /// Accepts a level once thousands of runs from its set have all returned. That is evidence, not proof.
 pub struct Simulation<'a> {
     system: &'a System<'a>,
     seed: u64,
+    // These hold for every V. The survey is not growth's, so that the two do not share a blind spot.
+    local: OnceLock<Ellipsoid>,
+    survey: OnceLock<Survey>,
 }
 
 impl<'a> Simulation<'a> {
     /// The checker for `system`.
     pub fn new(system: &'a System<'a>, seed: u64) -> Self {
-        Self { system, seed }
+        Self { system, seed, local: OnceLock::new(), survey: OnceLock::new() }
+    }
+
+    /// The largest level set of the local quadratic that sampling accepts.
+    fn local(&self) -> &Ellipsoid {
+        let quadratic = &self.system.local;
+        let level = || sampled_level(self.system, &Lyapunov::quadratic(quadratic), self.seed);
+        self.local.get_or_init(|| quadratic.with_level(level()))
+    }
+
+    /// Where to look for the set. With many states, only probes drawn from an ellipsoid itself fall in it.
+    fn survey(&self, lyapunov: &Lyapunov, level: f64) -> Survey {
+        if let Some(shape) = lyapunov.ellipsoid() {
+            return Survey::of_quadratic(self.system.domain, shape.with_level(level));
+        }
+        let rng = &mut StdRng::seed_from_u64(!self.seed);
+        self.survey.get_or_init(|| Survey::new(self.system, self.local().clone(), rng)).clone()
+    }
+
+    /// A batch of states at which `value` is at most `level`.
+    fn starts(&self, survey: &Survey, value: &Function, level: f64, rng: &mut StdRng) -> Vec<f64> {
+        let (domain, dimension) = (self.system.domain, self.system.dimension());
+        let (mut starts, wanted) = (Vec::new(), RUNS * dimension);
+        for _ in 0..MAX_BATCHES {
+            let probes = survey.fill(RUNS, rng).0;
+            let lowest = if starts.len() < wanted / 2 { 0.0 } else { RIM * level };
+            for (state, value) in probes.chunks_exact(dimension).zip(evaluate(value, &probes)) {
+                if (lowest..=level).contains(&value) && starts.len() < wanted {
+                    starts.extend_from_slice(state);
+                }
+            }
+            if starts.len() == wanted {
+                break;
+            }
+        }
+        // The claim is for all of the ranges, and a network may dip again where it was never trained.
+        let probes = domain.quasi_random(RUNS, self.seed);
+        for (state, value) in probes.chunks_exact(dimension).zip(evaluate(value, &probes)) {
+            if value <= level && !survey.window.contains(state) {
+                starts.extend_from_slice(state);
+            }
+        }
+        starts
+    }
+
+    /// Those of a batch of starts that do not return.
+    fn failures(&self, starts: &[f64]) -> Vec<f64> {
+        let System { field, domain, local, horizon, .. } = self.system;
+        let arrival = local.with_level((ARRIVAL * self.local().level()).max(local.level()));
+        let returned = Rollouts::new(domain, &arrival, *horizon).returned(*field, starts);
+        let runs = starts.chunks_exact(domain.dimension()).zip(returned);
+        runs.filter(|(_, returned)| !returned).flat_map(|(start, _)| start).copied().collect()
     }
 }
 
 impl Checker for Simulation<'_> {
     fn check(&self, lyapunov: &Lyapunov, ceiling: f64) -> Checked {
-        let (system, dimension) = (self.system, self.system.dimension());
         let rng = &mut StdRng::seed_from_u64(!self.seed);
-        let local = system.local.with_level(sampled_level(
-            system,
-            &Lyapunov::quadratic(&system.local),
-            self.seed,
-        ));
-        let arrival = local.with_level((ARRIVAL * local.level()).max(system.local.level()));
-        // With many states, only probes drawn from an ellipsoid itself fall in it.
-        let survey = match lyapunov.ellipsoid() {
-            Some(shape) => Survey::of_quadratic(system.domain, shape.with_level(ceiling)),
-            None => Survey::new(system, local, rng),
-        };
-        let value = lyapunov.function();
+        let (survey, value) = (self.survey(lyapunov, ceiling), lyapunov.function());
         let mut checked = Checked::default();
         let mut level = ceiling * (1.0 - CLEARANCE);
-        for _ in 0..6 {
-            let (mut starts, mut values) = (Vec::new(), Vec::new());
-            for _ in 0..MAX_BATCHES {
-                let probes = survey.fill(RUNS, rng).0;
-                let lowest = if values.len() < RUNS / 2 { 0.0 } else { 0.8 * level };
-                for (state, value) in probes.chunks_exact(dimension).zip(evaluate(&value, &probes))
-                {
-                    if (lowest..=level).contains(&value) && values.len() < RUNS {
-                        starts.extend_from_slice(state);
-                        values.push(value);
-                    }
-                }
-                if values.len() == RUNS {
-                    break;
-                }
-            }
-            let returned = Rollouts::new(system.domain, &arrival, system.horizon)
-                .returned(system.field, &starts);
-            let failures: Vec<usize> = (0..values.len()).filter(|&run| !returned[run]).collect();
+        for _ in 0..MAX_TESTS {
+            let starts = self.starts(&survey, &value, level, rng);
+            let failures = self.failures(&starts);
             if failures.is_empty() {
-                checked.level = (!values.is_empty()).then_some(level);
+                checked.level = (!starts.is_empty()).then_some(level);
                 break;
             }
-            checked.counterexamples.extend(
-                failures.iter().take(500).flat_map(|&run| &starts[run * dimension..][..dimension]),
-            );
-            level = 0.95 * failures.iter().map(|&run| values[run]).fold(level, f64::min);
+            level = RETREAT * evaluate(&value, &failures).into_iter().fold(level, f64::min);
+            let reported = MAX_REPORTED * self.system.dimension();
+            checked.counterexamples.extend(failures.into_iter().take(reported));
         }
         checked
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Neural;
+    use crate::neural::{Structure, embed};
+    use roa_nn::Network;
+    use roa_sim::{Domain, Linearisation, field};
+
+    #[test]
+    fn an_island_far_from_the_true_region_is_not_accepted() {
+        let cubic = field(1, |x, rate| rate[0] = x[0].powi(3) - x[0]);
+        let domain = Domain::from_ranges(&[[-4.0, 4.0]]).unwrap();
+        let linear = Linearisation::new(&cubic, &domain, &[0.0]).unwrap();
+        let system = System::new(&cubic, &domain, &linear).unwrap();
+        // V is 0.09 at x = 3, and 4 at the nearer edge of the true region.
+        let dips = Structure::custom(|v| v.distance * ((v.offset[0] - 3.0).square() + 0.01));
+        let network = Network::new(&[1, 1], &mut StdRng::seed_from_u64(0)).unwrap();
+        let neural = Neural::new(embed(&domain, &[0.0], &[1.0]).unwrap(), dips, 0.0, network);
+        let checked = Simulation::new(&system, 0).check(&Lyapunov::Neural(neural.unwrap()), 1.0);
+        assert!((0.05..0.089).contains(&checked.level.unwrap()), "{:?}", checked.level);
     }
 }

@@ -12,6 +12,10 @@ const LOOKS: usize = 2048;
 const ENOUGH_RETURNS: usize = 80;
 /// The room left around the returns, as a share of their extent.
 const WINDOW_MARGIN: f64 = 0.06;
+/// The most looks outwards. Each can widen the last several times over.
+const MAX_WIDENINGS: usize = 30;
+/// They end when the volume grows by less than this factor, which is about the scatter of a look.
+const SETTLED: f64 = 1.15;
 
 /// Where to look for the region.
 #[derive(Debug, Clone)]
@@ -39,57 +43,32 @@ impl Survey {
         Self::of_domain(&Domain::new(clipped.collect()).unwrap_or_else(|_| domain.clone()), set)
     }
 
+    /// Finds the region by rollouts from all of the ranges, or outwards from `target` if it is small.
     pub fn new(system: &System, target: Ellipsoid, rng: &mut StdRng) -> Self {
         let (domain, dimension) = (system.domain, system.dimension());
-        let returns = |starts: Vec<f64>| -> Vec<f64> {
-            let pairs =
-                starts.chunks_exact(dimension).zip(system.roll_out(domain, &target, &starts));
-            pairs
-                .filter(|(_, rollout)| rollout.fate == Fate::Returned)
-                .flat_map(|(start, _)| start)
-                .copied()
-                .collect()
-        };
-        let mut found = returns(domain.quasi_random(LOOKS, rng.next_u64()));
-        let mut spacing: Vec<f64> = domain
-            .scales()
-            .iter()
-            .map(|scale| scale * (LOOKS as f64).powf(-1.0 / dimension as f64))
-            .collect();
-        let mut envelope = None;
-        if found.len() < ENOUGH_RETURNS * dimension {
-            let mut around = target.clone();
-            for _ in 0..30 {
-                let inside = returns(around.uniform(LOOKS, rng));
-                let Some(wider) = enclosing(&inside, target.centre()) else { break };
-                found.extend_from_slice(&inside);
-                let settled = wider.volume() < 1.15 * around.volume();
-                around = wider;
-                if settled {
-                    break;
-                }
+        let mut found = returns(system, &target, &domain.quasi_random(LOOKS, rng.next_u64()));
+        let envelope = (found.len() < ENOUGH_RETURNS * dimension)
+            .then(|| look_outwards(system, &target, &mut found, rng));
+        let spacing: Vec<f64> = match &envelope {
+            Some(envelope) => envelope.reach().iter().map(|reach| 0.05 * reach).collect(),
+            None => {
+                let share = (LOOKS as f64).powf(-1.0 / dimension as f64);
+                domain.scales().iter().map(|scale| scale * share).collect()
             }
-            spacing = around.reach().iter().map(|reach| 0.05 * reach).collect();
-            envelope = Some(around);
-        }
+        };
         found.extend_from_slice(target.centre());
-        let axes = domain.axes().iter().enumerate().map(|(state, axis)| {
-            let values = || found[state..].iter().step_by(dimension).copied();
-            let (low, high) = (
-                values().fold(f64::INFINITY, f64::min),
-                values().fold(f64::NEG_INFINITY, f64::max),
-            );
-            let margin = WINDOW_MARGIN * (high - low) + spacing[state];
-            let narrowed = Axis::new((low - margin).max(axis.low), (high + margin).min(axis.high));
-            let wraps = axis.periodic && (narrowed.low == axis.low || narrowed.high == axis.high);
-            if wraps { *axis } else { narrowed }
-        });
-        let window = Domain::new(axes.collect()).unwrap_or_else(|_| domain.clone());
+        let window = window_around(domain, &found, &spacing);
         Self {
             envelope: envelope.filter(|envelope| envelope.volume() < 0.5 * window.volume()),
             window,
             target,
         }
+    }
+
+    /// Those of a batch of states that are in the window.
+    pub fn within(&self, states: &[f64]) -> Vec<f64> {
+        let states = states.chunks_exact(self.window.dimension());
+        states.filter(|state| self.window.contains(state)).flatten().copied().collect()
     }
 
     /// About `count` states of the window, and the volume that each stands for.
@@ -100,9 +79,7 @@ impl Survey {
         if let Some(envelope) = &self.envelope {
             let mut drawn = envelope.uniform(close, rng);
             self.window.wrap(&mut drawn);
-            states.extend(
-                drawn.chunks_exact(dimension).filter(|state| self.window.contains(state)).flatten(),
-            );
+            states.extend(self.within(&drawn));
         }
         let wide_density = (count - close) as f64 / self.window.volume();
         let close_density =
@@ -138,6 +115,50 @@ impl Survey {
         }
         states
     }
+}
+
+/// Those of a batch of starts that reach `target`.
+fn returns(system: &System, target: &Ellipsoid, starts: &[f64]) -> Vec<f64> {
+    let rollouts = system.roll_out(system.domain, target, starts);
+    let runs = starts.chunks_exact(system.dimension()).zip(rollouts);
+    runs.filter(|(_, run)| run.fate == Fate::Returned)
+        .flat_map(|(start, _)| start)
+        .copied()
+        .collect()
+}
+
+/// Widens an ellipsoid from `target` until it holds the region, and adds the returns to `found`.
+fn look_outwards(
+    system: &System,
+    target: &Ellipsoid,
+    found: &mut Vec<f64>,
+    rng: &mut StdRng,
+) -> Ellipsoid {
+    let mut around = target.clone();
+    for _ in 0..MAX_WIDENINGS {
+        let inside = returns(system, target, &around.uniform(LOOKS, rng));
+        let Some(wider) = enclosing(&inside, target.centre()) else { break };
+        found.extend_from_slice(&inside);
+        if wider.volume() < SETTLED * around.volume() {
+            return wider;
+        }
+        around = wider;
+    }
+    around
+}
+
+/// A box around a batch of states, with room for those missed at this `spacing` of the samples.
+fn window_around(domain: &Domain, states: &[f64], spacing: &[f64]) -> Domain {
+    let axes = domain.axes().iter().enumerate().map(|(state, axis)| {
+        let values = || states[state..].iter().step_by(domain.dimension()).copied();
+        let low = values().fold(f64::INFINITY, f64::min);
+        let high = values().fold(f64::NEG_INFINITY, f64::max);
+        let margin = WINDOW_MARGIN * (high - low) + spacing[state];
+        let narrowed = Axis::new((low - margin).max(axis.low), (high + margin).min(axis.high));
+        let wraps = axis.periodic && (narrowed.low == axis.low || narrowed.high == axis.high);
+        if wraps { *axis } else { narrowed }
+    });
+    Domain::new(axes.collect()).unwrap_or_else(|_| domain.clone())
 }
 
 /// The ellipsoid around `centre` with the second moments of `states`, and room to spare.

@@ -5,19 +5,25 @@ use super::points::Points;
 use super::search::hunt;
 use super::survey::Survey;
 use super::trainer::{NeuralTrainer, PolynomialTrainer, RAMP, Trainer};
-use super::{Candidate, Checked, Checker, Family, Growth, System};
+use super::{Candidate, Checked, Checker, ENOUGH, Family, Growth, System};
 use crate::polynomial::CEILING;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 /// The degrees tried, in order.
 const DEGREES: [usize; 7] = [2, 4, 6, 8, 12, 16, 20];
-/// A candidate is done when it keeps this much of that level.
+/// A candidate is done when a hunt leaves it this level, of the 1 that it is trained for.
 const SETTLED: f64 = 0.998;
 /// The most rounds for one candidate.
 const MAX_ROUNDS: usize = 16;
 /// Unless it was asked for alone, a network is tried only when polynomials cover less than this.
 const NEURAL_BELOW: f64 = 0.5;
+/// A gain below this share of what is still missed is not worth more training.
+const SMALL_GAIN: f64 = 0.1;
+/// The states in an even sample, for 1, 2, 3 and more states.
+const COUNTS: [f64; 4] = [2000.0, 12_000.0, 30_000.0, 60_000.0];
+/// The hunt before a check has this many times the probes of one in training.
+const LAST_HUNT: f64 = 6.0;
 
 /// A trainer, and the best that it has done by sampling.
 pub(super) struct Draft {
@@ -44,7 +50,7 @@ impl<'a> Workshop<'a> {
         let target_level =
             (0.8 * quadratic_level.min(within)).max(system.local.level()).max(1e-8 * within);
         let survey = Survey::new(system, system.local.with_level(target_level), &mut rng);
-        let usual = [2000.0, 12_000.0, 30_000.0, 60_000.0][system.dimension().min(4) - 1];
+        let usual = COUNTS[system.dimension().min(COUNTS.len()) - 1];
         let count = (growth.thoroughness * usual) as usize;
         Self {
             points: Points::new(system, &survey, count, &mut rng),
@@ -62,12 +68,12 @@ impl<'a> Workshop<'a> {
     }
 
     pub fn coverage(&self, candidate: &Candidate) -> f64 {
-        self.points.coverage(&candidate.lyapunov.function(), candidate.level)
+        self.points.coverage(&candidate.lyapunov.function(), [candidate.level])[0]
     }
 
     /// Trains ever richer candidates, until one covers enough or richer ones stop paying.
     pub fn drafts(&mut self, mut best: f64) -> Vec<Draft> {
-        let Growth { families, max_terms, max_degree, enough, .. } = *self.growth;
+        let Growth { families, max_terms, max_degree, .. } = *self.growth;
         let mut drafts = Vec::new();
         let mut previous = PolynomialTrainer::quadratic(self.system, &self.survey, &mut self.rng);
         let mut idle = 0;
@@ -75,7 +81,7 @@ impl<'a> Workshop<'a> {
             let family = if degree == 2 { Family::Quadratic } else { Family::Polynomial };
             let fits =
                 degree == 2 || term_count(self.system.dimension(), degree) <= max_terms as f64;
-            let Some(start) = previous.as_ref().filter(|_| fits && best < enough && idle < 2)
+            let Some(start) = previous.as_ref().filter(|_| fits && best < ENOUGH && idle < 2)
             else {
                 break;
             };
@@ -84,13 +90,17 @@ impl<'a> Workshop<'a> {
             }
             let mut trainer = start.raised_to(degree);
             let (candidate, coverage) = self.rounds(&mut trainer, 0);
-            idle = if coverage - best > 0.1 * (1.0 - best) || degree <= 4 { 0 } else { idle + 1 };
+            idle = if coverage - best > SMALL_GAIN * (1.0 - best) || degree <= 4 {
+                0
+            } else {
+                idle + 1
+            };
             best = best.max(coverage);
             previous = Some(trainer.clone());
             drafts.push(Draft { trainer: Box::new(trainer), best: candidate, coverage });
         }
         let wanted =
-            best < if families.contains(&Family::Polynomial) { NEURAL_BELOW } else { enough };
+            best < if families.contains(&Family::Polynomial) { NEURAL_BELOW } else { ENOUGH };
         if families.contains(&Family::Neural)
             && wanted
             && let Some(trainer) = NeuralTrainer::new(self.system, &self.survey, &mut self.rng)
@@ -116,23 +126,16 @@ impl<'a> Workshop<'a> {
             }
             trainer.train(&mut self.points, round);
             let lyapunov = trainer.lyapunov();
-            let hunted = hunt(
-                self.system,
-                &self.survey,
-                &lyapunov.function(),
-                CEILING,
-                self.count,
-                &mut self.rng,
-            );
-            let candidate = Candidate { lyapunov, level: hunted.level };
-            let coverage = self.coverage(&candidate);
-            let possible = self.points.coverage(&candidate.lyapunov.function(), CEILING);
-            self.add(hunted.suspects);
+            let value = lyapunov.function();
+            let hunted =
+                hunt(self.system, &self.survey, &value, CEILING, self.count, &mut self.rng);
+            let [coverage, possible] = self.points.coverage(&value, [hunted.level, CEILING]);
+            self.add(&hunted.suspects);
             if coverage >= best.1 {
-                best = (candidate, coverage);
+                best = (Candidate { lyapunov, level: hunted.level }, coverage);
             }
             if round >= RAMP
-                && (hunted.level >= SETTLED || possible - best.1 < 0.1 * (1.0 - possible))
+                && (hunted.level >= SETTLED || possible - best.1 < SMALL_GAIN * (1.0 - possible))
             {
                 break;
             }
@@ -148,7 +151,7 @@ impl<'a> Workshop<'a> {
             &self.survey,
             &lyapunov.function(),
             *level,
-            (6.0 * self.growth.thoroughness * self.count as f64) as usize,
+            (LAST_HUNT * self.growth.thoroughness * self.count as f64) as usize,
             &mut self.rng,
         );
         let mut checked = if hunted.level > 0.0 {
@@ -162,10 +165,8 @@ impl<'a> Workshop<'a> {
         checked
     }
 
-    pub fn add(&mut self, states: Vec<f64>) {
-        let inside = states
-            .chunks_exact(self.system.dimension())
-            .filter(|state| self.survey.window.contains(state));
-        self.points.add(self.system, &self.survey, inside.flatten().copied().collect());
+    /// Trains on those of a batch of states that are in the window from now on.
+    pub fn add(&mut self, states: &[f64]) {
+        self.points.add(self.system, &self.survey, self.survey.within(states));
     }
 }

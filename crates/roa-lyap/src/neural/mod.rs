@@ -71,7 +71,7 @@ impl TryFrom<Saved> for Neural {
 
 impl Neural {
     /// A candidate whose |d|² is the sum of the squared features.
-    pub fn new(
+    pub(crate) fn new(
         embedding: Embedding,
         structure: Structure,
         delta: f64,
@@ -99,13 +99,8 @@ impl Neural {
         Self { metric: metric(&self.embedding, matrix), ..self }
     }
 
-    /// The equilibrium x*.
-    pub fn centre(&self) -> &[f64] {
-        self.embedding.centre()
-    }
-
     /// The same shape around another equilibrium.
-    pub fn around(&self, centre: &[f64]) -> Result<Self, NeuralError> {
+    pub(crate) fn around(&self, centre: &[f64]) -> Result<Self, NeuralError> {
         Ok(Self { embedding: self.embedding.around(centre)?, ..self.clone() })
     }
 

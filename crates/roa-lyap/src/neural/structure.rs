@@ -6,7 +6,7 @@ use roa_expr::Term;
 use serde::{Deserialize, Serialize};
 
 use super::TINY;
-use crate::specification::Custom;
+use crate::custom::Custom;
 
 type Formula = dyn for<'g> Fn(&Parts<'_, 'g>) -> Term<'g> + Send + Sync;
 

@@ -109,7 +109,7 @@ impl LevelSet {
     }
 
     /// Step 2: the level up to which the gap reaches.
-    pub fn gap_level(&self) -> f64 {
+    fn gap_level(&self) -> f64 {
         let widest = GROWTH_FACTOR * self.level;
         let modest = self.cloud.level_of((1.0 + GAP_SHARE) * self.volume());
         if !self.seen.unstable.is_empty() && modest > self.level {
@@ -175,7 +175,7 @@ impl LevelSet {
     }
 
     /// Eq. 6 and 7, as hinges on log V with both classes weighted alike.
-    pub fn losses(&self, labels: &Labels) -> Vec<Loss<'static>> {
+    fn losses(&self, labels: &Labels) -> Vec<Loss<'static>> {
         let sampled = |states| Sampled::at(&self.lyapunov, Quantity::Logarithm, states);
         let edge = AIM.ln();
         let class = |states, label: f64| {
@@ -247,5 +247,24 @@ impl LevelSet {
             level = highest.0.next_down();
         }
         level.max(TINY)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::SeedableRng;
+    use rand::rngs::StdRng;
+
+    #[test]
+    fn the_growth_loss_has_the_right_gradient() {
+        let domain = Domain::from_ranges(&[[-1.0, 1.0]; 2]).unwrap();
+        let safe = Ellipsoid::ball(&[0.0; 2], &[1.0; 2], 0.01);
+        let [stable, unstable, passed, earlier, between] =
+            [0, 1, 2, 3, 4].map(|seed| domain.quasi_random(20, seed));
+        let labels = Labels { stable, unstable, passed, earlier, between, later: Vec::new() };
+        let set = LevelSet::untrained(&domain, &safe, &mut StdRng::seed_from_u64(0)).unwrap();
+        let error = roa_nn::gradient_error(&[set.lyapunov.network().clone()], &set.losses(&labels));
+        assert!(error < 1e-2, "{error}");
     }
 }

@@ -1,37 +1,16 @@
 //! The conditions on V. Each gives a violation, which is positive where it fails.
 
-use std::fmt;
 use std::sync::Arc;
 
 use roa_nn::Column;
 use serde::{Deserialize, Serialize};
 
 use super::Specification;
+use crate::custom::Custom;
 use crate::neural::TINY;
 
 type OfPoint = dyn for<'t> Fn(&Point<'t>) -> Column<'t> + Send + Sync;
 type OfColumn = dyn for<'t> Fn(Column<'t>) -> Column<'t> + Send + Sync;
-
-/// A closure of the user's. It is equal only to its own clones.
-pub struct Custom<F: ?Sized>(pub(crate) Arc<F>);
-
-impl<F: ?Sized> Clone for Custom<F> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<F: ?Sized> PartialEq for Custom<F> {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-impl<F: ?Sized> fmt::Debug for Custom<F> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("<closure>")
-    }
-}
 
 /// What a condition sees of the training points, in the specification's units.
 pub struct Point<'t> {

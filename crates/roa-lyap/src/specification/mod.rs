@@ -10,10 +10,11 @@ mod training;
 use roa_nn::{MAX_DEPTH, MAX_WIDTH};
 use serde::{Deserialize, Serialize};
 
+pub use crate::custom::Custom;
 use crate::neural::NeuralError;
 pub use crate::neural::{Parts, Structure};
 pub use benchmark::{Benchmark, Classified, Confusion};
-pub use conditions::{Awareness, Custom, Decrease, Minimisation, Outside, Point, Rectifier};
+pub use conditions::{Awareness, Decrease, Minimisation, Outside, Point, Rectifier};
 pub use points::Sampling;
 pub use roa_nn::{Column, History, Optimiser};
 pub use training::Trained;

@@ -1,5 +1,5 @@
 use roa_lyap::paper::{Labels, LevelSet, decay_rate};
-use roa_nn::{UNOBSERVED, gradient_error};
+use roa_nn::UNOBSERVED;
 use roa_sim::{Domain, Ellipsoid, Trajectory};
 
 use crate::rng;
@@ -44,16 +44,6 @@ fn growth_takes_in_the_stable_runs_and_no_unstable_start() {
     assert!((0.45..0.6).contains(&radius), "{radius}");
     assert!(set.values(lost.start())[0] > set.level());
     assert!(set.gap_volume() < 0.35 * set.volume());
-}
-
-#[test]
-fn the_growth_loss_has_the_right_gradient() {
-    let (domain, floor) = square();
-    let (stable, lost) = (spiral(0.9, -2.0, 0.5), spiral(0.2, 2.0, 0.2));
-    let labels = Labels::new(&domain, &floor, &[&stable], lost.start(), lost.states());
-    let set = LevelSet::untrained(&domain, &floor, &mut rng(0)).unwrap();
-    let error = gradient_error(&[set.lyapunov().network().clone()], &set.losses(&labels));
-    assert!(error < 1e-2, "{error}");
 }
 
 #[test]
