@@ -5,15 +5,17 @@ use std::slice::{from_mut, from_ref};
 
 use rand::Rng;
 use roa_expr::{Function, Graph};
-use roa_interp::{InterpError, Interpolant};
+
 use roa_nn::{Column, Embedding, EmbeddingError, History, Loss, Network, Observer, Tape, evaluate};
-use roa_sim::{Domain, Trajectory};
+use roa_sim::Domain;
 use serde::{Deserialize, Serialize};
+
+use crate::Run;
 
 pub use roa_nn::{Optimiser, UNOBSERVED};
 
 /// The paper's ε: the weight that a run keeps from one stage to the next.
-pub const STAGE_WEIGHT: f64 = 0.8;
+const STAGE_WEIGHT: f64 = 0.8;
 /// The hidden layers of the field.
 const HIDDEN: [usize; 2] = [32, 32];
 /// Errors beyond this share of the typical rate pull no harder, as under eq. 10's unsquared norm.
@@ -56,20 +58,14 @@ impl Slopes {
         }
     }
 
-    /// Adds every sample of a noisy run, by way of an interpolant for each state (Algorithm 1).
-    pub fn push_run(&mut self, run: &Trajectory, age: usize) -> Result<(), InterpError> {
-        let fit = |state| Interpolant::new(run.times(), &run.component(state));
-        let fits = (0..run.dimension()).map(fit).collect::<Result<Vec<_>, _>>()?;
-        for &time in run.times() {
-            let (state, rate): (Vec<f64>, Vec<f64>) =
-                fits.iter().map(|fit| fit.value_and_derivative(time)).unzip();
-            self.push(&state, &rate, age);
-        }
-        Ok(())
+    /// Adds the interpolants of a run at each of its samples (Algorithm 1).
+    pub fn push_run(&mut self, run: &Run, age: usize) {
+        let rates = run.rates.chunks_exact(run.smooth.dimension());
+        run.smooth.samples().zip(rates).for_each(|((_, state), rate)| self.push(state, rate, age));
     }
 
     /// The number of states.
-    pub fn count(&self) -> usize {
+    fn count(&self) -> usize {
         self.weights.len()
     }
 
@@ -140,11 +136,6 @@ impl NetworkField {
         Ok(Self { embedding: self.embedding.around(equilibrium)?, ..self.clone() })
     }
 
-    /// The network ψ.
-    pub fn network(&self) -> &Network {
-        &self.network
-    }
-
     /// The function from a state to its rate, in the user's units.
     pub fn function(&self) -> Function {
         let graph = Graph::new(self.embedding.dimension());
@@ -171,8 +162,8 @@ impl NetworkField {
         roa_nn::train(from_mut(&mut self.network), &losses, optimisers, seed, observer)
     }
 
-    /// The losses that [`Self::fit`] minimises, for a loop whose first network is ψ.
-    pub fn losses(&self, slopes: &Slopes, prior: &Prior) -> [Loss<'static>; 2] {
+    /// The misfit and the regulariser.
+    fn losses(&self, slopes: &Slopes, prior: &Prior) -> [Loss<'static>; 2] {
         let (dimension, width) = (self.embedding.dimension(), self.embedding.width());
         let units = || self.units.iter().cycle();
         let features = self.embedding.function().values(&slopes.states);
@@ -216,4 +207,37 @@ fn rates_on<'t>(tape: &'t Tape, features: &[f64], width: usize) -> Vec<Column<'t
     let (outputs, anchors) =
         (tape.network(0, &tape.read(features, width)), tape.network_at(0, &vec![0.0; width]));
     outputs.into_iter().zip(anchors).map(|(output, anchor)| output - anchor).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::SeedableRng;
+    use rand::rngs::StdRng;
+    use roa_sim::Axis;
+
+    #[test]
+    fn the_prior_objects_only_to_a_rising_v_and_the_gradients_are_right() {
+        let turn = Axis::turn(0.0, std::f64::consts::TAU);
+        let domain = Domain::new(vec![turn, Axis::new(-3e-3, 3e-3)]).unwrap();
+        let rng = &mut StdRng::seed_from_u64(0);
+        let mut learned = NetworkField::new(&domain, &domain.middle(), rng).unwrap();
+        let (states, mut slopes) = (domain.quasi_random(20, 0), Slopes::default());
+        for (age, x) in states.chunks(2).enumerate() {
+            slopes.push(x, &[x[1], 1e-6 * x[0].sin() - 5e-4 * x[1]], age % 3);
+        }
+        learned.fit(&slopes, &Prior::default(), &[Optimiser::annealed(5, 0.01)], 0, UNOBSERVED);
+        let (networks, rates) = (from_ref(&learned.network), learned.function().values(&states));
+        let prior = |sign: f64| Prior {
+            states: states.clone(),
+            gradients: rates.chunks(2).flat_map(|rate| [sign * rate[0], 0.0]).collect(),
+        };
+        let [matching, rising] = learned.losses(&slopes, &prior(1.0));
+        let [_, falling] = learned.losses(&slopes, &prior(-1.0));
+        assert_eq!(evaluate(networks, &[falling]).loss, 0.0);
+        for loss in [matching, rising] {
+            let error = roa_nn::gradient_error(networks, &[loss]);
+            assert!(error < 1e-2, "{error}");
+        }
+    }
 }

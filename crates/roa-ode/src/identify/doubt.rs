@@ -1,9 +1,11 @@
 //! How wrong the learned field may be: a Laplace posterior over far more features than it uses.
 
-use super::likelihood::Prior;
+use super::likelihood::Likelihood;
 use super::pool::Pool;
+use super::select::{Choice, widen};
 use crate::expansion::Expansion;
-use rand::{Rng, RngExt};
+use rand::rngs::StdRng;
+use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use roa_expr::Function;
 use roa_sim::linalg::{Matrix, dot};
@@ -21,7 +23,6 @@ const CHUNK: usize = 256;
 #[derive(Debug, Clone)]
 pub struct Doubt {
     field: Expansion,
-    pool: Pool,
     /// The function from a state to the pool's columns.
     columns: Function,
     /// A row for each direction of each state, holding the weight of each column. The last direction
@@ -30,17 +31,21 @@ pub struct Doubt {
 }
 
 impl Doubt {
-    /// `root` maps independent unit errors to those of the parameters of `prior`, whose mean is `bias` from the field's.
+    /// The doubt about `field`, whose features are `choice` and whose parameters in `pool` are `weights`.
     /// `probes` are states where it matters.
     pub(super) fn new(
         field: &Expansion,
         pool: &Pool,
-        prior: &Prior,
-        root: &Matrix,
-        bias: &[f64],
+        likelihood: &Likelihood,
+        choice: &Choice,
+        weights: &[f64],
         probes: &[f64],
-        rng: &mut impl Rng,
-    ) -> Self {
+    ) -> Option<Self> {
+        let prior = widen(pool, likelihood, choice)?;
+        let posterior = likelihood.posterior(&prior)?;
+        // This maps independent unit errors to those of the prior's parameters.
+        let root = &posterior.precision.inverse_root();
+
         let (dimension, width) = (pool.frame.dimension(), pool.columns());
         let columns = pool.function();
         let design = Matrix::new(probes.len() / dimension, width, columns.values(probes));
@@ -52,23 +57,18 @@ impl Doubt {
         let metric = Matrix::from_fn(prior.len(), prior.len(), |i, j| {
             if same_rate(i, j) { gram[(column(i), column(j))] } else { 0.0 }
         });
-        let mixes = root * &condense(&root.transposed_times(&(&metric * root)), rng);
+        let mixes = root * &condense(&root.transposed_times(&(&metric * root)));
 
         let mut directions = Matrix::zeros(dimension * (DIRECTIONS + 1), width);
         for place in (0..prior.len()).filter(|&place| column(place) > 0) {
             let (state, size) = pool.rates[rate(place)];
-            let weights = mixes
-                .row(place)
-                .iter()
-                .copied()
-                .chain(std::iter::repeat(0.0))
-                .take(DIRECTIONS)
-                .chain([bias[place]]);
-            for (direction, weight) in weights.enumerate() {
+            let bias = posterior.mean[place] - weights[prior[place].0];
+            let spread = mixes.row(place).iter().copied().enumerate();
+            for (direction, weight) in spread.chain([(DIRECTIONS, bias)]) {
                 directions[(state * (DIRECTIONS + 1) + direction, column(place))] = size * weight;
             }
         }
-        Self { field: field.clone(), pool: pool.clone(), columns, directions }
+        Some(Self { field: field.clone(), columns, directions })
     }
 
     /// For each of a batch of states a row, which holds each rate's error in each direction.
@@ -105,7 +105,7 @@ impl Doubt {
         let amounts: Vec<f64> =
             (0..DIRECTIONS).map(|_| stretch * rng.sample::<f64, _>(StandardNormal)).collect();
         [1.0, -1.0].map(|side| {
-            self.pool.frame.function(|graph, coordinates| {
+            self.field.frame.function(|graph, coordinates| {
                 let columns = graph.call(&self.columns, &graph.inputs());
                 let moved = |(state, rate)| {
                     let mut weights =
@@ -126,11 +126,12 @@ impl Doubt {
 }
 
 /// A thin matrix M with M M' equal to the identity on average, and exactly so along the leading eigenvectors of `form`.
-fn condense(form: &Matrix, rng: &mut impl Rng) -> Matrix {
+fn condense(form: &Matrix) -> Matrix {
     let size = form.rows();
     if size <= DIRECTIONS {
         return Matrix::identity(size);
     }
+    let mut rng = StdRng::seed_from_u64(0);
     let mut random = |columns: usize| {
         Matrix::new(
             size,

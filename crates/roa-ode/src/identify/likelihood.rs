@@ -25,6 +25,26 @@ pub(super) struct Posterior {
 }
 
 impl Likelihood {
+    /// The same with every observation counting for 1 / `discord` of itself.
+    pub fn tempered(&self, discord: f64) -> Self {
+        Self {
+            curvature: self.curvature.scaled(discord.recip()),
+            pull: self.pull.iter().map(|pull| pull / discord).collect(),
+        }
+    }
+
+    /// The posterior mean and standard error of every parameter.
+    pub fn estimate(&self, prior: &Prior) -> Option<(Vec<f64>, Vec<f64>)> {
+        let posterior = self.posterior(prior)?;
+        let covariance = posterior.precision.inverse();
+        let (mut weights, mut errors) = (vec![0.0; self.pull.len()], vec![0.0; self.pull.len()]);
+        for (place, &(parameter, _)) in prior.iter().enumerate() {
+            weights[parameter] = posterior.mean[place];
+            errors[parameter] = covariance[(place, place)].sqrt();
+        }
+        Some((weights, errors))
+    }
+
     pub fn posterior(&self, prior: &Prior) -> Option<Posterior> {
         let indices: Vec<usize> = prior.iter().map(|(parameter, _)| *parameter).collect();
         let mut precision = self.curvature.select(&indices);

@@ -12,6 +12,8 @@ mod segment;
 mod select;
 mod shooting;
 mod slopes;
+mod step;
+mod terms;
 mod window;
 
 pub use doubt::Doubt;
@@ -23,9 +25,17 @@ use fitting::Fitting;
 /// Why runs give no field.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum IdentifyError {
-    /// The parts of the frame or of a run are for different numbers of states.
-    #[error("the frame and the runs do not have the same states")]
-    Shape,
+    /// The frame's parts do not fit together, or it leaves nothing to learn.
+    #[error(
+        "a frame needs a finite centre and a positive scale for each state, and a rate that is unknown"
+    )]
+    Frame,
+    /// The guess of the noise has this many entries, which is not one for each state.
+    #[error("the noise needs an entry for each state of the frame, not {0} entries")]
+    Noise(usize),
+    /// The run with this index has other states than the frame, or parts of different lengths.
+    #[error("the parts of run {} do not fit each other and the frame's states", .0 + 1)]
+    Run(usize),
     /// There is next to nothing to fit.
     #[error("the runs are too short, or show too little motion, to fit a field to")]
     NoMotion,
@@ -45,7 +55,7 @@ pub struct Identified {
     /// For each run, the root mean square of its residuals in units of the noise, outliers capped.
     pub misfits: Vec<f64>,
     redundancy: Vec<f64>,
-    kernels: Vec<Option<(pool::Spectrum, f64)>>,
+    kernels: select::Kernels,
 }
 
 /// Fits a field to `runs`, starting from `previous` if there is one and from gradient matching if not.
@@ -58,11 +68,14 @@ pub fn identify(
     previous: Option<&Identified>,
 ) -> Result<Identified, IdentifyError> {
     let dimension = frame.dimension();
-    if !(frame.is_consistent()
-        && noise.len() == dimension
-        && runs.iter().all(|run| run.is_consistent(dimension)))
-    {
-        return Err(IdentifyError::Shape);
+    if !frame.is_consistent() || frame.unknown().is_empty() {
+        return Err(IdentifyError::Frame);
+    }
+    if noise.len() != dimension {
+        return Err(IdentifyError::Noise(noise.len()));
+    }
+    if let Some(run) = runs.iter().position(|run| !run.is_consistent(dimension)) {
+        return Err(IdentifyError::Run(run));
     }
     Fitting::new(frame, runs, noise, previous)
         .and_then(|fitting| fitting.run(runs.len()))

@@ -12,6 +12,8 @@ const FINEST: f64 = 1e-4;
 /// The highest correlation between neighbouring residuals that is put down to the sensor. More is
 /// usually misfit, which further terms should get the chance to remove. The sandwich estimate covers the rest.
 const MOST_CORRELATION: f64 = 0.8;
+/// A change in the log of a weight below this would hardly move the fit.
+const STEADY: f64 = 0.1;
 
 /// The errors of the measurements.
 #[derive(Debug, Clone)]
@@ -42,6 +44,12 @@ impl Noise {
         (variance * self.redundancy[state]).sqrt().recip()
     }
 
+    /// Whether it weighs each state's samples about as `other` does.
+    pub fn is_near(&self, other: &Self) -> bool {
+        let change = |state| (self.weight(state, 0.0) / other.weight(state, 0.0)).ln().abs();
+        (0..self.deviations.len()).all(|state| change(state) < STEADY)
+    }
+
     /// Twice the negative log-likelihood of a window's path, under a Cauchy loss.
     pub fn cost(&self, window: &Window, path: &Path) -> f64 {
         let dimension = self.deviations.len();
@@ -65,53 +73,24 @@ impl Noise {
     pub fn update(&mut self, windows: &[Window], paths: &[Path], scales: &[f64]) {
         let dimension = scales.len();
         for (state, scale) in scales.iter().enumerate() {
-            // Each residual, and whether it continues a segment.
             let mut residuals = Vec::new();
             for (window, path) in
                 windows.iter().zip(paths).filter(|(window, _)| window.measured[state])
             {
-                let of_sample = |at: usize| {
-                    (
-                        window.samples[at * dimension + state]
-                            - path.states[at * dimension + state],
-                        path.steps[at] > 0,
-                    )
+                let residual = |at: usize| Residual {
+                    size: window.samples[at * dimension + state]
+                        - path.states[at * dimension + state],
+                    continues: path.steps[at] > 0,
                 };
-                residuals.extend((0..window.times.len()).map(of_sample));
+                residuals.extend((0..window.times.len()).map(residual));
             }
-            let continued = residuals.iter().filter(|(_, continues)| *continues).count();
-            if continued < 2 {
-                continue;
+            if continued(&residuals) >= 2.0 {
+                let deviation =
+                    robust_deviation(&residuals, self.deviations[state], FINEST * scale);
+                let correlation = correlation(&residuals, deviation);
+                self.deviations[state] = deviation;
+                self.redundancy[state] = (1.0 + correlation) / (1.0 - correlation);
             }
-            let mut deviation = self.deviations[state];
-            for _ in 0..60 {
-                let capped: f64 = residuals
-                    .iter()
-                    .map(|(residual, _)| (residual * residual).min((OUTLIER * deviation).powi(2)))
-                    .sum();
-                // Each segment's free start absorbs one sample's worth of noise.
-                let next = (capped / continued as f64).sqrt();
-                let before = std::mem::replace(&mut deviation, next.max(FINEST * scale));
-                if (deviation / before - 1.0).abs() < 1e-3 {
-                    break;
-                }
-            }
-            let clipped =
-                |residual: f64| if residual.abs() <= OUTLIER * deviation { residual } else { 0.0 };
-            let pairs = || {
-                residuals
-                    .windows(2)
-                    .filter(|pair| pair[1].1)
-                    .map(|pair| (clipped(pair[0].0), clipped(pair[1].0)))
-            };
-            let found = pairs().map(|(a, b)| a * b).sum::<f64>()
-                / pairs().map(|(a, b)| 0.5 * (a * a + b * b)).sum::<f64>().max(f64::MIN_POSITIVE);
-            // Fitting the starts hides some of the correlation: about (1 + 3 rho) over a segment's length.
-            let hidden = (1.0 + 3.0 * found) * (1.0 - continued as f64 / residuals.len() as f64);
-            let correlation =
-                (found + hidden.min(0.5 * (1.0 - found))).clamp(0.0, MOST_CORRELATION);
-            (self.deviations[state], self.redundancy[state]) =
-                (deviation, (1.0 + correlation) / (1.0 - correlation));
         }
     }
 
@@ -134,4 +113,44 @@ impl Noise {
             *miss = (variance + 0.5 * error).sqrt();
         }
     }
+}
+
+/// A sample of one state, less its path.
+struct Residual {
+    size: f64,
+    /// Whether it continues a segment.
+    continues: bool,
+}
+
+/// The degrees of freedom: each segment's free start absorbs one sample's worth of noise.
+fn continued(residuals: &[Residual]) -> f64 {
+    residuals.iter().filter(|residual| residual.continues).count() as f64
+}
+
+/// The standard deviation with outliers capped, by iteration from a guess. It is at least `finest`.
+fn robust_deviation(residuals: &[Residual], mut deviation: f64, finest: f64) -> f64 {
+    let freedom = continued(residuals);
+    for _ in 0..60 {
+        let cap = (OUTLIER * deviation).powi(2);
+        let capped: f64 = residuals.iter().map(|residual| residual.size.powi(2).min(cap)).sum();
+        let before = std::mem::replace(&mut deviation, (capped / freedom).sqrt().max(finest));
+        if (deviation / before - 1.0).abs() < 1e-3 {
+            break;
+        }
+    }
+    deviation
+}
+
+/// The correlation of neighbours within a segment, without the outliers.
+fn correlation(residuals: &[Residual], deviation: f64) -> f64 {
+    let clipped = |size: f64| if size.abs() <= OUTLIER * deviation { size } else { 0.0 };
+    let pairs = || {
+        let joined = residuals.windows(2).filter(|pair| pair[1].continues);
+        joined.map(|pair| (clipped(pair[0].size), clipped(pair[1].size)))
+    };
+    let found = pairs().map(|(a, b)| a * b).sum::<f64>()
+        / pairs().map(|(a, b)| 0.5 * (a * a + b * b)).sum::<f64>().max(f64::MIN_POSITIVE);
+    // Fitting the starts hides some of the correlation: about (1 + 3 rho) over a segment's length.
+    let hidden = (1.0 + 3.0 * found) * (1.0 - continued(residuals) / residuals.len() as f64);
+    (found + hidden.min(0.5 * (1.0 - found))).clamp(0.0, MOST_CORRELATION)
 }

@@ -3,6 +3,7 @@
 use super::window::Window;
 use crate::expansion::Expansion;
 use roa_expr::{Function, Graph};
+use roa_sim::linalg::{Matrix, add_scaled};
 
 /// The most that a step may be times the Jacobian's norm. Its error is then about 1e-4 of its length.
 const STEP_LIMIT: f64 = 0.4;
@@ -10,7 +11,9 @@ const STEP_LIMIT: f64 = 0.4;
 const MOST_STEPS: usize = 24;
 /// A segment ends once it has magnified an error in its start this much, so that it stays nearly linear.
 const MOST_GROWTH: f64 = 20.0;
-/// A segment has at least this many samples, however badly it fits.
+/// Past this magnification even a young segment ends, since its rows would swamp all others.
+const WILD_GROWTH: f64 = 1e4;
+/// A segment is young, and may fit badly, until it has this many samples.
 const FEWEST_SAMPLES: usize = 3;
 
 /// The states that a field gives for one window.
@@ -30,6 +33,62 @@ pub(super) struct Response {
     /// For each step, the derivative of its end by its first state, and then by its middle one.
     pub transitions: Vec<f64>,
     pub lengths: Vec<f64>,
+}
+
+impl Response {
+    /// Takes back the last `count` steps.
+    fn forget(&mut self, count: usize, dimension: usize) {
+        let kept = self.lengths.len() - count;
+        self.lengths.truncate(kept);
+        self.nodes.truncate(kept * 3 * dimension);
+        self.transitions.truncate(kept * 2 * dimension * dimension);
+    }
+}
+
+/// The same method applied to the variational equation, with the square matrices that it works in.
+struct Variation {
+    dimension: usize,
+    identity: Vec<f64>,
+    stage: Vec<f64>,
+    product: Vec<f64>,
+}
+
+impl Variation {
+    fn new(dimension: usize) -> Self {
+        let identity = Matrix::identity(dimension).entries().to_vec();
+        Self { dimension, stage: identity.clone(), product: identity.clone(), identity }
+    }
+
+    /// Appends a step's two `transitions`, from the Jacobians at its stages, and carries `growth` over it.
+    fn step(
+        &mut self,
+        length: f64,
+        jacobians: [&[f64]; 4],
+        transitions: &mut Vec<f64>,
+        growth: &mut [f64],
+    ) {
+        let Self { dimension, identity, stage, product } = self;
+        let first = transitions.len();
+        transitions.extend_from_slice(identity);
+        stage.copy_from_slice(identity);
+        for (jacobian, (weight, lead)) in
+            jacobians.iter().zip([(1.0, 0.5), (2.0, 0.5), (2.0, 1.0), (1.0, 0.0)])
+        {
+            multiply(jacobian, stage, *dimension, product);
+            for entry in 0..identity.len() {
+                transitions[first + entry] += length * weight / 6.0 * product[entry];
+                stage[entry] = identity[entry] + length * lead * product[entry];
+            }
+        }
+        let [_, _, middle, last] = jacobians;
+        multiply(last, middle, *dimension, product);
+        transitions.extend((0..identity.len()).map(|entry| {
+            identity[entry]
+                + 0.25 * length * (middle[entry] + last[entry] + 0.5 * length * product[entry])
+        }));
+        multiply(&transitions[first..], growth, *dimension, product);
+        growth.copy_from_slice(product);
+    }
 }
 
 /// A field, ready to be followed.
@@ -64,119 +123,77 @@ impl Follower {
         tolerance: &[f64],
         longest: usize,
     ) -> Vec<(Path, Response)> {
-        let (dimension, square) = (self.dimension, self.dimension * self.dimension);
-        let identity: Vec<f64> =
-            (0..square).map(|at| f64::from(at % (dimension + 1) == 0)).collect();
+        let dimension = self.dimension;
         let begin = |window: &Window| {
-            (
-                Path { states: window.fitted[..dimension].to_vec(), steps: vec![0] },
-                Response::default(),
-            )
+            let path = Path { states: window.fitted[..dimension].to_vec(), steps: vec![0] };
+            (path, Response::default())
         };
         let mut results: Vec<(Path, Response)> = windows.iter().map(begin).collect();
-        let mut growths = vec![identity.clone(); windows.len()];
-        let (mut stage, mut slope, mut product) =
-            (identity.clone(), identity.clone(), identity.clone());
+        let mut variation = Variation::new(dimension);
+        let mut growths = vec![variation.identity.clone(); windows.len()];
         for at in 1..windows.iter().map(|window| window.times.len()).max().unwrap_or(0) {
             let live: Vec<usize> =
                 (0..windows.len()).filter(|&window| at < windows[window].times.len()).collect();
-            let span = |window: usize| windows[window].times[at] - windows[window].times[at - 1];
+            let spans: Vec<f64> = live.iter().map(|&window| windows[window].span(at)).collect();
             // The step count comes from the fitted states, which are sound even where the path is not.
-            let ends: Vec<f64> = live
-                .iter()
-                .flat_map(|&window| {
-                    &windows[window].fitted[(at - 1) * dimension..][..2 * dimension]
-                })
-                .copied()
-                .collect();
-            let norms: Vec<f64> = self
-                .linearised
-                .values(&ends)
-                .chunks_exact(dimension + square)
-                .map(|both| self.norm(&both[dimension..]))
-                .collect();
-            let count = |(&window, norms): (&usize, &[f64])| {
-                ((span(window) * norms[0].max(norms[1]) / STEP_LIMIT).ceil() as usize)
-                    .clamp(1, MOST_STEPS)
+            let ends = live.iter().flat_map(|&window| {
+                &windows[window].fitted[(at - 1) * dimension..][..2 * dimension]
+            });
+            let counts = self.step_counts(&ends.copied().collect::<Vec<_>>(), &spans);
+            let states =
+                live.iter().flat_map(|&window| &results[window].0.states[(at - 1) * dimension..]);
+            let mut states: Vec<f64> = states.copied().collect();
+            let record = |lane: usize, length: f64, nodes: &[f64], stages: [&[f64]; 4]| {
+                let response = &mut results[live[lane]].1;
+                response.nodes.extend_from_slice(nodes);
+                response.lengths.push(length);
+                let jacobians = stages.map(|outputs| &outputs[dimension..]);
+                variation.step(
+                    length,
+                    jacobians,
+                    &mut response.transitions,
+                    &mut growths[live[lane]],
+                );
             };
-            let counts: Vec<usize> = live.iter().zip(norms.chunks_exact(2)).map(count).collect();
-            let mut states: Vec<f64> = live
-                .iter()
-                .flat_map(|&window| &results[window].0.states[(at - 1) * dimension..])
-                .copied()
-                .collect();
-            let spans: Vec<f64> = live.iter().map(|&window| span(window)).collect();
-
-            self.advance(
-                &self.linearised,
-                &mut states,
-                &spans,
-                &counts,
-                |lane, length, nodes, stages| {
-                    let response = &mut results[live[lane]].1;
-                    response.nodes.extend_from_slice(nodes);
-                    response.lengths.push(length);
-                    // The same method, applied to the variational equation.
-                    let first = response.transitions.len();
-                    response.transitions.extend_from_slice(&identity);
-                    stage.copy_from_slice(&identity);
-                    for (outputs, (weight, lead)) in
-                        stages.iter().zip([(1.0, 0.5), (2.0, 0.5), (2.0, 1.0), (1.0, 0.0)])
-                    {
-                        multiply(&outputs[dimension..], &stage, dimension, &mut slope);
-                        for entry in 0..square {
-                            response.transitions[first + entry] +=
-                                length * weight / 6.0 * slope[entry];
-                            stage[entry] = identity[entry] + length * lead * slope[entry];
-                        }
-                    }
-                    let (middle, last) = (&stages[2][dimension..], &stages[3][dimension..]);
-                    multiply(last, middle, dimension, &mut slope);
-                    response.transitions.extend((0..square).map(|entry| {
-                        identity[entry]
-                            + 0.25
-                                * length
-                                * (middle[entry] + last[entry] + 0.5 * length * slope[entry])
-                    }));
-                    multiply(
-                        &response.transitions[first..],
-                        &growths[live[lane]],
-                        dimension,
-                        &mut product,
-                    );
-                    growths[live[lane]].copy_from_slice(&product);
-                },
-            );
+            self.advance(&self.linearised, &mut states, &spans, &counts, record);
 
             for ((&window, state), &count) in
                 live.iter().zip(states.chunks_exact(dimension)).zip(&counts)
             {
-                let ((path, response), fitted) =
-                    (&mut results[window], &windows[window].fitted[at * dimension..][..dimension]);
+                let (path, response) = &mut results[window];
+                let fitted = &windows[window].fitted[at * dimension..][..dimension];
                 let within = |limits: &[f64]| {
                     (0..dimension).all(|i| (state[i] - fitted[i]).abs() <= limits[i])
                 };
                 let young =
                     path.steps.iter().rev().take(FEWEST_SAMPLES - 1).any(|&steps| steps == 0);
-                let sound = within(&self.scales) && self.norm(&growths[window]) < 1e4;
+                let growth = self.norm(&growths[window]);
+                let sound = within(&self.scales) && growth < WILD_GROWTH;
                 if sound
                     && at % longest > 0
-                    && (young || (within(tolerance) && self.norm(&growths[window]) <= MOST_GROWTH))
+                    && (young || (within(tolerance) && growth <= MOST_GROWTH))
                 {
                     path.states.extend_from_slice(state);
                     path.steps.push(count as u8);
                 } else {
                     path.states.extend_from_slice(fitted);
                     path.steps.push(0);
-                    growths[window].copy_from_slice(&identity);
-                    let kept = response.lengths.len() - count;
-                    response.lengths.truncate(kept);
-                    response.nodes.truncate(kept * 3 * dimension);
-                    response.transitions.truncate(kept * 2 * square);
+                    growths[window].copy_from_slice(&variation.identity);
+                    response.forget(count, dimension);
                 }
             }
         }
         results
+    }
+
+    /// The steps that each of `spans` needs, given the states at both of its ends.
+    fn step_counts(&self, ends: &[f64], spans: &[f64]) -> Vec<usize> {
+        let (outputs, width) = (self.linearised.values(ends), self.linearised.outputs());
+        let count = |(span, ends): (&f64, &[f64])| {
+            let norm = |end: usize| self.norm(&ends[end * width..][self.dimension..width]);
+            ((span * norm(0).max(norm(1)) / STEP_LIMIT).ceil() as usize).clamp(1, MOST_STEPS)
+        };
+        spans.iter().zip(outputs.chunks_exact(2 * width)).map(count).collect()
     }
 
     /// Follows the same segments with the same steps again, from the starts that `paths` now hold.
@@ -191,10 +208,7 @@ impl Follower {
                 .flat_map(|&window| &paths[window].states[(at - 1) * dimension..][..dimension])
                 .copied()
                 .collect();
-            let spans: Vec<f64> = live
-                .iter()
-                .map(|&window| windows[window].times[at] - windows[window].times[at - 1])
-                .collect();
+            let spans: Vec<f64> = live.iter().map(|&window| windows[window].span(at)).collect();
             let counts: Vec<usize> =
                 live.iter().map(|&window| paths[window].steps[at].into()).collect();
             self.advance(&self.rate, &mut states, &spans, &counts, |_, _, _, _| {});
@@ -271,7 +285,7 @@ pub(super) fn multiply(left: &[f64], right: &[f64], rows: usize, product: &mut [
     product.fill(0.0);
     for (weights, row) in left.chunks_exact(rows).zip(product.chunks_exact_mut(columns)) {
         for (weight, source) in weights.iter().zip(right.chunks_exact(columns)) {
-            roa_sim::linalg::add_scaled(row, *weight, source);
+            add_scaled(row, *weight, source);
         }
     }
 }

@@ -74,14 +74,9 @@ fn trial_units(coordinates: &Matrix) -> Vec<Unit> {
             directions.push(direction);
         }
     }
-    let mut units = Vec::new();
+    let (mut units, points) = (Vec::new(), coordinates.transpose());
     for direction in directions {
-        let reach = coordinates
-            .transpose()
-            .apply(&direction)
-            .into_iter()
-            .map(f64::abs)
-            .fold(1e-12, f64::max);
+        let reach = points.apply(&direction).into_iter().map(f64::abs).fold(1e-12, f64::max);
         let mut offer = |shape, span: f64, bias| {
             units.push(Unit {
                 shape,

@@ -2,15 +2,10 @@
 
 use super::likelihood::{Likelihood, Prior};
 use super::pool::{Pool, Spectrum};
+use super::terms::{Terms, best};
 use rayon::prelude::*;
 
-/// The log of the prior odds against any one nonlinear term. With dozens on offer, some fit by luck.
-const TERM_COST: f64 = 2.5;
-/// The same for a unit, whose direction was picked from hundreds.
-const UNIT_COST: f64 = 6.0;
-/// And more for a unit that has not been tuned, whose tangents promise more than it may deliver.
-const NEWCOMER_COST: f64 = 3.0;
-/// The same for a kernel.
+/// The log of the prior odds against a kernel.
 const KERNEL_COST: f64 = 4.0;
 /// An amplitude is ruled out when its log evidence is this far below the best.
 const RULED_OUT: f64 = 2.5;
@@ -18,16 +13,16 @@ const RULED_OUT: f64 = 2.5;
 const AMPLITUDES: [f64; 12] = [1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.02, 0.05, 0.1, 0.3, 1.0, 3.0, 10.0];
 /// No data rule out a rough kernel of this amplitude, so a few terms never decide alone what is safe.
 const KERNEL_FLOOR: f64 = 3e-3;
-/// The most changes in one search for terms.
-const MAX_MOVES: usize = 200;
+
+/// Each rate's kernel and its amplitude, if it has one.
+pub(super) type Kernels = Vec<Option<(Spectrum, f64)>>;
 
 /// A choice of model families.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Choice {
     /// The pool's groups that are in.
     pub groups: Vec<usize>,
-    /// Each rate's kernel, if it has one.
-    pub kernels: Vec<Option<(Spectrum, f64)>>,
+    pub kernels: Kernels,
 }
 
 impl Choice {
@@ -120,12 +115,8 @@ pub(super) fn widen(
                 &(0..others.len()).map(|place| (place, amplitude * amplitude)).collect::<Vec<_>>(),
             )
         });
-        include(
-            &others
-                .iter()
-                .map(|&parameter| (parameter, largest_plausible(&gains).powi(2)))
-                .collect::<Vec<_>>(),
-        );
+        let variance = largest_plausible(&gains).powi(2);
+        include(&others.iter().map(|&parameter| (parameter, variance)).collect::<Vec<_>>());
     }
     Some(variances.into_iter().enumerate().filter(|(_, variance)| *variance > 0.0).collect())
 }
@@ -138,10 +129,6 @@ fn largest_plausible(gains: &[f64]) -> f64 {
     AMPLITUDES[last]
         * (AMPLITUDES[last + 1] / AMPLITUDES[last])
             .powf(((gains[last] - bar) / (gains[last] - next)).clamp(0.0, 1.0))
-}
-
-fn best<T>(scored: impl Iterator<Item = (T, f64)>) -> Option<(T, f64)> {
-    scored.filter(|(_, score)| score.is_finite()).max_by(|a, b| a.1.total_cmp(&b.1))
 }
 
 /// What each kernel for `rate` would add to the evidence, with the rest of `choice` as it is.
@@ -173,93 +160,17 @@ fn scan_kernels(
     )
 }
 
-/// Adds, drops and swaps terms while that raises the log of the posterior odds, which it returns.
+/// Improves the terms of `choice` under its kernels, and returns the log of its posterior odds.
 fn choose_terms(
     pool: &Pool,
     likelihood: &Likelihood,
     choice: &mut Choice,
     present: &[usize],
 ) -> Option<f64> {
-    let parameters: Vec<usize> =
-        pool.groups.iter().flat_map(|group| group.parameters.clone()).collect();
-    let (terms, kernel_evidence) = likelihood.given(&choice.kernel_prior(pool), &parameters)?;
-    let renumbered =
-        |(parameter, variance)| (parameters.partition_point(|&other| other < parameter), variance);
-    let priors: Vec<Vec<(usize, f64)>> =
-        (0..pool.groups.len()).map(|group| pool.prior(group).map(renumbered).collect()).collect();
-    let all: Vec<usize> = (0..parameters.len()).collect();
-    let prior_of = |groups: &[usize]| {
-        groups.iter().flat_map(|&group| priors[group].iter().copied()).collect::<Vec<_>>()
-    };
-    let cost_of = |&group: &usize| {
-        if pool.is_unit(group) {
-            UNIT_COST + NEWCOMER_COST * f64::from(!present.contains(&group))
-        } else {
-            TERM_COST * f64::from(!pool.groups[group].affine)
-        }
-    };
-    let cost = |groups: &[usize]| groups.iter().map(cost_of).sum::<f64>();
-    let scored = |groups: Vec<usize>| {
-        let score = terms.evidence(&prior_of(&groups)) - cost(&groups);
-        (groups, score)
-    };
-    let without =
-        |groups: &[usize], place: usize| [&groups[..place], &groups[place + 1..]].concat();
-    // What a group adds is what its weights' posterior says against their being zero (Savage and Dickey).
-    let drop_one = |groups: &[usize]| {
-        let posterior = terms.posterior(&prior_of(groups))?;
-        let covariance = posterior.precision.inverse();
-        let mut first = 0;
-        let saving = |(place, &group): (usize, &usize)| {
-            let own: Vec<usize> = (first..first + priors[group].len()).collect();
-            first += own.len();
-            let (factors, mean) =
-                (covariance.select(&own).cholesky()?, &posterior.mean[own[0]..first]);
-            let narrowing = factors.log_determinant()
-                - priors[group].iter().map(|(_, variance)| variance.ln()).sum::<f64>();
-            Some((
-                place,
-                cost_of(&group)
-                    - 0.5 * (roa_sim::linalg::dot(mean, &factors.solve(mean)) + narrowing),
-            ))
-        };
-        let (place, _) = best(groups.iter().enumerate().filter_map(saving))?;
-        Some(scored(without(groups, place)))
-    };
-    let add_one = |groups: &[usize], barred: Option<usize>| {
-        let (rest, _) = terms.given(&prior_of(groups), &all)?;
-        let offers =
-            (0..priors.len()).filter(|group| !groups.contains(group) && Some(*group) != barred);
-        let (group, _) =
-            best(offers.map(|group| (group, rest.evidence(&priors[group]) - cost(&[group]))))?;
-        Some(scored([groups, &[group]].concat()))
-    };
-
-    let mut now = scored(choice.groups.clone());
-    for _ in 0..MAX_MOVES {
-        let better =
-            |found: Option<(Vec<usize>, f64)>| found.filter(|(_, score)| *score > now.1 + 1e-3);
-        // A swap goes on to drop what the newcomer makes needless: one sine can stand for several powers.
-        let swap = |place: usize| {
-            let swapped = add_one(&without(&now.0, place), Some(now.0[place]))?;
-            std::iter::successors(Some(swapped), |(groups, score)| {
-                drop_one(groups).filter(|(_, fewer)| fewer > score)
-            })
-            .last()
-        };
-        let swaps = || {
-            (0..now.0.len())
-                .filter(|&place| !pool.groups[now.0[place]].affine)
-                .find_map(|place| better(swap(place)))
-        };
-        let Some(next) =
-            better(drop_one(&now.0)).or_else(|| better(add_one(&now.0, None))).or_else(swaps)
-        else {
-            break;
-        };
-        now = next;
-    }
-    choice.groups = now.0;
+    let (terms, kernel_evidence) =
+        Terms::new(pool, likelihood, &choice.kernel_prior(pool), present)?;
+    let (groups, score) = terms.climb(choice.groups.clone());
+    choice.groups = groups;
     choice.groups.sort_unstable();
-    Some(now.1 + kernel_evidence - KERNEL_COST * choice.kernels.iter().flatten().count() as f64)
+    Some(score + kernel_evidence - KERNEL_COST * choice.kernels.iter().flatten().count() as f64)
 }

@@ -1,6 +1,6 @@
 //! Multiple shooting: the likelihood of the parameters, linearised about the present field.
 
-use super::likelihood::Likelihood;
+use super::likelihood::{Likelihood, Prior};
 use super::noise::Noise;
 use super::path::{Follower, Path};
 use super::pool::Pool;
@@ -123,9 +123,19 @@ impl Linearised {
         (paths, costs.iter().sum())
     }
 
-    /// Each window's share of the gradient of the log-likelihood.
-    pub fn scores(&self) -> impl Iterator<Item = &[f64]> {
-        self.parts.iter().map(|part| &part.score[..])
+    /// The sandwich estimate of how much too narrow the posterior is: the scatter of the windows' scores
+    /// over what the noise model predicts. It catches misfit and disturbances that the residuals' size hides.
+    pub fn discord(&self, prior: &Prior) -> Option<f64> {
+        let covariance = self.likelihood.posterior(prior)?.precision.inverse();
+        let scores = self
+            .parts
+            .iter()
+            .flat_map(|part| prior.iter().map(|&(parameter, _)| part.score[parameter]));
+        let mut scatter = Matrix::zeros(prior.len(), prior.len());
+        scatter.add_gram(&scores.collect::<Vec<_>>());
+        let narrowed = |place: usize| 1.0 - covariance[(place, place)] / prior[place].1;
+        let determined: f64 = (0..prior.len()).map(narrowed).sum();
+        Some((dot(scatter.entries(), covariance.entries()) / determined.max(1.0)).max(1.0))
     }
 
     /// For each requested start, each state's offset from it and the variance of that.

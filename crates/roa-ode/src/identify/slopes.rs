@@ -92,18 +92,3 @@ impl Slopes {
         Some(likelihood)
     }
 }
-
-impl Frame {
-    /// How far a state's component is from the centre, the short way round.
-    pub(super) fn offset(&self, state: &[f64], component: usize) -> f64 {
-        let (offset, period) =
-            (state[component] - self.centre[component], 2.0 * self.scales[component]);
-        if self.periodic[component] { offset - period * (offset / period).round() } else { offset }
-    }
-
-    /// Whether a state is near enough to the centre to bear on the field within the ranges.
-    pub(super) fn reaches(&self, state: &[f64]) -> bool {
-        (0..state.len())
-            .all(|component| self.offset(state, component).abs() <= 2.2 * self.scales[component])
-    }
-}

@@ -6,9 +6,9 @@ use std::ops::Range;
 
 /// The samples in a window: long enough to pin down slow drift, short enough for a rough field to follow.
 pub(super) const LENGTH: usize = 40;
-/// A lightly damped swing shows its damping best in the drift of its phase, so up to this many windows are
+/// A lightly damped swing shows its damping best in the drift of its phase, so up to this many windows are joined.
 const MOST_JOINED: usize = 4;
-/// joined while the swing keeps this share of its size.
+/// They are joined while the swing keeps this share of its size.
 const SUSTAINED: f64 = 0.7;
 /// A step this many times the usual is a gap in the log, and ends a window.
 const GAP: f64 = 8.0;
@@ -41,6 +41,11 @@ impl<'a> Window<'a> {
             measured: &run.measured,
             fitted: run.smooth.states()[values].to_vec(),
         }
+    }
+
+    /// The time up to sample `at` from the one before.
+    pub fn span(&self, at: usize) -> f64 {
+        self.times[at] - self.times[at - 1]
     }
 
     /// The most that any state moves, in units of `units`.
@@ -95,14 +100,18 @@ pub(super) fn windows<'a>(
             }
         }
     }
+    thinned(all, &frame.scales, most_samples)
+}
+
+/// The liveliest half of the allowance, and an even spread of the others.
+fn thinned<'a>(all: Vec<Window<'a>>, scales: &[f64], most_samples: usize) -> Vec<Window<'a>> {
     let samples: usize = all.iter().map(|window| window.times.len()).sum();
     let most = (all.len() * most_samples / samples.max(1)).max(2);
     if all.len() <= most {
         return all;
     }
-    // The liveliest half of the allowance, and an even spread of the others.
     let mut ranked: Vec<(f64, Window)> =
-        all.into_iter().map(|window| (window.swing(&frame.scales), window)).collect();
+        all.into_iter().map(|window| (window.swing(scales), window)).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     let stride = (ranked.len() - most / 2).div_ceil(most - most / 2);
     ranked

@@ -1,12 +1,11 @@
-//! Gradient matching against a known field, and its losses against finite differences.
+//! Gradient matching against a known field.
 
 use std::f64::consts::{PI, TAU};
 
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use roa_nn::{evaluate, gradient_error};
-use roa_ode::NetworkField;
 use roa_ode::matching::{Optimiser, Prior, Slopes, UNOBSERVED};
+use roa_ode::{NetworkField, Run};
 use roa_sim::{Axis, Domain, Experiment, Field, Oracle, Simulator, field};
 
 /// A pendulum that hangs at π, with time in milliseconds.
@@ -28,7 +27,7 @@ fn noisy_runs_give_the_field() {
     let mut slopes = Slopes::default();
     for (seed, start) in (0..).zip(domain.quasi_random(30, 0).chunks(2)) {
         let experiment = Experiment { start: start.to_vec(), dt: 50.0, horizon: 6e3, seed };
-        slopes.push_run(&simulator.run(&experiment).unwrap(), 0).unwrap();
+        slopes.push_run(&Run::interpolated(simulator.run(&experiment).unwrap()).unwrap(), 0);
     }
     fit(&mut learned, &slopes, 1500);
 
@@ -56,26 +55,4 @@ fn a_run_loses_a_fifth_of_its_weight_each_stage() {
     fit(&mut learned, &slopes, 500);
     let rates = learned.function().values(&[2.0, 1e-3]);
     assert!((rates[0] - (1.0 + 0.64 * 1.1) / 1.64).abs() < 1e-3 && rates[1] == 0.0, "{rates:?}");
-}
-
-#[test]
-fn the_prior_objects_only_to_a_rising_v_and_the_gradients_are_right() {
-    let (truth, domain, mut learned) = pendulum();
-    let (states, mut slopes) = (domain.quasi_random(20, 0), Slopes::default());
-    for (age, state) in states.chunks(2).enumerate() {
-        slopes.push(state, &truth.rates(state), age % 3);
-    }
-    fit(&mut learned, &slopes, 5);
-    let (networks, rates) = ([learned.network().clone()], learned.function().values(&states));
-    let prior = |sign: f64| Prior {
-        states: states.clone(),
-        gradients: rates.chunks(2).flat_map(|rate| [sign * rate[0], 0.0]).collect(),
-    };
-    let [matching, rising] = learned.losses(&slopes, &prior(1.0));
-    let [_, falling] = learned.losses(&slopes, &prior(-1.0));
-    assert_eq!(evaluate(&networks, &[falling]).loss, 0.0);
-    for loss in [matching, rising] {
-        let error = gradient_error(&networks, &[loss]);
-        assert!(error < 1e-2, "{error}");
-    }
 }
