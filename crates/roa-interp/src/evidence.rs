@@ -1,7 +1,8 @@
 //! The marginal likelihood of a kernel, and the search for its maximum.
 
+use crate::layout::{disjoint, stretches};
 use crate::series::Series;
-use crate::window::{Window, stretches, window_end};
+use crate::window::Window;
 
 /// The limits of the log of the penalty over the values' reach: from exact data to pure noise.
 const PENALTIES: (f64, f64) = (-18.0, 3.0);
@@ -72,18 +73,14 @@ impl Evidence<'_> {
         here
     }
 
-    /// Windows that do not overlap, so that each sample counts once.
     fn windows(&self, spacing: f64) -> Vec<Window> {
         let mut windows = Vec::new();
         for excerpt in self.excerpts {
             for stretch in stretches(excerpt.times, spacing) {
                 let stretch = excerpt.part(stretch);
-                let mut start = 0;
-                while start < stretch.count() {
-                    let end = window_end(stretch.times, start, spacing);
-                    windows.push(Window::new(stretch.part(start..end), spacing, self.rough_noise));
-                    start = end;
-                }
+                let window =
+                    |samples| Window::new(stretch.part(samples), spacing, self.rough_noise);
+                windows.extend(disjoint(stretch.times, spacing).map(window));
             }
         }
         windows

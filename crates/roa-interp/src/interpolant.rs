@@ -6,8 +6,9 @@ use rayon::prelude::*;
 
 use crate::basis::Grid;
 use crate::kernel::Kernel;
+use crate::layout::{overlapping, stretches};
 use crate::series::{InterpError, Series};
-use crate::window::{Window, last_window_start, stretches, window_end};
+use crate::window::Window;
 
 /// Fitted weights are shrunk, so their mean square understates the prior's variance by about this.
 const SHRINKAGE: f64 = 2.0;
@@ -95,25 +96,6 @@ impl Interpolant {
             kernel,
             pieces: windows.map(|(part, start)| Piece::fit(part, start, &kernel)).collect(),
         }
-    }
-}
-
-/// Each window's samples, and the one from which it is used. At most two are in use at a time.
-fn overlapping(times: &[f64], spacing: f64) -> Vec<(Range<usize>, usize)> {
-    let mut windows = vec![(0..window_end(times, 0, spacing), 0)];
-    let mut settled = 0;
-    loop {
-        let last = windows[windows.len() - 1].0.clone();
-        if last.end == times.len() {
-            return windows;
-        }
-        let start = last.end - last.len() / 3;
-        let end = window_end(times, start, spacing).max(times.len().min(last.end + last.len() / 8));
-        let from = start.max(settled);
-        let start =
-            if end == times.len() { start.min(last_window_start(times, spacing)) } else { start };
-        windows.push((start..end, from));
-        settled = last.end - 1;
     }
 }
 

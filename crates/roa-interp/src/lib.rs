@@ -5,6 +5,7 @@ mod evidence;
 mod excerpts;
 mod interpolant;
 mod kernel;
+mod layout;
 mod series;
 mod window;
 

@@ -1,7 +1,5 @@
 //! Ridge regression on one stretch of a series: `(Φ'Φ + diag(ridge)) w = Φ'y`.
 
-use std::ops::Range;
-
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::triangular_solve::{
@@ -12,18 +10,12 @@ use faer::{Mat, MatMut, Par};
 use crate::basis::{BEFORE, Grid, SUPPORT, heights};
 use crate::series::{Series, median};
 
-/// A window's length in grid cells: long against the kernel, and still cheap to factorise.
-const CELLS: f64 = 48.0;
-/// A window holds at least this many samples, however sparse they are.
-const FEWEST_SAMPLES: usize = 32;
 /// With steps of more grid cells than this the curve would sag between samples, so the grid widens.
 const SPARSE: f64 = 1.5;
 /// The widened spacing, in steps: a solver that takes long steps has found the motion slow.
 const SPARSE_SPACING: f64 = 2.5;
 /// A local mean square below this many noise variances is mostly noise.
 const NOISE_MARGIN: f64 = 4.0;
-/// A step is a gap when it is this many times both the spacing and the steps around it.
-const GAP: f64 = 6.0;
 /// The amplitude's memory from one bump to the next: it bridges an oscillation's zeros.
 const MEMORY: f64 = 0.4;
 /// The amplitude is averaged over at least this many samples, or it would follow single errors.
@@ -32,33 +24,6 @@ const AVERAGED_SAMPLES: f64 = 8.0;
 const LEAST_RIDGE: f64 = 1e-13;
 /// Keeps the ridge finite where the scaled values vanish.
 const LEAST_VARIANCE: f64 = 1e-18;
-
-/// The stretches between gaps that the kernel cannot see across.
-pub(crate) fn stretches(times: &[f64], spacing: f64) -> Vec<Range<usize>> {
-    let step = |sample: usize| times[sample] - times[sample - 1];
-    let is_gap = |&sample: &usize| {
-        let around = sample.saturating_sub(4).max(1)..times.len().min(sample + 5);
-        step(sample) > GAP * spacing
-            && around.len() > 1
-            && step(sample) > GAP * median(around.filter(|&at| at != sample).map(step).collect())
-    };
-    let mut start = 0;
-    let ends = (1..times.len()).filter(is_gap).chain([times.len()]);
-    ends.map(|end| std::mem::replace(&mut start, end)..end).collect()
-}
-
-/// The end of the window that starts at a sample.
-pub(crate) fn window_end(times: &[f64], start: usize, spacing: f64) -> usize {
-    let within = times[start..].partition_point(|time| time - times[start] <= CELLS * spacing);
-    times.len().min(start + within.max(FEWEST_SAMPLES))
-}
-
-/// The start of the window that ends with the last sample.
-pub(crate) fn last_window_start(times: &[f64], spacing: f64) -> usize {
-    let last = times[times.len() - 1];
-    let beyond = times.partition_point(|time| last - time > CELLS * spacing);
-    beyond.min(times.len().saturating_sub(FEWEST_SAMPLES))
-}
 
 /// The normal equations of a window, for values less `centre` and divided by `scale`.
 pub(crate) struct Window {
@@ -89,7 +54,7 @@ impl Window {
         let mut band = vec![[0.0; SUPPORT]; bumps];
         let mut padded = [0.0; 2 * SUPPORT];
         let [mut projections, mut squares, mut counts] = [(); 3].map(|()| vec![0.0; bumps]);
-        pulp::Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for (&time, value) in series.times.iter().zip(series.values) {
@@ -181,6 +146,15 @@ impl Factor {
         );
         self.whitened
     }
+}
+
+/// Runs `body`, which must be `#[inline(always)]`, with the widest SIMD instructions at hand.
+///
+/// The bound makes the closure a plain `FnOnce`. Any other kind is called through a shim that may not
+/// be inlined, and is then compiled without them.
+#[inline(always)]
+fn vectorised(body: impl FnOnce()) {
+    pulp::Arch::new().dispatch(body);
 }
 
 fn column(entries: &mut [f64]) -> MatMut<'_, f64> {

@@ -28,11 +28,6 @@ fn sample(times: &[f64], truth: impl Fn(f64) -> (f64, f64), noise: f64, seed: u6
 fn assert_slopes(curve: &Interpolant, times: &[f64], truth: impl Fn(f64) -> (f64, f64), rms: f64) {
     let squares = times.iter().map(|&time| (curve.derivative(time) - truth(time).1).powi(2));
     let error = (squares.sum::<f64>() / times.len() as f64).sqrt();
-    println!(
-        "{} error {error:.3e} of {rms} with {:?}",
-        std::panic::Location::caller().line(),
-        curve.kernel()
-    );
     assert!(error < rms, "error {error} with {:?}", curve.kernel());
 }
 
