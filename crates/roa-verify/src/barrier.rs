@@ -15,7 +15,7 @@ pub(crate) fn is_barrier(field: &Function, bounds: &[Bound], face: Face) -> bool
     let own = usize::from(face.axis);
     let rates = field.evaluate_with(|op| match op {
         Op::Input(axis) if axis == own => Interval::point(face.value(&bounds[axis])),
-        Op::Input(axis) => Interval { low: bounds[axis].low, high: bounds[axis].high },
+        Op::Input(axis) => bounds[axis].interval(),
         op => {
             let Interval { low, high } = Interval::of(&op).only_if(is_lipschitz(&op));
             Interval {

@@ -1,6 +1,7 @@
 //! Boxes, as exact dyadic parts of the ranges.
 
-use crate::{Bound, MAX_BOX_STATES};
+use crate::Bound;
+use crate::claim::MAX_BOX_STATES;
 
 const WHOLE: f64 = (1u64 << 32) as f64;
 

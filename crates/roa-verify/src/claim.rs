@@ -3,11 +3,13 @@
 use roa_expr::{Function, Op, Quadratic, Series};
 
 use crate::Reason;
+use crate::interval::Interval;
+use crate::polynomial::Polynomial;
 
 /// The most states in a claim. The core's cost grows with their fourth power.
-pub const MAX_STATES: usize = 32;
+const MAX_STATES: usize = 32;
 /// The most states for which boxes are tried. Above it only the core can prove a level.
-pub const MAX_BOX_STATES: usize = 16;
+pub(crate) const MAX_BOX_STATES: usize = 16;
 
 /// The range of one state.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,8 +18,15 @@ pub struct Bound {
     pub low: f64,
     /// The upper end.
     pub high: f64,
-    /// Whether the two ends are the same state.
+    /// Whether the two ends are the same state. Unless [`is_periodic`](crate::is_periodic) shows
+    /// that of both the field and V, they are faces all the same, and the region lies between them.
     pub periodic: bool,
+}
+
+impl Bound {
+    pub(crate) fn interval(&self) -> Interval {
+        Interval { low: self.low, high: self.high }
+    }
 }
 
 /// The function V whose sublevel set is the region.
@@ -38,7 +47,8 @@ pub enum Goal {
     /// millionth of the ranges. The matrix P must make PA + A'P negative definite for the
     /// Jacobian A there.
     Equilibrium(Quadratic),
-    /// They reach the set where V is at most this level, and stay in it.
+    /// They reach the set where V is at most this level, and stay in it. That set may have several
+    /// parts, and nothing is shown of the field within it.
     InnerLevel(f64),
 }
 
@@ -47,7 +57,7 @@ pub enum Goal {
 pub struct Claim {
     /// The rate of each state.
     pub field: Function,
-    /// The range of each state. The region is part of these, and its states never leave them.
+    /// The range of each of at most 32 states. The region is part of these, and never leaves them.
     pub bounds: Vec<Bound>,
     /// V.
     pub lyapunov: Lyapunov,
@@ -60,9 +70,6 @@ pub struct Claim {
 pub struct Limits<'a> {
     /// The most boxes to examine. The default is 10⁸.
     pub boxes: u64,
-    /// How far the largest level may stay below a failure, as a share of its height above V at
-    /// the goal. The default is 10⁻⁴.
-    pub tolerance: f64,
     /// Whether to look for failing points. That ends a search sooner, and has no part in a proof.
     pub counterexamples: bool,
     /// Called often, from any thread. The search ends once it returns true.
@@ -71,7 +78,7 @@ pub struct Limits<'a> {
 
 impl Default for Limits<'_> {
     fn default() -> Self {
-        Self { boxes: 100_000_000, tolerance: 1e-4, counterexamples: true, cancel: None }
+        Self { boxes: 100_000_000, counterexamples: true, cancel: None }
     }
 }
 
@@ -102,6 +109,11 @@ impl Lyapunov {
         };
         check_function("V", &function, bounds.len(), 1)?;
         Ok(function)
+    }
+
+    /// The tight enclosure of a series that was checked, if it has one.
+    pub(crate) fn polynomial(&self) -> Option<Polynomial> {
+        if let Self::Series(series) = self { Polynomial::new(series) } else { None }
     }
 }
 

@@ -95,7 +95,7 @@ impl<'p> Examiner<'p> {
     /// Encloses everything on all of the ranges, in every lane.
     pub fn survey(&mut self) {
         for (axis, bound) in self.problem.bounds.iter().enumerate() {
-            let range = Interval { low: bound.low, high: bound.high };
+            let range = bound.interval();
             self.middle[axis] = Lanes::splat(range.middle());
             self.radius[axis] = Lanes::splat(range.radius());
         }

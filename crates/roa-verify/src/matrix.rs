@@ -76,7 +76,7 @@ pub(crate) fn frobenius(a: &[Lanes]) -> Lanes {
 
 /// AA', for a matrix with `n` rows. It is exactly symmetric.
 #[inline(always)]
-pub(crate) fn gram(a: &[Lanes], n: usize) -> Vec<Lanes> {
+fn gram(a: &[Lanes], n: usize) -> Vec<Lanes> {
     let width = a.len() / n;
     let mut gram = vec![Lanes::ZERO; n * n];
     for i in 0..n {

@@ -7,7 +7,6 @@ use roa_expr::ShapeError;
 pub struct Certificate {
     pub(crate) level: f64,
     pub(crate) boxes: u64,
-    pub(crate) unwrapped: Vec<usize>,
 }
 
 impl Certificate {
@@ -20,12 +19,6 @@ impl Certificate {
     /// for [`prove`](crate::prove) to repeat the proof.
     pub fn boxes(&self) -> u64 {
         self.boxes
-    }
-
-    /// The periodic states in which the field or V was not shown to be periodic. Their ends were
-    /// treated as faces, so the region holds only states that lie between them.
-    pub fn unwrapped(&self) -> &[usize] {
-        &self.unwrapped
     }
 }
 

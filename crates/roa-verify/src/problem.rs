@@ -24,7 +24,6 @@ pub(crate) enum Exempt {
 pub(crate) struct Problem {
     /// Only states that were shown periodic are marked so, and those are centred on the goal.
     pub bounds: Vec<Bound>,
-    pub unwrapped: Vec<usize>,
     /// The faces that are left to the boxes.
     pub faces: Vec<Face>,
     pub core: Option<Core>,
@@ -49,7 +48,7 @@ impl Problem {
             Goal::Equilibrium(quadratic) => Some(checked(quadratic, n)?),
             Goal::InnerLevel(_) => None,
         };
-        let (bounds, unwrapped) = wrap(claim, &lyapunov, quadratic);
+        let bounds = wrap(claim, &lyapunov, quadratic);
         let core = quadratic.map(|goal| Core::new(&claim.field, &bounds, goal)).transpose()?;
         let exempt = match (&claim.goal, &claim.lyapunov, &core) {
             (&Goal::InnerLevel(level), ..) => Exempt::Below(level),
@@ -62,10 +61,7 @@ impl Problem {
         let periodic = bounds.iter().any(|bound| bound.periodic);
         let mut program = Program::new(n, if periodic { 2.0 * PERIOD_DOUBT } else { 0.0 });
         let states: Vec<usize> = (0..n).collect();
-        let polynomial = match &claim.lyapunov {
-            Lyapunov::Series(series) => Polynomial::new(series),
-            _ => None,
-        };
+        let polynomial = claim.lyapunov.polynomial();
         let lyapunov = match polynomial {
             Some(_) => program.reserve(n + 1),
             None => program.append(&lyapunov.with_gradient(), &states),
@@ -80,7 +76,6 @@ impl Problem {
                 .filter(|&face| !is_barrier(&claim.field, &bounds, face))
                 .collect(),
             bounds,
-            unwrapped,
             core,
             exempt,
             polynomial,
@@ -96,6 +91,12 @@ impl Problem {
     /// The core, if V is its quadratic.
     pub fn matching_core(&self) -> Option<&Core> {
         self.core.as_ref().filter(|_| matches!(self.exempt, Exempt::Below(_)))
+    }
+
+    /// Whether `cell` is no obstacle to `level` or to any level below it.
+    pub fn is_settled(&self, cell: &Cell, level: f64) -> bool {
+        let exempt = matches!(self.exempt, Exempt::Below(inner) if cell.most < inner);
+        cell.least > level || exempt && cell.face.is_none()
     }
 
     /// The ranges and their faces, with what the core already shows of them.
@@ -124,9 +125,9 @@ fn checked(quadratic: &Quadratic, states: usize) -> Result<&Quadratic, Reason> {
     if found == states { Ok(quadratic) } else { Err(fault()) }
 }
 
-/// The ranges to search, and the periodic states that have to be given faces.
-fn wrap(claim: &Claim, lyapunov: &Function, goal: Option<&Quadratic>) -> (Vec<Bound>, Vec<usize>) {
-    let (mut bounds, mut unwrapped) = (claim.bounds.clone(), Vec::new());
+/// The ranges to search. A state that is not shown periodic is given faces.
+fn wrap(claim: &Claim, lyapunov: &Function, goal: Option<&Quadratic>) -> Vec<Bound> {
+    let mut bounds = claim.bounds.clone();
     for (axis, bound) in bounds.iter_mut().enumerate().filter(|(_, bound)| bound.periodic) {
         let period = bound.high - bound.low;
         if is_periodic(&claim.field, axis, period) && is_periodic(lyapunov, axis, period) {
@@ -136,10 +137,9 @@ fn wrap(claim: &Claim, lyapunov: &Function, goal: Option<&Quadratic>) -> (Vec<Bo
             (bound.low, bound.high) = (middle - half, middle + half);
         } else {
             bound.periodic = false;
-            unwrapped.push(axis);
         }
     }
-    (bounds, unwrapped)
+    bounds
 }
 
 fn inner_product(n: usize) -> Function {

@@ -1,15 +1,13 @@
-//! The questions that can be asked of a claim.
+//! Proves a claim's levels: a given one, the largest, or the core's alone.
 
-use rayon::prelude::*;
 use roa_expr::{Function, Quadratic};
 
 use crate::cell::Cell;
+use crate::claim::MAX_BOX_STATES;
 use crate::examine::Examiner;
-use crate::lanes::LANES;
 use crate::problem::{Exempt, Problem, faces};
-use crate::search::{Aim, Search, is_settled};
-use crate::{Bound, Certificate, Claim, Goal, Largest, Limits, Lyapunov, MAX_BOX_STATES};
-use crate::{Reason, Stop, Verdict};
+use crate::search::{Aim, Search};
+use crate::{Bound, Certificate, Claim, Goal, Largest, Limits, Lyapunov, Reason, Stop, Verdict};
 
 /// One box in this many is kept back to show that the level is not crossed upwards in the core.
 const CORE_RESERVE: u64 = 8;
@@ -19,8 +17,6 @@ const RETREATS: [f64; 8] = [1.0, 0.97, 0.9, 0.75, 0.5, 0.25, 0.1, 0.01];
 const RETREAT_BOXES: u64 = 1 << 20;
 /// The most undecided boxes that are reported for training.
 const REPORTED: usize = 256;
-/// The most boxes of one size that the hunt for failing points keeps.
-const MAX_GENERATION: usize = 1 << 20;
 
 /// Proves or refutes one level. It proves any level that [`largest_level`] returned for the same
 /// claim, within as many boxes as that took.
@@ -34,7 +30,7 @@ pub fn prove(claim: &Claim, level: f64, limits: &Limits<'_>) -> Verdict {
         search.start();
         search.run()?;
         match search.stop {
-            Stop::Ceiling => Ok(Verdict::Proved(certificate(&problem, level, search.boxes))),
+            Stop::Ceiling => Ok(Verdict::Proved(Certificate { level, boxes: search.boxes })),
             Stop::Counterexample(state) => Ok(Verdict::Refuted(state)),
             Stop::Unknown(reason) => Err(reason),
         }
@@ -67,7 +63,7 @@ pub fn largest_level(claim: &Claim, ceiling: f64, limits: &Limits<'_>) -> Larges
     let mut search = Search::new(&problem, outer, Aim::Largest { floor }, ceiling);
     search.start();
     let ended = search.run();
-    let Search { mut stop, mut queue, parked, mut failures, mut boxes, target, .. } = search;
+    let Search { mut stop, mut queue, parked, mut failures, boxes, target, .. } = search;
     let level = queue.iter().map(|cell| cell.least.next_down()).fold(target, f64::min);
     if let Err(reason) = ended {
         stop = Stop::Unknown(reason);
@@ -77,76 +73,41 @@ pub fn largest_level(claim: &Claim, ceiling: f64, limits: &Limits<'_>) -> Larges
                 .extend(queue.iter().take(REPORTED).flat_map(|cell| cell.middle(&problem.bounds)));
         }
     }
+    let so_far = Largest { certificate: None, stop, failures, boxes };
+    retreat(&problem, &parked, (floor, level), limits, so_far)
+}
+
+/// Completes `largest` with the first of some levels from `highest` down that V does not rise
+/// through in the `parked` boxes of the core. Outside the core they all hold already.
+fn retreat(
+    problem: &Problem,
+    parked: &[Cell],
+    (floor, highest): (f64, f64),
+    limits: &Limits<'_>,
+    mut largest: Largest,
+) -> Largest {
     for share in RETREATS {
-        let level = level - (1.0 - share) * (level - floor);
+        let level = highest - (1.0 - share) * (highest - floor);
         if !(level > floor) {
             break;
         }
-        let budget = (limits.boxes.saturating_sub(boxes) / 2).min(RETREAT_BOXES);
+        let budget = (limits.boxes.saturating_sub(largest.boxes) / 2).min(RETREAT_BOXES);
         let inner = Limits { boxes: budget, cancel: None, ..*limits };
-        let mut search = Search::new(&problem, inner, Aim::Level, level);
+        let mut search = Search::new(problem, inner, Aim::Level, level);
         search.queue.extend(parked.iter().filter(|cell| !(cell.most < level)));
         let ended = search.run();
-        boxes += search.boxes;
-        failures.append(&mut search.failures);
-        stop = match (ended, search.stop) {
+        largest.boxes += search.boxes;
+        largest.failures.append(&mut search.failures);
+        largest.stop = match (ended, search.stop) {
             (Ok(()), Stop::Ceiling) => {
-                let certificate = Some(certificate(&problem, level, boxes));
-                return Largest { certificate, stop, failures, boxes };
+                largest.certificate = Some(Certificate { level, boxes: largest.boxes });
+                break;
             }
             (Err(reason), _) => Stop::Unknown(reason),
             (Ok(()), stop) => stop,
         };
     }
-    Largest { certificate: None, stop, failures, boxes }
-}
-
-/// Up to `count` states, one after another, at which the conditions for `level` fail. They are
-/// spread over the failing set, for training. Finding none is no proof, and a claim that cannot
-/// be examined has none.
-pub fn failing_points(claim: &Claim, level: f64, count: usize, limits: &Limits<'_>) -> Vec<f64> {
-    let Some(problem) = Problem::new(claim).ok().filter(|p| p.bounds.len() <= MAX_BOX_STATES)
-    else {
-        return Vec::new();
-    };
-    let (mut cells, mut found, mut boxes) = (problem.roots(), Vec::new(), 0);
-    // Breadth first, so that large failing sets do not crowd out small ones.
-    while found.len() < count && !cells.is_empty() && !limits.cancelled() {
-        boxes += cells.len() as u64;
-        if boxes > limits.boxes || cells.len() > MAX_GENERATION {
-            break;
-        }
-        let batches: Vec<_> = (cells.par_chunks_mut(LANES))
-            .map_init(
-                || Examiner::new(&problem),
-                |examiner, batch| hunt(&problem, examiner, batch, level),
-            )
-            .collect();
-        let (halves, states): (Vec<_>, Vec<_>) = batches.into_iter().unzip();
-        cells = halves.concat();
-        let states = states.concat();
-        let kept = states.len().min(count - found.len());
-        found.extend((0..kept).map(|index| states[index * states.len() / kept].clone()));
-    }
-    found.concat()
-}
-
-/// The halves of the boxes that are still open, and a failing state from each box that has one.
-fn hunt(
-    problem: &Problem,
-    examiner: &mut Examiner<'_>,
-    batch: &mut [Cell],
-    level: f64,
-) -> (Vec<Cell>, Vec<Vec<f64>>) {
-    examiner.examine(batch);
-    let open = |&lane: &usize| !batch[lane].in_core && !is_settled(problem, &batch[lane], level);
-    let suspects: Vec<_> = ((0..batch.len()).filter(open))
-        .filter(|&lane| examiner.failing.0[lane] <= level)
-        .map(|lane| (examiner.suspect(lane), batch[lane].face))
-        .collect();
-    let halves = (0..batch.len()).filter(open).filter_map(|lane| batch[lane].halves()).flatten();
-    let failures = suspects.into_iter().filter_map(|(state, face)| examiner.confirm(state, face));
-    (halves.collect(), failures.map(|failure| failure.state).collect())
+    largest
 }
 
 /// The largest level of `quadratic` that the core proves without any boxes. Its ellipsoid lies
@@ -193,8 +154,4 @@ fn highest_value(problem: &Problem, floor: f64) -> f64 {
     examiner.survey();
     // No enclosure that is defined exceeds the square root of the largest float.
     examiner.value(0).high.min(f64::MAX.sqrt()).max(floor.next_up())
-}
-
-fn certificate(problem: &Problem, level: f64, boxes: u64) -> Certificate {
-    Certificate { level, boxes, unwrapped: problem.unwrapped.clone() }
 }

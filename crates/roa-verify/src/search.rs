@@ -8,9 +8,10 @@
 use rayon::prelude::*;
 
 use crate::cell::Cell;
+use crate::claim::MAX_BOX_STATES;
 use crate::examine::{Examiner, Failure};
 use crate::lanes::LANES;
-use crate::problem::{Exempt, Problem};
+use crate::problem::Problem;
 use crate::{Limits, Reason, Stop};
 
 /// The most shares in a round: enough to balance the threads of a large machine.
@@ -27,6 +28,9 @@ const DEEP_ROUND: usize = 1 << 14;
 const MAX_HELD: usize = 4_000_000;
 /// Batches between two calls of the cancelling function.
 const CANCEL_INTERVAL: u64 = 64;
+/// The largest level stays below a failure by this share of its height above V at the goal. The
+/// boxes grow without bound as the gap closes.
+const TOLERANCE: f64 = 1e-4;
 
 /// What a search is for.
 #[derive(Clone, Copy)]
@@ -71,7 +75,7 @@ impl<'a> Search<'a> {
     pub fn start(&mut self) {
         let mut roots = self.problem.roots();
         roots.retain(|root| root.least <= self.target);
-        if self.problem.bounds.len() > crate::MAX_BOX_STATES {
+        if self.problem.bounds.len() > MAX_BOX_STATES {
             self.queue = roots;
             return;
         }
@@ -87,7 +91,7 @@ impl<'a> Search<'a> {
         loop {
             let target = self.target;
             self.queue.retain(|cell| cell.least <= target);
-            let (states, limit) = (self.problem.bounds.len(), crate::MAX_BOX_STATES);
+            let (states, limit) = (self.problem.bounds.len(), MAX_BOX_STATES);
             if self.queue.is_empty() || self.is_lost() {
                 return Ok(());
             } else if states > limit {
@@ -192,7 +196,7 @@ impl<'a> Search<'a> {
         let mut lowest = self.target;
         for lane in 0..batch.len() {
             let cell = batch[lane];
-            if is_settled(self.problem, &cell, self.target) {
+            if self.problem.is_settled(&cell, self.target) {
                 continue;
             }
             match self.aim {
@@ -222,7 +226,7 @@ impl<'a> Search<'a> {
         self.failures.extend(&state);
         let slack = match self.aim {
             Aim::Level => 0.0,
-            Aim::Largest { floor } => self.limits.tolerance * (value - floor),
+            Aim::Largest { floor } => TOLERANCE * (value - floor),
         };
         self.lower(value.next_down().min(value - slack), stop(state));
     }
@@ -232,10 +236,4 @@ impl<'a> Search<'a> {
             (self.target, self.stop) = (target, stop);
         }
     }
-}
-
-/// Whether `cell` is no obstacle to `level` or to any level below it.
-pub(crate) fn is_settled(problem: &Problem, cell: &Cell, level: f64) -> bool {
-    let exempt = matches!(problem.exempt, Exempt::Below(inner) if cell.most < inner);
-    cell.least > level || exempt && cell.face.is_none()
 }

@@ -1,4 +1,5 @@
-use roa_verify::{Claim, Goal, Limits, Reason, Verdict, largest_level, prove};
+use roa_expr::Quadratic;
+use roa_verify::{Claim, Goal, Limits, Lyapunov, Reason, Verdict, largest_level, prove};
 
 use crate::{assert_level, blind, claim, claim_at, function, is_proved, repeatable_level, with_v};
 
@@ -109,6 +110,19 @@ fn a_centre_that_is_not_the_equilibrium_has_no_core() {
     // No float is nearer, though rounding here exceeds a millionth of the range.
     let offset = claim_at(&[1e9 + 0.1], &["1000000000.1 - x"], &[[1e9 - 1.0, 1e9 + 1.0]]);
     assert!(is_proved(&offset, 0.1));
+}
+
+#[test]
+fn a_core_whose_level_overflows_is_refused() {
+    let vast = Quadratic { centre: vec![0.0], matrix: vec![1e200] };
+    let (lyapunov, goal) = (Lyapunov::Quadratic(vast.clone()), Goal::Equilibrium(vast));
+    let within = |reach| Claim {
+        lyapunov: lyapunov.clone(),
+        goal: goal.clone(),
+        ..claim(&["-x"], &[reach])
+    };
+    assert!(is_proved(&within(1.2e54), 1e300));
+    assert_eq!(prove(&within(1.325e54), 1e300, &blind()), Verdict::Unknown(Reason::NoCore));
 }
 
 #[test]

@@ -1,5 +1,6 @@
-use roa_expr::Series;
-use roa_verify::{Claim, Goal, Limits, Lyapunov, Stop, core_level, largest_level};
+use roa_expr::{Quadratic, Series};
+use roa_verify::{Claim, Goal, Limits, Lyapunov, Precision, Stop};
+use roa_verify::{core_level, largest_level, rounding_margin};
 
 use crate::{
     assert_level, blind, claim, claim_at, is_proved, repeatable_level, van_der_pol, with_v,
@@ -26,6 +27,19 @@ fn units_and_offsets_do_not_change_the_level() {
     quadratic.matrix = vec![1.5e-12, -0.5, -0.5, 1e12];
     scaled.lyapunov = Lyapunov::Quadratic(quadratic.clone());
     assert_level(&scaled, 2.3045);
+}
+
+#[test]
+fn extreme_units_change_neither_level_nor_margin() {
+    for unit in [1e-60, 1e-34, 1.0, 1e18, 1e24, 1e60] {
+        let square = Quadratic { centre: vec![0.0], matrix: vec![1.0 / (unit * unit)] };
+        let (lyapunov, goal) = (Lyapunov::Quadratic(square.clone()), Goal::Equilibrium(square));
+        let cubic =
+            Claim { lyapunov, goal, ..claim(&[format!("-x + x*(x/{unit:e})^2")], &[2.0 * unit]) };
+        assert_level(&cubic, 1.0);
+        let margin = rounding_margin(&cubic.lyapunov, &cubic.bounds, 1.0, Precision::Double);
+        assert!((1e-16..1e-14).contains(&margin.unwrap()), "{unit}");
+    }
 }
 
 #[test]

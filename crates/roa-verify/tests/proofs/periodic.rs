@@ -1,9 +1,9 @@
 use std::f64::consts::{PI, TAU};
 
 use roa_expr::Series;
-use roa_verify::{Claim, Lyapunov, is_periodic, largest_level};
+use roa_verify::{Claim, Lyapunov, is_periodic};
 
-use crate::{assert_level, blind, claim, claim_at, function, is_proved, with_v};
+use crate::{assert_level, claim, claim_at, function, is_proved, with_v};
 
 fn wrapped(mut claim: Claim) -> Claim {
     claim.bounds[0].periodic = true;
@@ -50,8 +50,6 @@ fn a_region_may_cross_the_seam() {
 #[test]
 fn a_state_that_is_not_shown_periodic_gets_faces() {
     let spring = wrapped(claim(&["y", "-x - y"], &[PI, 9.0]));
-    let certificate = largest_level(&spring, f64::INFINITY, &blind()).certificate.unwrap();
-    assert_eq!(certificate.unwrapped(), [0]);
     assert_level(&spring, 1.5 * PI * PI);
     // With V periodic and the field not, the faces are still checked.
     let drifting = with_v(wrapped(claim(&["-x + x^3/4"], &[PI])), "1 - cos(x)");
