@@ -127,7 +127,7 @@ pub fn export(Export { dir, language, precision, name, out }: Export) -> Passed 
         Precision::Double => export::Precision::Double,
         Precision::Single => export::Precision::Single,
     };
-    let settings = export::Settings { language, precision, name, ..Default::default() };
+    let settings = export::Settings { language, precision, name };
     let (folder, _) = open(&dir)?;
     let (monitor, paths) = watch(|observer| folder.export(&settings, out.as_deref(), observer))?;
     monitor.notes.iter().for_each(tell);

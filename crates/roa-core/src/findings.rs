@@ -2,7 +2,7 @@
 
 use crate::Model;
 use roa_lyap::Lyapunov;
-use roa_sim::Trajectory;
+use roa_sim::{AtFace, Domain, Field, Linearisation, Trajectory};
 use serde::{Deserialize, Serialize};
 
 /// The result of learning or certifying.
@@ -135,4 +135,31 @@ pub struct HeldOut {
     pub predicted: Trajectory,
     /// The prediction of that field's linearisation at the equilibrium.
     pub linear: Trajectory,
+}
+
+impl HeldOut {
+    /// `measured` beside what `field` and its linearisation predict from `start`, unless that is no state.
+    pub fn predict(
+        name: &str,
+        measured: Trajectory,
+        start: &[f64],
+        field: &dyn Field,
+        linear: &Linearisation,
+        domain: &Domain,
+    ) -> Option<Self> {
+        let linear_field = roa_sim::field(start.len(), |state, rate| {
+            let offset: Vec<f64> = state
+                .iter()
+                .zip(&linear.equilibrium)
+                .map(|(value, centre)| value - centre)
+                .collect();
+            rate.copy_from_slice(&linear.jacobian.apply(&offset));
+        });
+        let follow = |field: &dyn Field| {
+            let run = roa_sim::integrate(field, domain, start, measured.times(), AtFace::Continue);
+            run.ok().map(|run| run.trajectory)
+        };
+        let (predicted, linear) = (follow(field)?, follow(&linear_field)?);
+        Some(Self { name: name.to_owned(), measured, predicted, linear })
+    }
 }

@@ -127,6 +127,11 @@ impl Space {
         pairs.map(|(state, axis)| state.equilibrium.unwrap_or(axis.middle())).collect()
     }
 
+    /// Whether any state has a period.
+    pub fn has_period(&self) -> bool {
+        self.states.iter().any(|state| state.period.is_some())
+    }
+
     /// Whether the user guessed any part of the equilibrium.
     pub(crate) fn has_guess(&self) -> bool {
         self.states.iter().any(|state| state.equilibrium.is_some())

@@ -1,5 +1,9 @@
 #![doc = include_str!("../README.md")]
 
+// The compiling harness of `tests/` serves the unit tests too.
+#[cfg(test)]
+extern crate self as roa_report;
+
 mod answer;
 pub mod export;
 mod figures;

@@ -24,5 +24,5 @@ pub fn trials(seeds: u64) -> Result<(Vec<Row>, String)> {
         let (coverage, false_share) = (measures.coverage, measures.false_share);
         rows.push(Row { trajectories: None, mse: None, coverage, false_share, lost: None });
     }
-    Ok((rows, example::figure(&models[0])))
+    Ok((rows, roa_report::region_figure(&models[0], &[], [0, 1])))
 }

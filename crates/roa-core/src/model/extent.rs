@@ -55,11 +55,15 @@ impl Envelope {
 impl Model {
     /// The size of the region, by sampling.
     pub fn extent(&self) -> Extent {
-        self.extent.get_or_init(|| self.extent_below(self.level())).clone()
+        self.extent.get_or_init(|| self.measure(self.level())).clone()
     }
 
     /// The size of the part of the region where V <= `level`, such as the inner target set.
     pub fn extent_below(&self, level: f64) -> Extent {
+        if level == self.level() { self.extent() } else { self.measure(level) }
+    }
+
+    fn measure(&self, level: f64) -> Extent {
         let envelope = self.envelope(level);
         let hits = self.hits(&envelope.probes(None), level);
         let dimension = self.domain().dimension();

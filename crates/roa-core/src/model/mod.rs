@@ -77,7 +77,7 @@ impl Model {
         &self.stored.dynamics
     }
 
-    /// The field: learned, given or closed-loop.
+    /// The field: learned, given or closed-loop. Unlike the model itself as a field, it wraps no angles.
     pub fn field(&self) -> &dyn Field {
         &*self.field
     }

@@ -4,7 +4,7 @@ use super::Model;
 use crate::Evidence;
 use crate::field::linearise;
 use rayon::prelude::*;
-use roa_sim::{AtFace, Linearisation, Run, TrajectoryError};
+use roa_sim::{AtFace, Field, Linearisation, Run, TrajectoryError};
 
 /// The most rows that [`Model::predict`] returns.
 const MAX_PREDICTION: f64 = 1e7;
@@ -92,16 +92,8 @@ impl Model {
         if !(dt > 0.0 && dt.is_finite() && (0.0..=MAX_PREDICTION).contains(&(horizon / dt))) {
             return Err(PredictError::Times { dt, horizon });
         }
-        let wrapping = roa_sim::batch_field(self.domain.dimension(), |states, rates| {
-            rates.copy_from_slice(&self.rates(states))
-        });
-        Ok(roa_sim::integrate(
-            &wrapping,
-            &self.domain,
-            start,
-            &roa_sim::regular_times(dt, horizon),
-            AtFace::Continue,
-        )?)
+        let times = roa_sim::regular_times(dt, horizon);
+        Ok(roa_sim::integrate(self, &self.domain, start, &times, AtFace::Continue)?)
     }
 
     /// The linear system at the equilibrium, unless the Jacobian there is not finite.
@@ -118,7 +110,7 @@ impl Model {
     ) -> Vec<T> {
         let dimension = self.domain.dimension();
         let count = states.len() / dimension;
-        let has_period = self.space().states().iter().any(|state| state.period.is_some());
+        let has_period = self.space().has_period();
         let task = |(states, results): (&[f64], &mut [T])| {
             if has_period {
                 let mut wrapped = states.to_vec();
@@ -139,5 +131,16 @@ impl Model {
                 .for_each(task);
         }
         results
+    }
+}
+
+/// [`Model::rates`], for integrators and simulators.
+impl Field for Model {
+    fn dimension(&self) -> usize {
+        self.domain.dimension()
+    }
+
+    fn write_rates(&self, states: &[f64], rates: &mut [f64]) {
+        rates.copy_from_slice(&self.rates(states));
     }
 }

@@ -1,7 +1,7 @@
 //! The box and the levels that `inside` tests, pulled in to allow for rounding.
 
 use super::{ExportError, Precision};
-use crate::figures::plane::widen;
+use crate::plot::widen;
 use crate::survey::Survey;
 use crate::text::{percent, significant};
 use roa_core::Model;
@@ -38,8 +38,8 @@ pub(super) struct Limits {
 impl Limits {
     /// `value` is V as the generated code computes it.
     pub fn new(model: &Model, value: &Function, precision: Precision) -> Result<Self, ExportError> {
-        let has_period = model.space().states().iter().any(|state| state.period.is_some());
-        let turns = &precision.pick(TURNS[0], TURNS[1])[..if has_period { 4 } else { 1 }];
+        let turns =
+            &precision.pick(TURNS[0], TURNS[1])[..if model.space().has_period() { 4 } else { 1 }];
         let region = Survey::new(model).region;
         let slack = wrapping_errors(model, turns[turns.len() - 1], precision);
         let (mut ranges, mut bounds) = (Vec::new(), Vec::new());
@@ -97,7 +97,7 @@ impl Limits {
             let (precision, share) = (self.precision.word(), percent(share));
             notes.push(format!("Rounding in {precision} precision lowers the level by {share}."));
         }
-        if model.space().states().iter().any(|state| state.period.is_some()) {
+        if model.space().has_period() {
             notes.push(format!(
                 "A periodic state more than {} turns from its range is outside: wrap it as it is measured.",
                 last.turns

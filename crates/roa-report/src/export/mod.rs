@@ -8,6 +8,8 @@ mod limits;
 mod lower;
 mod source;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod vectors;
 
 use limits::Limits;
@@ -41,27 +43,21 @@ pub struct Settings {
     pub precision: Precision,
     /// The stem of the files' names, and the prefix of the C functions.
     pub name: String,
-    /// Further functions of the state. A model's own controller needs no entry: it becomes `inputs`.
-    pub outputs: Vec<Outputs>,
 }
 
 impl Default for Settings {
     /// C in double precision, called `roa_monitor`.
     fn default() -> Self {
         let name = "roa_monitor".to_owned();
-        Self { language: Language::C, precision: Precision::Double, name, outputs: Vec::new() }
+        Self { language: Language::C, precision: Precision::Double, name }
     }
 }
 
-/// A further function for the monitor. The self-test covers it, but it gets no rounding margin.
-#[derive(Debug, Clone)]
-pub struct Outputs {
-    /// The generated function's name, such as `energy`.
-    pub name: String,
+/// A controller. The self-test covers it, but it gets no rounding margin.
+struct Inputs<'a> {
     /// The function of a state within the model's domain.
-    pub function: Function,
-    /// What each of its outputs is, in the user's words.
-    pub labels: Vec<String>,
+    function: &'a Function,
+    names: Vec<&'a str>,
 }
 
 /// Generated code.
@@ -78,15 +74,12 @@ pub struct Monitor {
 /// Why no monitor was generated.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum ExportError {
-    /// A name is no identifier, or is taken.
+    /// The name is no identifier.
     #[error(
-        "{0:?} cannot be a name in generated code: use a word that the code does not use itself, \
-         of lower-case letters, digits and underscores, starting with a letter"
+        "{0:?} cannot be a name in generated code: use lower-case letters, digits and underscores, \
+         starting with a letter"
     )]
     Name(String),
-    /// Further outputs do not fit the model.
-    #[error("`{0}` must be a function of the model's states, with a label for each output")]
-    Shape(String),
     /// A function has a step that has no exact value.
     #[error("the derivative of a function with a kink cannot be exported")]
     Kink,
@@ -103,44 +96,31 @@ pub enum ExportError {
 }
 
 /// Generates the monitor of a model. Without a region, its `inside` is false everywhere.
+/// A controller becomes the function `inputs`.
 ///
 /// # Errors
 /// If the settings are not usable, or rounding in the chosen precision would leave no region.
 pub fn monitor(model: &Model, settings: &Settings) -> Result<Monitor, ExportError> {
-    let controller = model.input_function().map(|function| Outputs {
-        name: "inputs".to_owned(),
-        function: function.clone(),
-        labels: model.input_names().into_iter().map(str::to_owned).collect(),
-    });
-    let outputs = controller.into_iter().chain(settings.outputs.clone()).collect();
-    let settings = &Settings { outputs, ..settings.clone() };
-    check(model, settings)?;
-    let value = lower::lower(model.value_function())?;
-    let limits = Limits::new(model, &value, settings.precision)?;
-    let files = source::files(model, &value, &limits, settings)?;
-    Ok(Monitor { files, level: limits.level(), notes: limits.notes(model) })
+    let inputs =
+        model.input_function().map(|function| Inputs { function, names: model.input_names() });
+    generate(model, inputs, settings)
 }
 
-fn check(model: &Model, settings: &Settings) -> Result<(), ExportError> {
-    let is_identifier = |name: &str| {
-        name.starts_with(|first: char| first.is_ascii_lowercase())
-            && name.chars().all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '_'))
-    };
-    if !is_identifier(&settings.name) {
-        return Err(ExportError::Name(settings.name.clone()));
+fn generate(
+    model: &Model,
+    inputs: Option<Inputs>,
+    settings: &Settings,
+) -> Result<Monitor, ExportError> {
+    let name = &settings.name;
+    let is_identifier = name.starts_with(|first: char| first.is_ascii_lowercase())
+        && name.chars().all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '_'));
+    if !is_identifier {
+        return Err(ExportError::Name(name.clone()));
     }
-    let mut taken = source::NAMES.to_vec();
-    for Outputs { name, function, labels } in &settings.outputs {
-        if !is_identifier(name) || taken.contains(&name.as_str()) {
-            return Err(ExportError::Name(name.clone()));
-        }
-        let fits = function.inputs() == model.space().dimension();
-        if !fits || labels.is_empty() || function.outputs() != labels.len() {
-            return Err(ExportError::Shape(name.clone()));
-        }
-        taken.push(name);
-    }
-    Ok(())
+    let value = lower::lower(model.value_function())?;
+    let limits = Limits::new(model, &value, settings.precision)?;
+    let files = source::files(model, &value, inputs, &limits, settings)?;
+    Ok(Monitor { files, level: limits.level(), notes: limits.notes(model) })
 }
 
 impl Precision {

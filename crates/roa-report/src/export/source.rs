@@ -4,19 +4,15 @@ use super::limits::{Limits, Tier};
 use super::lower::lower;
 use super::syntax::Syntax;
 use super::vectors::Vectors;
-use super::{ExportError, Language, Settings, elementary};
+use super::{ExportError, Inputs, Language, Settings, elementary};
 use crate::answer::headline;
 use crate::text::{label, significant};
 use roa_core::Model;
 use roa_expr::{Function, Graph};
 
-/// The functions that every monitor has.
-pub(super) const NAMES: [&str; 7] =
-    ["value", "gradient", "inside", "self_test", "wrap", "agrees", "turns_of"];
-
 /// A public function that gives an array.
 struct Part {
-    name: String,
+    name: &'static str,
     /// Lines of comment.
     about: String,
     /// The function as the model has it, and as it is written out.
@@ -27,12 +23,13 @@ struct Part {
 pub(super) fn files(
     model: &Model,
     value: &Function,
+    inputs: Option<Inputs>,
     limits: &Limits,
     settings: &Settings,
 ) -> Result<Vec<(String, String)>, ExportError> {
-    let Settings { language, precision, ref name, .. } = *settings;
+    let Settings { language, precision, ref name } = *settings;
     let syntax = Syntax { language, precision, overflow: None.into() };
-    let parts = parts(model, value, settings)?;
+    let parts = parts(model, value, inputs)?;
     let vectors = Vectors::new(model, limits, precision);
 
     let mut computations = wrap(&syntax, model) + "\n" + &syntax.function("compute_value", value);
@@ -62,7 +59,7 @@ pub(super) fn files(
         let upper = name.to_uppercase();
         tables += &expected(&syntax, &upper, original, &vectors, |largest| share * largest);
         let count = lowered.outputs().to_string();
-        let words = [("part", &**name), ("PART", &upper), ("count", &count), ("about", about)];
+        let words = [("part", *name), ("PART", &upper), ("count", &count), ("about", about)];
         let words = [&words[..], &common].concat();
         for (text, template) in
             [(&mut declarations, declaration), (&mut definitions, definition), (&mut checks, check)]
@@ -104,23 +101,27 @@ fn fill(template: &str, words: &[(&str, &str)]) -> String {
     pieces.map(|(index, piece)| if index % 2 == 0 { piece } else { word(piece) }).collect()
 }
 
-fn parts(model: &Model, value: &Function, settings: &Settings) -> Result<Vec<Part>, ExportError> {
+fn parts(
+    model: &Model,
+    value: &Function,
+    inputs: Option<Inputs>,
+) -> Result<Vec<Part>, ExportError> {
     let gradient = |value: &Function| {
         let graph = Graph::new(value.inputs());
         graph.function(&graph.call(&value.with_gradient(), &graph.inputs())[1..])
     };
     let mut parts = vec![Part {
-        name: "gradient".to_owned(),
+        name: "gradient",
         about: "// The derivative of V by each state.".to_owned(),
         original: gradient(model.value_function()),
         lowered: gradient(value),
     }];
-    for outputs in &settings.outputs {
+    if let Some(Inputs { function, names }) = inputs {
         parts.push(Part {
-            name: outputs.name.clone(),
-            about: format!("// The {}, in this order: {:?}.", outputs.name, outputs.labels),
-            original: outputs.function.clone(),
-            lowered: lower(&outputs.function)?,
+            name: "inputs",
+            about: format!("// The inputs, in this order: {names:?}."),
+            original: function.clone(),
+            lowered: lower(function)?,
         });
     }
     Ok(parts)

@@ -1,9 +1,9 @@
 //! The region of one state: V, dV/dt, the rate and the runs.
 
-use super::plane::{Detail, widen};
+use super::plane::Detail;
 use super::runs::{self, Coordinate};
 use super::{equilibrium_style, inner_style, region_style};
-use crate::plot::{BLACK, BLUE, GREY, Plot, Scale, Style, extremes, panels};
+use crate::plot::{BLACK, BLUE, GREY, Plot, Scale, Style, extremes, panels, widen};
 use crate::survey::reach;
 use crate::text::{label, rate_of};
 use roa_core::{Evidence, Model, RunSummary};

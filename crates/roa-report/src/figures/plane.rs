@@ -2,7 +2,7 @@
 
 use super::runs::{self, Coordinate};
 use super::{equilibrium_style, inner_style, region_style};
-use crate::plot::{BLACK, GREY, Outline, Plot, Scale, Style, Window, extremes};
+use crate::plot::{BLACK, GREY, Outline, Plot, Scale, Style, Window, extremes, widen};
 use crate::survey::{reach, within};
 use crate::text::label;
 use roa_core::{Model, RunSummary};
@@ -160,10 +160,6 @@ impl Plane<'_> {
         runs.flat_map(|run| runs::trace(model, &run.trajectory, 0..run.trajectory.count(), axes))
             .collect()
     }
-}
-
-pub(crate) fn widen([low, high]: [f64; 2], share: f64) -> [f64; 2] {
-    [low - share * (high - low), high + share * (high - low)]
 }
 
 /// Every plane, the most telling first, and how many of them it takes to show each state once.

@@ -1,11 +1,10 @@
 //! Runs beside what the model and its linearisation predict from their starts.
 
-use super::plane::widen;
 use super::runs::unbroken;
-use crate::plot::{BLUE, GREY, ORANGE, Plot, Scale, Style, extremes, panels};
+use crate::plot::{BLUE, GREY, ORANGE, Plot, Scale, Style, extremes, panels, widen};
 use crate::text::{label, shared_folder};
 use roa_core::{HeldOut, Model, RunSummary, Verdict};
-use roa_sim::{AtFace, Field, Trajectory};
+use roa_sim::Trajectory;
 
 /// The most samples of one run that are drawn, or predicted here.
 const SAMPLES: usize = 1200;
@@ -29,13 +28,6 @@ pub(crate) fn of_fitted_runs(model: &Model, runs: &[RunSummary]) -> Vec<HeldOut>
     usable.sort_by(|a, b| merit(b).partial_cmp(&merit(a)).unwrap_or(std::cmp::Ordering::Equal));
 
     let dimension = equilibrium.len();
-    let full = roa_sim::batch_field(dimension, |states, rates| {
-        rates.copy_from_slice(&model.rates(states));
-    });
-    let linear = roa_sim::field(dimension, |state, rate| {
-        let offset: Vec<f64> = state.iter().zip(equilibrium).map(|(x, at)| x - at).collect();
-        rate.copy_from_slice(&linear.jacobian.apply(&offset));
-    });
     let predict = |(run, samples): (&RunSummary, &Trajectory)| {
         let count = unbroken(samples)[0].end.min(SAMPLES);
         let mut start = samples.start().to_vec();
@@ -43,18 +35,9 @@ pub(crate) fn of_fitted_runs(model: &Model, runs: &[RunSummary]) -> Vec<HeldOut>
         let turns: Vec<f64> = start.iter().zip(samples.start()).map(|(to, x)| to - x).collect();
         let states = samples.states()[..count * dimension].iter().zip(turns.iter().cycle());
         let times = &samples.times()[..count];
-        let follow = |field: &dyn Field| {
-            Some(
-                roa_sim::integrate(field, domain, &start, times, AtFace::Continue).ok()?.trajectory,
-            )
-        };
-        Some(HeldOut {
-            name: run.name.clone(),
-            measured: Trajectory::new(times.to_vec(), states.map(|(x, by)| x + by).collect())
-                .ok()?,
-            predicted: follow(&full)?,
-            linear: follow(&linear)?,
-        })
+        let measured =
+            Trajectory::new(times.to_vec(), states.map(|(x, by)| x + by).collect()).ok()?;
+        HeldOut::predict(&run.name, measured, &start, model, &linear, domain)
     };
     usable.into_iter().take(RUNS).filter_map(predict).collect()
 }

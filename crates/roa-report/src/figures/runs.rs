@@ -1,6 +1,6 @@
 //! Runs as lines: few enough to keep a figure small, and wrapped without streaks.
 
-use crate::plot::{BLACK, Marker, PURPLE, Plot, RED, Style};
+use crate::plot::{BLACK, BREAK, Marker, PURPLE, Plot, RED, Style};
 use roa_core::{Model, RunSummary, Verdict};
 use roa_sim::Trajectory;
 use std::ops::Range;
@@ -9,8 +9,6 @@ use std::ops::Range;
 const STRETCH: usize = 200;
 /// A step this many times the median is a gap in the record, which no line bridges.
 const GAP: f64 = 20.0;
-/// A point that breaks a line.
-const BREAK: [f64; 2] = [f64::NAN; 2];
 
 /// What one axis of a figure shows of a run.
 #[derive(Debug, Clone, Copy)]

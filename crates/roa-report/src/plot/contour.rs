@@ -1,5 +1,6 @@
 //! The borders of sets in the plane, by marching squares.
 
+use super::BREAK;
 use std::collections::BTreeMap;
 
 /// The range of x and the range of y.
@@ -146,7 +147,6 @@ impl Outline {
 
     /// One line along all borders, broken between them and along the window's edge.
     pub(super) fn border(&self) -> impl Iterator<Item = [f64; 2]> {
-        const BREAK: [f64; 2] = [f64::NAN; 2];
         self.0.iter().flat_map(|ring| {
             let closed = ring.iter().chain(ring.first());
             closed.map(|vertex| if vertex.on_edge { BREAK } else { vertex.point }).chain([BREAK])

@@ -29,12 +29,14 @@ pub use contour::{Grid, Outline, Window};
 pub use layout::panels;
 pub(crate) use layout::{legend_alone, without_legend};
 pub use scale::Scale;
-pub(crate) use scale::extremes;
-pub use style::{BLACK, BLUE, Colour, GREEN, GREY, Marker, ORANGE, PURPLE, RED, SKY, Style};
+pub(crate) use scale::{extremes, widen};
+pub use style::{BLACK, BLUE, Colour, GREEN, GREY, Marker, ORANGE, PURPLE, RED, Style};
 
 use layout::{Key, Swatch};
 use path::Path;
 
+/// A point that breaks a line.
+pub(crate) const BREAK: [f64; 2] = [f64::NAN; 2];
 /// The size of the area inside the axes, in pixels, unless another is chosen.
 const SIZE: [f64; 2] = [420.0, 340.0];
 /// The ends of the heat map's ramp: light enough for lines to show, and ordered in greyscale.
@@ -59,11 +61,6 @@ impl Plot {
     /// Empty axes around an area of this width and height, in pixels.
     pub fn with_size(x: Scale, y: Scale, size: [f64; 2]) -> Self {
         Self { scales: [x, y], size, title: String::new(), marks: String::new(), keys: Vec::new() }
-    }
-
-    /// The ranges of the two axes.
-    pub fn window(&self) -> Window {
-        [self.scales[0].range(), self.scales[1].range()]
     }
 
     /// Sets the words above the axes.
@@ -155,11 +152,6 @@ impl Plot {
     /// A line across the whole width at `y`.
     pub fn horizontal(&mut self, y: f64, style: Style) -> &mut Self {
         self.line(self.scales[0].range().map(|x| [x, y]), style)
-    }
-
-    /// A line across the whole height at `x`.
-    pub fn vertical(&mut self, x: f64, style: Style) -> &mut Self {
-        self.line(self.scales[1].range().map(|y| [x, y]), style)
     }
 
     /// The figure, with its legend below.

@@ -31,9 +31,7 @@ impl Scale {
 
     /// A linear axis that holds the finite ones among `values`, with a little room.
     pub fn fit(label: &str, values: impl IntoIterator<Item = f64>) -> Self {
-        let [low, high] = extremes(values).unwrap_or([0.0, 1.0]);
-        let room = 0.05 * (high - low);
-        Self::new(label, [low - room, high + room])
+        Self::new(label, widen(extremes(values).unwrap_or([0.0, 1.0]), 0.05))
     }
 
     /// A logarithmic axis over the whole decades that hold the positive ones among `values`.
@@ -113,4 +111,9 @@ impl Scale {
 pub(crate) fn extremes(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
     let finite = values.into_iter().filter(|value| value.is_finite()).map(|value| [value; 2]);
     finite.reduce(|[low, high], [value, _]| [low.min(value), high.max(value)])
+}
+
+/// An interval with `share` of its width added on each side.
+pub(crate) fn widen([low, high]: [f64; 2], share: f64) -> [f64; 2] {
+    [low - share * (high - low), high + share * (high - low)]
 }

@@ -11,8 +11,6 @@ pub const BLACK: Colour = Colour(26, 26, 26);
 pub const GREY: Colour = Colour(140, 146, 153);
 /// Dark blue.
 pub const BLUE: Colour = Colour(0, 114, 178);
-/// Light blue.
-pub const SKY: Colour = Colour(86, 180, 233);
 /// Bluish green.
 pub const GREEN: Colour = Colour(0, 158, 115);
 /// Orange.
@@ -24,7 +22,7 @@ pub const PURPLE: Colour = Colour(204, 121, 167);
 
 impl Colour {
     /// The colour that is `fraction` of the way to `other`.
-    pub fn mix(self, other: Self, fraction: f64) -> Self {
+    pub(crate) fn mix(self, other: Self, fraction: f64) -> Self {
         let mix = |a: u8, b: u8| (f64::from(a) + fraction * (f64::from(b) - f64::from(a))) as u8;
         Self(mix(self.0, other.0), mix(self.1, other.1), mix(self.2, other.2))
     }

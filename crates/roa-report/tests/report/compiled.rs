@@ -43,7 +43,7 @@ fn main() {
 /// What a compiled monitor said.
 pub struct Replies {
     pub passed_self_test: bool,
-    /// For each state: `inside`, V, and the further outputs if there are any, or else the gradient.
+    /// For each state: `inside`, V, and the gradient or the part that was asked for.
     pub rows: Vec<Vec<f64>>,
 }
 
@@ -55,11 +55,20 @@ fn compile(folder: &Path, command: &str) {
 }
 
 pub fn ask(monitor: &Monitor, settings: &Settings, dimension: usize, states: &[f64]) -> Replies {
+    ask_part(monitor, settings, ("gradient", dimension), dimension, states)
+}
+
+/// The same for the generated function `part`, which gives `width` numbers.
+pub fn ask_part(
+    monitor: &Monitor,
+    settings: &Settings,
+    (part, width): (&str, usize),
+    dimension: usize,
+    states: &[f64],
+) -> Replies {
     let folder = tempfile::tempdir().unwrap();
     let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
     monitor.files.iter().for_each(|(name, text)| write(name, text));
-    let further = settings.outputs.first().map(|part| (part.name.as_str(), part.labels.len()));
-    let (part, width) = further.unwrap_or(("gradient", dimension));
     if settings.language == Language::C {
         let real = if settings.precision == Precision::Single { "float" } else { "double" };
         write("main.c", &C_MAIN.replace("PART", part));

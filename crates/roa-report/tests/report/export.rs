@@ -1,10 +1,10 @@
-use crate::compiled::ask;
+use crate::compiled::{ask, ask_part};
 use crate::fixtures::*;
 use roa_core::Model;
-use roa_expr::Graph;
+
 use roa_report::export::Language::{self, C, Rust};
 use roa_report::export::Precision::{self, Double, Single};
-use roa_report::export::{ExportError, Outputs, Settings, monitor};
+use roa_report::export::{ExportError, Settings, monitor};
 use serde_json::json;
 use std::f64::consts::TAU;
 
@@ -127,11 +127,9 @@ fn a_controller_is_exported_and_named_in_the_report() {
         "policy": {"trim": [0], "gain": [[-3]], "embedding": {"centre": [0], "scales": [2], "periodic": [false]}},
     }});
     let model = with(&cubic(0.0), "dynamics", closed_loop);
-    let mut settings = settings(C, Single);
+    let settings = settings(C, Single);
     let generated = monitor(&model, &settings).unwrap();
-    let (function, labels) = (model.input_function().unwrap().clone(), vec![String::new()]);
-    settings.outputs.push(Outputs { name: "inputs".to_owned(), function, labels });
-    let replies = ask(&generated, &settings, 1, &[0.25, -0.8]);
+    let replies = ask_part(&generated, &settings, ("inputs", 1), 1, &[0.25, -0.8]);
     assert!(replies.passed_self_test);
     assert_eq!([replies.rows[0][2], replies.rows[1][2]], [-0.75, 1.0]);
     let page = roa_report::render(&with_runs(model, 0), &Default::default()).html;
@@ -155,81 +153,4 @@ fn what_cannot_be_exported_is_refused_with_its_cause() {
     assert!(matches!(monitor(&steep, &settings(Rust, Single)), Err(ExportError::Precision { .. })));
     let named = Settings { name: "../a b".to_owned(), ..Settings::default() };
     assert!(matches!(monitor(&cubic(0.0), &named), Err(ExportError::Name(_))));
-}
-
-/// The worst error of each output against `truth`, in epsilons of the result or of `floor`.
-fn errors<const N: usize>(
-    mut settings: Settings,
-    outputs: impl for<'g> Fn(&'g Graph) -> [roa_expr::Term<'g>; N],
-    points: &[f64],
-    truth: impl Fn(f64) -> [(f64, f64); N],
-) -> [f64; N] {
-    let graph = Graph::new(1);
-    let (function, labels) = (graph.function(&outputs(&graph)), vec![AWKWARD.to_owned(); N]);
-    settings.outputs.push(Outputs { name: "inputs".to_owned(), function, labels });
-    let narrow = with(&cubic(0.5), "level", json!(0.04));
-    let replies = ask(&monitor(&narrow, &settings).unwrap(), &settings, 1, points);
-    assert!(replies.passed_self_test);
-    let single = settings.precision == Single;
-    let (epsilon, largest) =
-        if single { (f32::EPSILON.into(), f32::MAX.into()) } else { (f64::EPSILON, f64::MAX) };
-    let mut worst = [0.0f64; N];
-    for (&x, row) in points.iter().zip(replies.rows) {
-        for (index, (exact, floor)) in truth(x).into_iter().enumerate() {
-            let found = row[2 + index];
-            if exact.abs() <= largest {
-                let error = (found - exact).abs() / (epsilon * exact.abs().max(floor));
-                worst[index] = worst[index].max(if error.is_nan() { f64::INFINITY } else { error });
-            } else {
-                assert!(!found.is_finite(), "output {index} at {x} is {found}");
-            }
-        }
-    }
-    worst
-}
-
-#[test]
-fn the_elementary_functions_are_within_what_the_margin_allows() {
-    let every_size = (0..0x7f80_0000).step_by(50_021).map(|bits| f64::from(f32::from_bits(bits)));
-    let near_one = (0..40_000).map(|step| f64::from(step as f32 / 10_007.0));
-    let points = every_size.chain(near_one).chain([f64::NAN, f64::INFINITY]);
-    let points: Vec<f64> = points.flat_map(|x| [x, -x]).collect();
-    for (language, precision) in ALL {
-        let worst = errors(
-            settings(language, precision),
-            |graph| {
-                let x = graph.inputs()[0];
-                [x.sqrt(), x.exp(), x.log(), x.tanh(), x.atan(), graph.turns(x).0, graph.turns(x).1]
-            },
-            &points,
-            |x| {
-                let angle = if x.abs() < 2f64.powi(30) { TAU * (x - x.round()) } else { f64::NAN };
-                let relative = [x.sqrt(), x.exp(), x.ln(), x.tanh(), x.atan()].map(|y| (y, 1e-28));
-                let absolute = [angle.cos(), angle.sin()].map(|y| (y, 1.0));
-                std::array::from_fn(|i| if i < 5 { relative[i] } else { absolute[i - 5] })
-            },
-        );
-        println!("{language:?} {precision:?} {worst:.2?}");
-        assert!(worst[0] <= 1.0 && worst.iter().all(|error| *error < 3.0), "{worst:?}");
-    }
-}
-
-#[test]
-fn every_other_function_is_rewritten_correctly() {
-    let points: Vec<f64> = (1..100).map(|step| f64::from(step) / 100.0).collect();
-    let worst = errors(
-        Settings::default(),
-        |graph| {
-            let x = graph.inputs()[0];
-            let kinked = (x - 0.5).abs().min(x).max(-x + 0.3);
-            [x.sin(), x.cos(), x.tan(), x.asin(), x.acos(), x.sinh(), x.cosh(), x.pow(x), kinked]
-        },
-        &points,
-        |x| {
-            let kinked = (x - 0.5).abs().min(x).max(0.3 - x);
-            [x.sin(), x.cos(), x.tan(), x.asin(), x.acos(), x.sinh(), x.cosh(), x.powf(x), kinked]
-                .map(|y| (y, 1.0))
-        },
-    );
-    assert!(worst.iter().all(|error| *error < 8.0), "{worst:?}");
 }

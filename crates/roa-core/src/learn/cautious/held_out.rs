@@ -4,7 +4,6 @@ use super::belief::Belief;
 use crate::learn::Context;
 use crate::learn::record::Record;
 use crate::{HeldOut, Verdict};
-use roa_sim::{AtFace, Field, integrate};
 
 /// The most runs whose predictions are shown.
 const SHOWN: usize = 3;
@@ -36,24 +35,6 @@ pub(super) fn of_one_left_out(
 
 /// The run beside what `belief` and its linearisation predict from its start.
 fn predict(belief: &Belief, record: &Record) -> Option<HeldOut> {
-    let linear = belief.linearisation()?;
-    let linear_field = roa_sim::field(belief.equilibrium.len(), |state, rate| {
-        let offset: Vec<f64> =
-            state.iter().zip(&belief.equilibrium).map(|(value, centre)| value - centre).collect();
-        rate.copy_from_slice(&linear.jacobian.apply(&offset));
-    });
-    let start = record.start();
-    let follow = |field: &dyn Field| {
-        Some(
-            integrate(field, &belief.domain, start, record.samples.times(), AtFace::Continue)
-                .ok()?
-                .trajectory,
-        )
-    };
-    Some(HeldOut {
-        name: record.name.clone(),
-        measured: record.samples.clone(),
-        predicted: follow(&belief.field)?,
-        linear: follow(&linear_field)?,
-    })
+    let (measured, linear) = (record.samples.clone(), belief.linearisation()?);
+    HeldOut::predict(&record.name, measured, record.start(), &belief.field, &linear, &belief.domain)
 }

@@ -1,0 +1,96 @@
+//! The generated elementary functions, compiled as if they were a controller.
+
+#[path = "../../tests/report/compiled.rs"]
+#[expect(dead_code, reason = "the crate's other tests use the rest")]
+mod compiled;
+#[path = "../../tests/report/fixtures.rs"]
+#[expect(dead_code, reason = "the crate's other tests use the rest")]
+mod fixtures;
+
+use super::Language::{C, Rust};
+use super::Precision::{Double, Single};
+use super::{Inputs, Settings, generate};
+use fixtures::{AWKWARD, cubic, with};
+use roa_expr::Graph;
+use serde_json::json;
+use std::f64::consts::TAU;
+
+/// The worst error of each output against `truth`, in epsilons of the result or of `floor`.
+fn errors<const N: usize>(
+    settings: Settings,
+    outputs: impl for<'g> Fn(&'g Graph) -> [roa_expr::Term<'g>; N],
+    points: &[f64],
+    truth: impl Fn(f64) -> [(f64, f64); N],
+) -> [f64; N] {
+    let graph = Graph::new(1);
+    let inputs = Inputs { function: &graph.function(&outputs(&graph)), names: vec![AWKWARD; N] };
+    let narrow = with(&cubic(0.5), "level", json!(0.04));
+    let monitor = generate(&narrow, Some(inputs), &settings).unwrap();
+    let replies = compiled::ask_part(&monitor, &settings, ("inputs", N), 1, points);
+    assert!(replies.passed_self_test);
+    let single = settings.precision == Single;
+    let (epsilon, largest) =
+        if single { (f32::EPSILON.into(), f32::MAX.into()) } else { (f64::EPSILON, f64::MAX) };
+    let mut worst = [0.0f64; N];
+    for (&x, row) in points.iter().zip(replies.rows) {
+        for (index, (exact, floor)) in truth(x).into_iter().enumerate() {
+            let found = row[2 + index];
+            if exact.abs() <= largest {
+                let error = (found - exact).abs() / (epsilon * exact.abs().max(floor));
+                worst[index] = worst[index].max(if error.is_nan() { f64::INFINITY } else { error });
+            } else {
+                assert!(!found.is_finite(), "output {index} at {x} is {found}");
+            }
+        }
+    }
+    worst
+}
+
+#[test]
+fn the_elementary_functions_are_within_what_the_margin_allows() {
+    let every_size = (0..0x7f80_0000).step_by(50_021).map(|bits| f64::from(f32::from_bits(bits)));
+    let near_one = (0..40_000).map(|step| f64::from(step as f32 / 10_007.0));
+    let points = every_size.chain(near_one).chain([f64::NAN, f64::INFINITY]);
+    let points: Vec<f64> = points.flat_map(|x| [x, -x]).collect();
+    for (language, precision) in [(C, Double), (C, Single), (Rust, Double), (Rust, Single)] {
+        let worst = errors(
+            Settings { language, precision, ..Settings::default() },
+            |graph| {
+                let x = graph.inputs()[0];
+                [x.sqrt(), x.exp(), x.log(), x.tanh(), x.atan(), graph.turns(x).0, graph.turns(x).1]
+            },
+            &points,
+            |x| {
+                let angle = if x.abs() < 2f64.powi(30) { TAU * (x - x.round()) } else { f64::NAN };
+                let relative = [x.sqrt(), x.exp(), x.ln(), x.tanh(), x.atan()].map(|y| (y, 1e-28));
+                let absolute = [angle.cos(), angle.sin()].map(|y| (y, 1.0));
+                std::array::from_fn(|i| if i < 5 { relative[i] } else { absolute[i - 5] })
+            },
+        );
+
+        assert!(
+            worst[0] <= 1.0 && worst.iter().all(|error| *error < 3.0),
+            "{language:?} {precision:?} {worst:?}"
+        );
+    }
+}
+
+#[test]
+fn every_other_function_is_rewritten_correctly() {
+    let points: Vec<f64> = (1..100).map(|step| f64::from(step) / 100.0).collect();
+    let worst = errors(
+        Settings::default(),
+        |graph| {
+            let x = graph.inputs()[0];
+            let kinked = (x - 0.5).abs().min(x).max(-x + 0.3);
+            [x.sin(), x.cos(), x.tan(), x.asin(), x.acos(), x.sinh(), x.cosh(), x.pow(x), kinked]
+        },
+        &points,
+        |x| {
+            let kinked = (x - 0.5).abs().min(x).max(0.3 - x);
+            [x.sin(), x.cos(), x.tan(), x.asin(), x.acos(), x.sinh(), x.cosh(), x.powf(x), kinked]
+                .map(|y| (y, 1.0))
+        },
+    );
+    assert!(worst.iter().all(|error| *error < 8.0), "{worst:?}");
+}
