@@ -1,7 +1,7 @@
 //! roa's errors as Python exceptions.
 
-use pyo3::PyErr;
 use pyo3::exceptions::{PyOSError, PyValueError};
+use pyo3::{PyErr, PyResult};
 
 pyo3::create_exception!(
     roa,
@@ -11,11 +11,12 @@ pyo3::create_exception!(
 );
 
 /// The command's options, as Python spells them.
-const SPELLINGS: [(&str, &str); 4] = [
+const SPELLINGS: [(&str, &str); 5] = [
     ("give --fresh", "give fresh=True"),
     ("or --same-system", "or same_system=True"),
     ("with --data FILE", "with data="),
     ("with -- COMMAND", "with simulator="),
+    ("`roa verify` says", "verify() says"),
 ];
 
 pub fn bad(error: impl ToString) -> PyErr {
@@ -35,4 +36,13 @@ pub fn raise(error: roa_io::Error) -> PyErr {
         }
         error => bad(error),
     }
+}
+
+/// What `word`, which was given as the argument `key`, stands for.
+pub fn choice<T>(key: &str, word: &str, choices: [(&str, T); 2]) -> PyResult<T> {
+    let [first, second] = [choices[0].0, choices[1].0];
+    let chosen = choices.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
+    let (_, value) = chosen
+        .ok_or_else(|| bad(format_args!("{key} must be {first:?} or {second:?}, not {word:?}")))?;
+    Ok(value)
 }

@@ -2,7 +2,7 @@
 
 use crate::campaign::Campaign;
 use crate::data::Given;
-use crate::error::{bad, raise};
+use crate::error::{bad, choice, raise};
 use crate::model::Model;
 use crate::simulator::Simulator;
 use crate::threads::{Watch, detached};
@@ -56,15 +56,8 @@ pub struct Job {
 
 impl Job {
     fn settings(&self, (method, budget, risk): Choices) -> PyResult<LearnSettings> {
-        let method = match &*method {
-            "cautious" => Method::Cautious,
-            "paper" => Method::PAPER,
-            _ => {
-                return Err(bad(format_args!(
-                    "method must be \"cautious\" or \"paper\", not {method:?}"
-                )));
-            }
-        };
+        let method =
+            choice("method", &method, [("cautious", Method::Cautious), ("paper", Method::PAPER)])?;
         let mut settings =
             LearnSettings { method, seed: self.seed, ..self.problem.learn_settings() };
         settings.risk = risk.unwrap_or(settings.risk);

@@ -5,6 +5,7 @@
 mod campaign;
 mod data;
 mod error;
+mod export;
 mod job;
 mod model;
 mod simulator;
@@ -16,6 +17,8 @@ mod _native {
     use crate::campaign::Campaign;
     #[pymodule_export]
     use crate::error::Error;
+    #[pymodule_export]
+    use crate::export::export;
     #[pymodule_export]
     use crate::job::{Job, Problem, examples};
     #[pymodule_export]

@@ -2,12 +2,13 @@
 
 use crate::data::Given;
 use crate::error::{bad, raise};
+use crate::simulator::Simulator;
 use crate::threads::{Watch, detached};
 use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 use roa_core::{Outcome, RunSummary, Verification};
 use roa_io::logs::Layout;
-use roa_io::{Finished, Folder};
+use roa_io::{Executor, Finished, Folder, Trials, Validated};
 use roa_sim::Ending;
 use std::path::PathBuf;
 
@@ -15,6 +16,9 @@ use std::path::PathBuf;
 const BRIEF: usize = 256;
 
 type Array<'py, T = f64> = Bound<'py, PyArray1<T>>;
+
+/// Whether it passed, its JSON, its file, its words, and the messages.
+type Report = (bool, String, PathBuf, String, Vec<String>);
 
 #[pyclass(frozen, module = "roa._native")]
 pub struct Model {
@@ -51,6 +55,26 @@ impl Model {
         let (py, states) = (points.py(), points.as_slice()?);
         let work = || work(&self.outcome.model, states);
         Ok(if states.len() < BRIEF { work() } else { detached(py, work) }.into_pyarray(py))
+    }
+
+    fn validated(
+        &self,
+        py: Python<'_>,
+        job: impl FnOnce(&Folder) -> Result<Validated, roa_io::Error> + Send,
+    ) -> PyResult<Report> {
+        let folder = self.own_folder().ok_or_else(|| {
+            bad("a validation is kept in the model's result folder, and none holds this model")
+        })?;
+        let validated = detached(py, || job(folder)).map_err(raise)?;
+        let words = validated.describe(&self.outcome.model);
+        let Validated { validation, path, messages } = validated;
+        Ok((
+            validation.passed(),
+            serde_json::to_string(&validation).map_err(bad)?,
+            path,
+            words,
+            messages,
+        ))
     }
 
     /// The folder, while it holds this model.
@@ -161,6 +185,25 @@ impl Model {
             Verification::Refuted { state } => (Some("The conditions fail.".into()), Some(state)),
             Verification::Unknown { reason } => (Some(reason), None),
         }
+    }
+
+    fn validate(
+        &self,
+        py: Python<'_>,
+        trials: (usize, usize, u64),
+        simulator: Option<Bound<'_, PyAny>>,
+        watch: &Watch,
+    ) -> PyResult<Report> {
+        let (inside, outside, seed) = trials;
+        let simulator = simulator.map(|object| Simulator::new(object, &self.layout)).transpose()?;
+        let executor = simulator.as_ref().map(|simulator| simulator as &dyn Executor);
+        self.validated(py, |folder| {
+            folder.validate(Trials { inside, outside, seed }, executor, watch)
+        })
+    }
+
+    fn validate_logs(&self, py: Python<'_>, logs: Vec<PathBuf>, watch: &Watch) -> PyResult<Report> {
+        self.validated(py, |folder| folder.validate_logs(&logs, watch))
     }
 
     fn figure(&self, py: Python<'_>, states: [usize; 2], runs: bool) -> PyResult<String> {

@@ -80,3 +80,14 @@ def test_the_command_answers_as_the_model_does(command, learned):
     )
     np.testing.assert_array_equal(table.T, [x, learned.V(x), learned.contains(x), learned.field(x)])
     assert command("verify", learned.folder).startswith("Proved")
+
+
+def test_validating_and_exporting_write_the_same_files(command):
+    model = roa.certify("cubic", out="ours")
+    model.save("theirs")
+    validation = model.validate(runs=6, outside=3, seed=2)
+    said = command("validate", "theirs", "--runs", 6, "--outside", 3, "--seed", 2)
+    model.export("ours/monitor", language="rust", precision="single", name="guard")
+    command("export", "theirs", "--language", "rust", "--precision", "single", "--name", "guard")
+    assert files("ours") == files("theirs")
+    assert said.splitlines()[:-1] == str(validation).splitlines()[:-1]

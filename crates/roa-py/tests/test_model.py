@@ -123,6 +123,20 @@ def test_a_raised_level_is_refuted(model):
     assert not outcome and abs(outcome.counterexample[0]) >= 0.99
 
 
+def test_only_a_claim_that_holds_is_exported(model):
+    monitor = pickle.loads(pickle.dumps(model)).export("code")
+    assert monitor.files == [Path("code/roa_monitor.h"), Path("code/roa_monitor.c")]
+    assert 0.999 * model.level < monitor.level < model.level and monitor.files[1].exists()
+    with pytest.raises(roa.Error, match='language must be "c" or "rust"'):
+        model.export("code", language="ada")
+    model.save("m.json")
+    text = Path("m.json").read_text()
+    Path("m.json").write_text(text.replace(repr(model.level), repr(2 * model.level)))
+    with pytest.raises(roa.Error, match="could not be proved"):
+        roa.load("m.json").export("false")
+    assert not Path("false").exists()
+
+
 def test_saving_keeps_what_was_there(model, learned, same):
     learned.save("out")
     learned.save("out")

@@ -8,9 +8,10 @@
 
 from ._jobs import certify, learn, load
 from ._learner import Experiment, Learner
-from ._model import Figure, Model, Trajectory, Verification
+from ._model import Model
 from ._native import VERSION as __version__
 from ._native import Error, examples
+from ._results import Figure, Monitor, Tally, Trajectory, Validation, Verification
 
 __all__ = [
     "Error",
@@ -18,7 +19,10 @@ __all__ = [
     "Figure",
     "Learner",
     "Model",
+    "Monitor",
+    "Tally",
     "Trajectory",
+    "Validation",
     "Verification",
     "__version__",
     "certify",

@@ -36,6 +36,13 @@ def floats(values: Any, name: str) -> Floats:
         raise Error(f"{name} must be an array of real numbers: {error}") from None
 
 
+def whole(value: int, name: str) -> int:
+    """A count or a seed, which the compiled part holds in 64 bits."""
+    if not 0 <= value < 2**64:
+        raise Error(f"{name} must be from 0 to 2**64 - 1, not {value}")
+    return value
+
+
 def columns(table: Any) -> Columns | None:
     """The headed columns of a data frame, a mapping or a record array, if it is one."""
     if isinstance(table, np.ndarray):
@@ -92,6 +99,15 @@ def logs(data: Any, name: str = "data") -> Iterator[Given]:
     else:
         for index, item in enumerate(items):
             yield from logs(item, f"{name}[{index}]")
+
+
+def paths(data: Any) -> list[str]:
+    """The logs in `data`, all of which must be files or folders."""
+    found = list(logs(data))
+    names = [log for log in found if isinstance(log, str)]
+    if not names or len(names) < len(found):
+        raise Error("data must be the paths of logs; save other runs as CSV first")
+    return names
 
 
 def answer(run: Any, name: str) -> Given | None:

@@ -8,11 +8,10 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from . import _data, _native, _watch
+from . import _data, _native, _simulator, _watch
 from ._model import Model
 from ._native import Error
 from ._place import PathLike, Place
-from ._simulator import Simulator
 from ._watch import Progress
 
 Problem: TypeAlias = PathLike | Mapping[str, Any]
@@ -54,23 +53,15 @@ def learn(
         same_system: Go on with the folder's experiments, although the simulator has changed.
         progress: False for quiet, or a function of `(activity, done, total)`.
     """
-    if data is not None and simulator is not None:
-        raise Error("give data= or simulator=, not both")
-    if executor is not None and simulator is None:
-        raise Error("executor= runs a simulator, and none is given")
+    rig = _simulator.chosen(simulator, executor, data)
     choices = choose(method, budget, risk)
     job, place = begin(problem, out, seed, fresh, same_system)
     with place:
         if data is not None:
             logs = list(_data.logs(data))
             model = _watch.run(lambda watch: job.learn_from_data(choices, logs, watch), progress)
-        elif simulator is not None:
-            rig = Simulator(simulator, executor)
-            model = _watch.run(
-                lambda watch: job.learn(choices, rig, watch), progress, rig.tasks, rig.abandon
-            )
         else:
-            model = _watch.run(lambda watch: job.learn(choices, None, watch), progress)
+            model = _simulator.run(lambda watch: job.learn(choices, rig, watch), rig, progress)
     return finish(model, place, progress)
 
 
@@ -111,8 +102,7 @@ def load(path: PathLike) -> Model:
 def begin(
     problem: Problem, out: PathLike | None, seed: int, fresh: bool, same_system: bool
 ) -> tuple[_native.Job, Place]:
-    if not 0 <= seed < 2**64:
-        raise Error(f"seed must be from 0 to 2**64 - 1, not {seed}")
+    _data.whole(seed, "seed")
     checked, place = _problem(problem), Place(out)
     return _native.Job(checked, place.path, seed, fresh, same_system), place
 
@@ -120,9 +110,7 @@ def begin(
 def choose(
     method: Method, budget: int | None, risk: float | None
 ) -> tuple[str, int | None, float | None]:
-    if budget is not None and budget < 0:
-        raise Error(f"budget must be positive, not {budget}")
-    return method, budget, risk
+    return method, None if budget is None else _data.whole(budget, "budget"), risk
 
 
 def finish(model: _native.Model, place: Place, progress: Progress) -> Model:

@@ -1,53 +1,21 @@
 """The model that every job returns."""
 
 import json
+import tempfile
 import warnings
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from concurrent.futures import Executor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
-from . import _data, _native, _watch
+from . import _data, _native, _simulator, _watch
 from ._data import Floats
 from ._native import Error
 from ._place import PathLike, Place
+from ._results import Figure, Monitor, Tally, Trajectory, Validation, Verification
 from ._watch import Progress
-
-
-class Trajectory(NamedTuple):
-    """A run: the times, and a row of states for each."""
-
-    t: Floats
-    x: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Verification:
-    """The outcome of a proof. It is true only if the claim was proved."""
-
-    proved: bool
-    reason: str | None
-    counterexample: Floats | None
-
-    def __bool__(self) -> bool:
-        return self.proved
-
-
-@dataclass(frozen=True)
-class Figure:
-    """A picture, which a notebook displays."""
-
-    svg: str = field(repr=False)
-
-    def save(self, path: PathLike) -> None:
-        """Writes it as SVG."""
-        if Path(path).suffix.lower() != ".svg":
-            raise Error(f"{path}: a figure is SVG, so its name must end in .svg")
-        Path(path).write_text(self.svg, encoding="utf-8")
-
-    def _repr_svg_(self) -> str:
-        return self.svg
 
 
 class Model:
@@ -137,6 +105,68 @@ class Model:
         """Proves the claim again from the model alone, as `roa verify` does."""
         reason, state = _watch.run(self._model.verify, progress)
         return Verification(reason is None, reason, None if state is None else np.array(state))
+
+    def validate(
+        self,
+        *,
+        runs: int = 100,
+        outside: int = 0,
+        seed: int = 0,
+        data: Any = None,
+        simulator: Callable[..., Any] | None = None,
+        executor: Executor | Any = None,
+        progress: Progress = True,
+    ) -> Validation:
+        """Tests the region on runs that played no part in finding it, as `roa validate` does.
+
+        Args:
+            runs: The fresh runs from inside the region.
+            outside: The fresh runs from outside it, many of which will be lost.
+            data: The path of a held-out log or a folder of them, or a list of paths.
+
+        The other arguments are those of `learn`.
+        """
+        rig = _simulator.chosen(simulator, executor, data)
+        if data is None:
+            trials = (
+                _data.whole(runs, "runs"),
+                _data.whole(outside, "outside"),
+                _data.whole(seed, "seed"),
+            )
+            report = _simulator.run(
+                lambda watch: self._model.validate(trials, rig, watch), rig, progress
+            )
+        else:
+            paths = _data.paths(data)
+            report = _watch.run(lambda watch: self._model.validate_logs(paths, watch), progress)
+        passed, stored, path, text, messages = report
+        _watch.tell(messages, progress)
+        parts = json.loads(stored)
+        parts |= {row: Tally(**parts[row]) for row in ("inside", "outside")}
+        return Validation(passed=passed, path=path, text=text, **parts)
+
+    def export(
+        self,
+        out: PathLike,
+        *,
+        language: Literal["c", "rust"] = "c",
+        precision: Literal["double", "single"] = "double",
+        name: str = "roa_monitor",
+        progress: Progress = True,
+    ) -> Monitor:
+        """Writes a safety monitor into the folder `out`, as `roa export` does.
+
+        `name` is the stem of the files' names, and the prefix of the C functions.
+        """
+        # From a copy, since a model may have no folder, or one that holds a later result.
+        with tempfile.TemporaryDirectory(prefix="roa-") as folder:
+            path, settings = Path(folder, "model.json"), (language, precision, name)
+            self._model.save_model(path)
+            files, level, notes = _watch.run(
+                lambda watch: _native.export(path, out, settings, watch), progress
+            )
+        _watch.tell(notes, progress)
+        return Monitor(files, level)
 
     def plot(self, x: str | int = 0, y: str | int | None = None, *, runs: bool = True) -> Figure:
         """The region with the runs over it, in the plane of two states, by name or index.

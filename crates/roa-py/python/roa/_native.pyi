@@ -1,4 +1,5 @@
 from os import PathLike
+from pathlib import Path
 from typing import Self, TypeAlias, final
 
 import numpy as np
@@ -7,16 +8,20 @@ from numpy.typing import NDArray
 from ._data import Floats, Given
 from ._simulator import Simulator
 
-__all__ = ["VERSION", "Campaign", "Error", "Job", "Model", "Problem", "Watch", "examples"]
+__all__ = ["VERSION", "Campaign", "Error", "Job", "Model", "Problem", "Watch", "examples", "export"]
 
 _Path: TypeAlias = str | PathLike[str]
 _Choices: TypeAlias = tuple[str, int | None, float | None]
+_Report: TypeAlias = tuple[bool, str, Path, str, list[str]]
 
 VERSION: str
 
 class Error(ValueError): ...
 
 def examples() -> list[str]: ...
+def export(
+    path: _Path, out: _Path, settings: tuple[str, str, str], watch: Watch
+) -> tuple[list[Path], float | None, list[str]]: ...
 
 @final
 class Watch:
@@ -89,6 +94,10 @@ class Model:
         self, start: list[float], dt: float, horizon: float
     ) -> tuple[Floats, Floats, bool]: ...
     def verify(self, watch: Watch) -> tuple[str | None, list[float] | None]: ...
+    def validate(
+        self, trials: tuple[int, int, int], simulator: Simulator | None, watch: Watch
+    ) -> _Report: ...
+    def validate_logs(self, logs: list[str], watch: Watch) -> _Report: ...
     def figure(self, states: tuple[int, int], runs: bool) -> str: ...
     def save_model(self, path: _Path) -> None: ...
     def save_folder(self, path: _Path, watch: Watch) -> list[str]: ...

@@ -6,13 +6,15 @@ import queue
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from . import _data, _definition
-from ._native import Error
-from ._watch import POLL, Tasks
+from . import _data, _definition, _watch
+from ._native import Error, Watch
+from ._watch import POLL, Progress, Tasks
+
+T = TypeVar("T")
 
 # Each experiment under way has a thread that waits for it. No stage comes near this many.
 MAX_JOBS = 1024
@@ -71,6 +73,22 @@ class Simulator:
                 future.cancel()
                 raise CancelledError
         return future.result()
+
+
+def chosen(function: Callable[..., Any] | None, executor: Any, data: Any) -> Simulator | None:
+    """The user's simulator, if the runs are to come from one."""
+    if data is not None and function is not None:
+        raise Error("give data= or simulator=, not both")
+    if executor is not None and function is None:
+        raise Error("executor= runs a simulator, and none is given")
+    return None if function is None else Simulator(function, executor)
+
+
+def run(job: Callable[[Watch], T], simulator: Simulator | None, progress: Progress) -> T:
+    """The result of a job that may call `simulator`."""
+    if simulator is None:
+        return _watch.run(job, progress)
+    return _watch.run(job, progress, simulator.tasks, simulator.abandon)
 
 
 def _binder(function: Callable[..., Any]) -> Callable[..., Callable[[], Any]]:
