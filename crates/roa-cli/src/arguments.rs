@@ -306,3 +306,25 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = number(text).ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("it must be a positive number of seconds")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Job;
+    use clap::{CommandFactory, Parser};
+
+    #[test]
+    fn every_example_in_the_help_parses() {
+        let program = Job::command();
+        for command in program.get_subcommands().chain([&program]) {
+            let help = command.get_after_help().unwrap().to_string();
+            // Two spaces set an example apart from its explanation.
+            let lines = help.lines().filter_map(|line| line.strip_prefix("  ")?.split("  ").next());
+            let examples: Vec<&str> = lines.collect();
+            assert!(!examples.is_empty(), "{help}");
+            for example in examples {
+                let words = example.trim_start_matches("source <(").trim_end_matches(')');
+                assert!(Job::try_parse_from(words.split(' ')).is_ok(), "{example}");
+            }
+        }
+    }
+}

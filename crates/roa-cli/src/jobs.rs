@@ -2,6 +2,7 @@
 
 use crate::Passed;
 use crate::arguments::{Certify, Init, Learn, Method, Rig, Source, Target};
+use crate::signals::Stop;
 use crate::terminal::{output, print, tell, watch};
 use roa_core::{CertifySettings, Evidence};
 use roa_io::{Command, Executor, Finished, Folder, Problem, Reuse, catalogue, logs};
@@ -21,7 +22,7 @@ pub fn init(Init { files, example, list, out }: Init) -> Passed {
             } else {
                 print(&survey)?
             }
-            (survey.problem_file(), "roa learn")
+            (survey.problem_file()?, "roa learn")
         }
     };
     if to_output {
@@ -38,10 +39,9 @@ pub fn learn(Learn { target, same_system, method, budget, risk, source }: Learn)
     let mut settings = problem.learn_settings();
     settings.seed = target.seed;
     settings.risk = risk.unwrap_or(settings.risk);
-    settings
-        .protocol
-        .iter_mut()
-        .for_each(|protocol| protocol.budget = budget.unwrap_or(protocol.budget));
+    if let Some((protocol, budget)) = settings.protocol.as_mut().zip(budget) {
+        protocol.budget = budget;
+    }
     settings.method = match method {
         Method::Cautious => roa_core::Method::Cautious,
         Method::Paper => roa_core::Method::PAPER,
@@ -49,14 +49,17 @@ pub fn learn(Learn { target, same_system, method, budget, risk, source }: Learn)
     let folder =
         if same_system { target.folder().with_reuse(Reuse::SameSystem) } else { target.folder() };
     let command = source.simulator(&problem);
-    let finished = watch(|observer| match &source.data[..] {
+    let finished = watch(Stop::WithBestSoFar, |observer| match &source.data[..] {
         [] => folder.learn(
             &problem,
             &settings,
             command.as_ref().map(|c| c as &dyn Executor),
             observer,
         ),
-        logs => folder.learn_from_logs(&problem, &settings, logs, observer),
+        paths => {
+            let data = paths.iter().cloned().map(logs::Data::Path).collect();
+            folder.learn_from_data(&problem, &settings, data, observer)
+        }
     });
     show(&folder, finished?)
 }
@@ -64,12 +67,18 @@ pub fn learn(Learn { target, same_system, method, budget, risk, source }: Learn)
 pub fn certify(Certify { target, sampled, time_limit }: Certify) -> Passed {
     let (problem, folder) = (Problem::load(&target.problem)?, target.folder());
     let settings = CertifySettings { seed: target.seed, sampled, ..problem.certify_settings() };
-    show(&folder, watch(|observer| folder.certify(&problem, &settings, time_limit, observer))?)
+    show(
+        &folder,
+        watch(Stop::WithBestSoFar, |observer| {
+            folder.certify(&problem, &settings, time_limit, observer)
+        })?,
+    )
 }
 
 pub fn suggest(Rig { dir, problem }: Rig) -> Passed {
     let problem = problem.map(Problem::load).transpose()?;
-    let suggestions = watch(|observer| Folder::new(dir).suggest(problem.as_ref(), observer))?;
+    let suggestions =
+        watch(Stop::AtOnce, |observer| Folder::new(dir).suggest(problem.as_ref(), observer))?;
     suggestions.messages.iter().for_each(tell);
     if suggestions.proposals.iter().any(|proposal| proposal.risk.is_none()) {
         tell("A risk of NaN is unknown: the runs so far cannot judge that start.");
@@ -80,12 +89,17 @@ pub fn suggest(Rig { dir, problem }: Rig) -> Passed {
 /// Adding and voiding have done their job whether or not there is a region yet.
 pub fn add(Rig { dir, problem }: Rig, files: &[PathBuf]) -> Passed {
     let (problem, folder) = (problem.map(Problem::load).transpose()?, Folder::new(dir));
-    show(&folder, watch(|observer| folder.add(problem.as_ref(), files, observer))?).map(|_| true)
+    show(
+        &folder,
+        watch(Stop::WithBestSoFar, |observer| folder.add(problem.as_ref(), files, observer))?,
+    )
+    .map(|_| true)
 }
 
 pub fn void(dir: &Path, runs: &[String], undo: bool) -> Passed {
     let folder = Folder::new(dir);
-    show(&folder, watch(|observer| folder.void(runs, undo, observer))?).map(|_| true)
+    show(&folder, watch(Stop::WithBestSoFar, |observer| folder.void(runs, undo, observer))?)
+        .map(|_| true)
 }
 
 fn show(folder: &Folder, Finished { outcome, messages, .. }: Finished) -> Passed {

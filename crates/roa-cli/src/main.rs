@@ -3,6 +3,7 @@
 mod arguments;
 mod jobs;
 mod questions;
+mod signals;
 mod terminal;
 
 use arguments::Job;
@@ -14,7 +15,7 @@ use std::process::ExitCode;
 type Passed = anyhow::Result<bool>;
 
 fn main() -> ExitCode {
-    terminal::outlive_hangups();
+    signals::outlive_hangups();
     let code = match run(Job::parse()) {
         Ok(passed) => u8::from(!passed),
         Err(error) => {
@@ -22,7 +23,7 @@ fn main() -> ExitCode {
             if matches!(error.downcast_ref(), Some(Error::NoRegion(_))) { 1 } else { 2 }
         }
     };
-    ExitCode::from(if terminal::cancelled() { terminal::INTERRUPTED } else { code })
+    ExitCode::from(if signals::cancelled() { signals::INTERRUPTED } else { code })
 }
 
 fn run(job: Job) -> Passed {

@@ -2,14 +2,14 @@
 
 use crate::Passed;
 use crate::arguments::{Export, Language, Precision, Predict, Validate};
+use crate::signals::Stop;
 use crate::terminal::{output, print, tell, watch};
-use anyhow::{anyhow, ensure};
+use anyhow::ensure;
 use roa_core::{Evidence, Model, Verification};
 use roa_io::logs::Table;
 use roa_io::{Departure, Executor, Folder, Trials};
 use roa_report::export;
 use roa_sim::Ending;
-use std::io::Read;
 use std::path::Path;
 
 fn open(dir: &Path) -> anyhow::Result<(Folder, Model)> {
@@ -25,7 +25,7 @@ fn open(dir: &Path) -> anyhow::Result<(Folder, Model)> {
 
 pub fn verify(dir: &Path) -> Passed {
     let (_, model) = open(dir)?;
-    let verification = watch(|observer| model.verify(observer));
+    let verification = watch(Stop::AtOnce, |observer| model.verify(observer));
     let field = if model.evidence() == Evidence::Proved {
         "stored equations"
     } else {
@@ -51,30 +51,23 @@ pub fn verify(dir: &Path) -> Passed {
 pub fn eval(dir: &Path, points: &Path, clearing_time: bool) -> Passed {
     let (folder, model) = open(dir)?;
     let table = if points.as_os_str() == "-" {
-        let mut bytes = Vec::new();
-        std::io::stdin()
-            .read_to_end(&mut bytes)
-            .map_err(|error| anyhow!("standard input: {error}"))?;
-        Table::parse("standard input", &bytes)?
+        Table::parse("standard input", std::io::stdin())?
     } else {
         Table::read(points)?
     };
     table.notes().iter().for_each(tell);
     let layout = folder.layout(&model);
-    let states = table.points(&layout)?;
     if clearing_time {
-        let departure = Departure::find(&model, &table.times(&layout)?, &states);
-        let departure = departure.ok_or_else(|| {
-            anyhow!("{}: the times must increase from row to row", points.display())
-        })?;
+        let departure = Departure::find(&model, &table, &layout)?;
         if !matches!(departure, Departure::Leaves { .. }) {
             tell(departure);
         }
         departure.last_inside().map(print).transpose()?;
         return Ok(departure != Departure::StartsOutside);
     }
+    let states = table.points(&layout)?;
     output(|out| roa_io::write_evaluation(out, &model, &states))?;
-    Departure::of_table(&model, &table, &layout, &states).into_iter().for_each(tell);
+    Departure::if_timed(&model, &table, &layout).into_iter().for_each(tell);
     Ok(true)
 }
 
@@ -109,7 +102,7 @@ pub fn validate(Validate { dir, runs, outside, seed, source }: Validate) -> Pass
     // A command may drive a rig, where a lost run is a crash.
     let outside = outside.unwrap_or(if command.is_some() { 0 } else { runs / 2 });
     let trials = Trials { inside: runs, outside, seed };
-    let validated = watch(|observer| match &source.data[..] {
+    let validated = watch(Stop::AtOnce, |observer| match &source.data[..] {
         [] => folder.validate(trials, command.as_ref().map(|c| c as &dyn Executor), observer),
         logs => folder.validate_logs(logs, observer),
     })?;
@@ -129,7 +122,8 @@ pub fn export(Export { dir, language, precision, name, out }: Export) -> Passed 
     };
     let settings = export::Settings { language, precision, name };
     let (folder, _) = open(&dir)?;
-    let (monitor, paths) = watch(|observer| folder.export(&settings, out.as_deref(), observer))?;
+    let (monitor, paths) =
+        watch(Stop::AtOnce, |observer| folder.export(&settings, out.as_deref(), observer))?;
     monitor.notes.iter().for_each(tell);
     paths.iter().try_for_each(|path| print(path.display()))?;
     Ok(monitor.level.is_some())

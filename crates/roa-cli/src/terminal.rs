@@ -1,34 +1,15 @@
-//! Standard output and error, the progress bar, and Ctrl-C.
+//! Standard output and error, and the progress bar.
 
+use crate::signals::{self, Stop};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use roa_core::{Observer, Progress};
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-/// The exit code of a program that Ctrl-C ended.
-pub const INTERRUPTED: u8 = 130;
 /// The least time between lines of progress in a log file.
 const LOG_INTERVAL: Duration = Duration::from_secs(2);
-/// A signal this soon after the first is its copy, as `timeout` and other wrappers send.
-const ECHO: Duration = Duration::from_millis(150);
-
-static CANCELLED: AtomicBool = AtomicBool::new(false);
-
-/// Keeps a job under `nohup` alive, which the handler for Ctrl-C would undo. Call it before any thread starts.
-pub fn outlive_hangups() {
-    #[cfg(unix)]
-    if !io::stderr().is_terminal() {
-        let _ = nix::sys::signal::SigSet::from(nix::sys::signal::Signal::SIGHUP).thread_block();
-    }
-}
-
-/// Whether the user has pressed Ctrl-C.
-pub fn cancelled() -> bool {
-    CANCELLED.load(Ordering::Relaxed)
-}
 
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
 pub fn output(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
@@ -51,31 +32,14 @@ pub fn tell(message: impl Display) {
     let _ = writeln!(io::stderr(), "{message}");
 }
 
-/// Runs a long job, with its progress shown, and Ctrl-C asking it to finish.
-pub fn watch<T>(job: impl FnOnce(&dyn Observer) -> T) -> T {
+/// Runs a long job, with its progress shown, and Ctrl-C or SIGTERM stopping it.
+pub fn watch<T>(stop: Stop, job: impl FnOnce(&dyn Observer) -> T) -> T {
     let bar = io::stderr().is_terminal().then(|| {
         let bar = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(100));
         bar
     });
-    let first = Mutex::new(None);
-    // Without a handler Ctrl-C ends the program at once, which loses no finished experiment either.
-    let _ = ctrlc::set_handler(move || {
-        CANCELLED.store(true, Ordering::Relaxed);
-        let mut first = first.lock().expect("no holder panics");
-        match first.map(|first: Instant| first.elapsed()) {
-            None => {
-                tell("\nFinishing with the best result so far. Press Ctrl-C again to quit at once.")
-            }
-            Some(waited) if waited < ECHO => return,
-            Some(waited) => {
-                // Simulators are in process groups of their own, and are ours to stop.
-                std::thread::sleep(roa_io::Command::STOPS_WITHIN.saturating_sub(waited));
-                std::process::exit(INTERRUPTED.into());
-            }
-        }
-        *first = Some(Instant::now());
-    });
+    signals::listen(stop);
     job(&Watcher { bar, logged: Mutex::new((Instant::now(), String::new())) })
 }
 
@@ -107,6 +71,6 @@ impl Observer for Watcher {
     }
 
     fn cancelled(&self) -> bool {
-        cancelled()
+        signals::cancelled()
     }
 }

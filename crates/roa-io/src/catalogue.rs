@@ -8,7 +8,7 @@ macro_rules! problems {
 }
 
 /// Each problem's name, and the text of its file.
-pub const PROBLEMS: &[(&str, &str)] = problems![
+const PROBLEMS: &[(&str, &str)] = problems![
     "acrobot",
     "cubic",
     "degenerate",

@@ -1,9 +1,9 @@
 //! The user's simulator: a program that reads one request as JSON, and prints the run as CSV.
 
-use crate::logs::{ColumnChoice, DataOptions, Layout, LogError, StateColumn, Table};
+use crate::logs::{DataOptions, Layout, LogError, StateColumn, Table};
 use crate::process::{self, Ending, Limits};
 use crate::{Batch, Executor, Failure, Identity, Problem, Samples};
-use roa_sim::{Experiment, Trajectory};
+use roa_sim::Experiment;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -108,28 +108,14 @@ impl Samples {
     ///
     /// The layout's `[data]` options describe logs, whose clock need not be the simulator's.
     pub fn from_table(table: &Table, layout: &Layout) -> Result<Self, LogError> {
-        let printed = |state: &StateColumn| {
-            let choices = [Some(ColumnChoice::Name(state.name.clone())), state.column.clone()];
-            !state.optional || choices.iter().flatten().any(|c| !matches!(table.find(c), Ok(None)))
-        };
+        let is_printed = |state: &StateColumn| !state.optional || table.has(state);
         let states = &layout.states;
-        let absent = (0..states.len()).filter(|&state| !printed(&states[state])).collect();
-        let states = states.iter().filter(|state| printed(state)).cloned().collect();
+        let absent = (0..states.len()).filter(|&state| !is_printed(&states[state])).collect();
+        let states = states.iter().filter(|state| is_printed(state)).cloned().collect();
         let layout = Layout { states, options: DataOptions::default() };
-        let trajectory =
-            table.trajectory(&layout).or_else(|e| before_blow_up(table, &layout).ok_or(e))?;
-        Ok(Self { trajectory, absent })
+        // Blowing up is an outcome: the run stopped early.
+        Ok(Self { trajectory: table.trajectory(&layout)?, absent })
     }
-}
-
-/// A run that turns infinite or NaN for good has blown up, which is an outcome: it stopped early.
-fn before_blow_up(table: &Table, layout: &Layout) -> Option<Trajectory> {
-    let (mut times, mut states) = (table.times(layout).ok()?, table.points(layout).ok()?);
-    let mut rows = states.chunks_exact(layout.states.len());
-    let count = 1 + rows.rposition(|state| state.iter().all(|value| value.is_finite()))?;
-    times.truncate(count);
-    states.truncate(count * layout.states.len());
-    Trajectory::new(times, states).ok()
 }
 
 impl Executor for Command {

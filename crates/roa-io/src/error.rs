@@ -54,7 +54,9 @@ pub enum Error {
     #[error("{}: the result has no region", .0.display())]
     NoRegion(PathBuf),
     /// The observer cancelled the job before it had anything better than the folder holds.
-    #[error("interrupted; the folder's earlier result stands, if it had one")]
+    #[error(
+        "interrupted; the folder keeps its finished runs, and its earlier result if it had one"
+    )]
     Interrupted,
 }
 

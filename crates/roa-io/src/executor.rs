@@ -1,4 +1,4 @@
-//! Whatever runs experiments: threads over an oracle, processes, or a cluster.
+//! Whatever runs experiments: the built-in simulator, processes, or a cluster.
 
 use roa_sim::{Experiment, Oracle, Trajectory};
 use std::path::PathBuf;
@@ -103,24 +103,18 @@ impl Batch<'_> {
     }
 }
 
-/// An oracle in this process, as an executor. Its errors are failed experiments.
-pub struct Threads<O> {
-    /// What answers the experiments.
-    pub oracle: O,
-    /// What to call it. A folder resumes only under the same name.
-    pub name: String,
-    /// How many experiments run at once.
-    pub jobs: usize,
-}
+/// The built-in simulator, on every core. Its errors are failed experiments.
+pub(crate) struct BuiltIn<O>(pub O);
 
-impl<O: Oracle<Error: ToString>> Executor for Threads<O> {
+impl<O: Oracle<Error: ToString>> Executor for BuiltIn<O> {
+    /// The problem tells which system this is.
     fn identity(&self) -> Identity {
-        Identity { name: self.name.clone(), ..Identity::default() }
+        Identity::default()
     }
 
     fn run(&self, batch: &Batch<'_>) {
-        batch.each(self.jobs, |experiment| {
-            let result = self.oracle.run(experiment);
+        batch.each(rayon::current_num_threads(), |experiment| {
+            let result = self.0.run(experiment);
             Some(result.map(Samples::from).map_err(|error| Failure::Failed(error.to_string())))
         });
     }

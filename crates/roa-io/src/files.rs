@@ -95,7 +95,7 @@ pub(crate) fn lock(root: &Path, observer: &dyn Observer) -> Result<File, Error> 
     Ok(file)
 }
 
-fn hexadecimal(hasher: Sha256) -> String {
+pub(crate) fn hexadecimal(hasher: Sha256) -> String {
     hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 

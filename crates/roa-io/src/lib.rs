@@ -3,6 +3,7 @@
 pub mod catalogue;
 mod columns;
 mod command;
+mod departure;
 mod error;
 mod executor;
 mod files;
@@ -11,12 +12,13 @@ pub mod logs;
 mod problem;
 mod process;
 mod query;
-mod starts;
+mod statistics;
 
 pub use command::Command;
+pub use departure::Departure;
 pub use error::Error;
-pub use executor::{Batch, Executor, Failure, Identity, Samples, Threads};
+pub use executor::{Batch, Executor, Failure, Identity, Samples};
 pub use files::create_file;
 pub use folder::{Campaign, Finished, Folder, Reuse, Suggestions, Trials, Validated, save_model};
 pub use problem::{Problem, ProblemError};
-pub use query::{Departure, write_evaluation, write_trajectory};
+pub use query::{write_evaluation, write_trajectory};

@@ -31,7 +31,7 @@ impl Given {
     pub fn data(self, layout: &Layout) -> Result<Data, LogError> {
         Ok(match self {
             Self::Path(path) => Data::Path(path),
-            Self::Text(name, text) => Data::Table(Table::parse(&name, &text)?),
+            Self::Text(name, text) => Data::Table(Table::parse(&name, &text[..])?),
             Self::Columns(name, columns) => {
                 let columns = columns.into_iter().map(|(header, values)| (header, values.0));
                 Data::Table(Table::from_columns(&name, columns.collect())?)

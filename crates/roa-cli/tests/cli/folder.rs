@@ -139,3 +139,17 @@ fn a_result_among_the_logs_is_not_read_as_more_logs() {
     bench.run("learn unknown.toml --out logs/out --data logs").finishes();
     assert_eq!(bench.json("logs/out/summary.json")["experiments"], 1);
 }
+
+#[test]
+fn held_out_logs_in_another_unit_are_refused() {
+    let bench = Bench::new();
+    for (name, start, unit) in
+        [("logs/a", 0.9, "m"), ("logs/b", -0.9, "m"), ("logs/c", 0.5, "m"), ("other", 0.3, "mm")]
+    {
+        let name = format!("{name}.csv");
+        bench.log(&name, start);
+        bench.write(&name, &bench.read(&name).replace("t,x", &format!("t,x [{unit}]")));
+    }
+    bench.run("learn unknown.toml --out out --data logs").exits(0);
+    bench.run("validate out --data other.csv").exits(2).says("`x` is in `mm` here");
+}

@@ -49,3 +49,5 @@ for sample in range(round(request["horizon"] / request["dt"]) + 1):
     square = x * x + (1 - x * x) * math.exp(2 * t)
     value = x / math.sqrt(square) if square > 0 else math.inf
     print(t, chance.gauss(value, 0.005), sep=",")
+    if fault == "row":
+        break

@@ -124,6 +124,35 @@ fn an_ignored_start_is_caught_and_a_missed_one_is_not() {
 }
 
 #[test]
+fn a_simulator_that_never_gets_past_its_first_row_is_at_fault() {
+    let bench = Bench::new();
+    bench.run(&format!("FAULT=row {LEARN} SIM")).exits(2).says("ended at its first row");
+    assert!(bench.files("out/experiments").is_empty() && !bench.path("out/model.json").exists());
+}
+
+#[test]
+fn a_validation_starts_again_with_a_repaired_simulator_and_counts_one_row_as_lost() {
+    let bench = Bench::new();
+    bench.run("certify cubic.toml --out out").exits(0);
+    bench.run("FAULT=row validate out --runs 8 SIM").exits(2).says("ended at its first row");
+    bench.run("validate out --runs 8 SIM").exits(0);
+    bench.run("FAULT=row AFTER=18 validate out --runs 9 SIM").exits(1);
+}
+
+#[test]
+fn a_validation_that_is_stopped_has_no_verdict_and_resumes() {
+    let bench = Bench::new();
+    bench.run("certify cubic.toml --out out").exits(0);
+    let child = bench.start("FAULT=hang AFTER=3 validate out --runs 5 SIM");
+    bench.wait_for("helper.pid");
+    assert!(signal("TERM", &child.id().to_string()));
+    assert_eq!(Ran::of(child).exits(130).out, "");
+    wait_until(|| helper_is_gone(&bench));
+    assert!(bench.run("validate out --runs 5 SIM").exits(0).out.contains("of 5 runs"));
+    assert_eq!(bench.calls().len(), 6);
+}
+
+#[test]
 fn jobs_run_side_by_side() {
     let bench = Bench::new();
     // The first run waits for the second to begin.

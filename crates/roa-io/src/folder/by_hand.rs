@@ -1,8 +1,9 @@
 //! A rig run by hand: suggesting starts, adding runs, and voiding them.
 
 use super::deadline::Patient;
-use super::job::{Entry, Log, Source, Status};
-use super::runs::Readings;
+use super::job::{Entry, Log, Status};
+use super::origin::Source;
+use super::readings::Readings;
 use super::session::Session;
 use super::{Finished, Folder};
 use crate::{Error, Problem, columns};
@@ -12,12 +13,15 @@ use std::path::Path;
 
 /// The runs allowed beyond those of the logs, when the problem has no `[experiments]`.
 const FURTHER_RUNS: usize = 70;
+/// A log this short is no pattern for further runs.
+const FEW_SAMPLES: usize = 8;
+/// Keeps the pattern of a very long log within what a protocol may ask for.
+const MOST_STEPS: usize = 1_000_000;
 
 /// The starts to try next.
 #[derive(Debug, Clone)]
 pub struct Suggestions {
-    /// The states' names.
-    pub names: Vec<String>,
+    names: Vec<String>,
     /// The experiments, in any order. It is empty when no more are wanted.
     pub proposals: Vec<Proposal>,
     /// What happened to the folder, and why there are no proposals if there are none.
@@ -77,7 +81,7 @@ impl Folder {
         observer: &dyn Observer,
     ) -> Result<Finished, Error> {
         let mut session = Session::reopen(&self.root, problem, observer)?;
-        let readings = Readings::from_files(&session.problem, paths)?;
+        let readings = Readings::from_files(&session.problem, paths, observer)?;
         session.add(readings, observer)
     }
 
@@ -113,7 +117,6 @@ impl Folder {
 impl Session {
     pub fn add(&mut self, readings: Readings, observer: &dyn Observer) -> Result<Finished, Error> {
         let Readings { mut runs, notes, units } = readings;
-        runs.iter().try_for_each(|run| run.observation.check(self.problem.space()))?;
         let skipped = self.keep_new(&mut runs);
         if runs.is_empty() {
             return Err(Error::folder(
@@ -208,9 +211,9 @@ impl Session {
             let given =
                 self.job.runs.iter().filter(|run| run.log.is_some() && !run.by_hand()).count();
             let mut runs = runs.iter().filter_map(|run| run.trajectory.as_ref());
-            settings.protocol = runs.find(|run| run.count() > 8).map(|run| Protocol {
+            settings.protocol = runs.find(|run| run.count() > FEW_SAMPLES).map(|run| Protocol {
                 budget: given + FURTHER_RUNS,
-                dt: run.duration() / (run.count() - 1).min(1_000_000) as f64,
+                dt: run.duration() / (run.count() - 1).min(MOST_STEPS) as f64,
                 horizon: run.duration(),
             });
         }

@@ -1,7 +1,8 @@
 //! Ask and tell, with every request and answer kept in a folder.
 
-use super::job::{Entry, Origin, Source, Status};
-use super::runs::Readings;
+use super::job::{Entry, Status};
+use super::origin::{Origin, Source};
+use super::readings::Readings;
 use super::session::Session;
 use super::{Finished, Folder, Reuse};
 use crate::logs::Data;
@@ -76,7 +77,7 @@ impl Campaign {
 
     /// Adds runs as [`Folder::add`] does, whether or not they were asked for.
     pub fn add(&mut self, data: Vec<Data>, observer: &dyn Observer) -> Result<Finished, Error> {
-        let readings = Readings::from_data(&self.problem, data)?;
+        let readings = Readings::from_data(&self.problem, data, observer)?;
         self.session(observer)?.add(readings, observer)
     }
 

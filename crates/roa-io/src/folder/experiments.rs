@@ -1,9 +1,10 @@
 //! Running a folder's open requests, and storing each result as it arrives.
 
-use super::job::{Source, Status};
+use super::job::Status;
+use super::origin::Source;
 use super::session::Session;
+use super::starts::Starts;
 use crate::executor::Ledger;
-use crate::starts::Starts;
 use crate::{Batch, Error, Executor, Failure, Samples};
 use roa_core::{Observation, Observer, Progress};
 use std::sync::{Mutex, MutexGuard};
@@ -25,6 +26,8 @@ pub(super) struct Runner<'a> {
     starts: Option<Starts>,
     /// The indices of the entries that this job got samples for.
     fresh: Vec<usize>,
+    /// Whether any of those got past its first sample.
+    moved: bool,
 }
 
 impl<'a> Runner<'a> {
@@ -44,6 +47,7 @@ impl<'a> Runner<'a> {
             answered: false,
             starts: users.then(|| Starts::new(session.problem.space())),
             fresh: Vec::new(),
+            moved: false,
         }
     }
 
@@ -66,7 +70,7 @@ impl<'a> Runner<'a> {
         let error = error.or_else(|| {
             unanswered.then(|| Error::Simulator("the executor left experiments unanswered".into()))
         });
-        if let Some(cause) = self.starts.as_ref().and_then(Starts::fault) {
+        if let Some(cause) = self.broken_protocol(session) {
             self.fresh.iter().try_for_each(|&index| session.mark(index, Status::Void))?;
             let voided = session.root.join("voided");
             return self.give_up(
@@ -83,6 +87,18 @@ impl<'a> Runner<'a> {
             }
             None => Ok(()),
         }
+    }
+
+    /// Why the runs of the user's simulator are not those that were asked for.
+    fn broken_protocol(&self, session: &Session) -> Option<String> {
+        let starts = self.starts.as_ref()?;
+        // Among longer runs, one of a single row was lost within a step, and must count as lost.
+        let are_all = session.job.with(Status::Done).count() == self.fresh.len();
+        if !self.moved && are_all && !self.fresh.is_empty() {
+            let cause = "every run of the simulator ended at its first row. It must print a row for each time up to `horizon`; if the system leaves its ranges within one step, shorten `dt`";
+            return Some(cause.to_owned());
+        }
+        starts.fault()
     }
 
     /// The user will now repair the simulator, so a change to its files does not make it another.
@@ -138,6 +154,7 @@ impl State<'_, '_> {
         }
         match result {
             Ok(Samples { trajectory, absent }) => {
+                runner.moved |= trajectory.count() > 1;
                 let run =
                     Observation { name, stage, request, trajectory: Some(trajectory), absent };
                 run.check(session.problem.space())?;

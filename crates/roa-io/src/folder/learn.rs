@@ -2,13 +2,15 @@
 
 use super::deadline::Patient;
 use super::experiments::Runner;
-use super::job::{Origin, Source, Status};
-use super::runs::{Brought, Readings};
+use super::job::Status;
+use super::origin::{Origin, Source};
+use super::readings::Readings;
 use super::session::{Session, read_job};
 use super::{Finished, Folder};
-use crate::{Error, Executor, Problem, Threads, files};
-use roa_core::{LearnSettings, Learner, Observation, Observer, Outcome, Space};
-use std::path::Path;
+use crate::executor::BuiltIn;
+use crate::logs::Data;
+use crate::{Error, Executor, Problem};
+use roa_core::{LearnSettings, Learner, Observer, Space};
 
 impl Folder {
     /// Learns from the experiments of `executor`, or of the problem's built-in simulator.
@@ -37,7 +39,7 @@ impl Folder {
         let mut learner = Learner::new(problem.space(), settings.clone())?;
         let (source, executor): (_, &dyn Executor) = match executor {
             Some(executor) => (Source::simulator(executor.identity(), problem), executor),
-            None => (Source::built_in(problem), &built_in(problem.simulator()?)),
+            None => (Source::built_in(problem), &BuiltIn(problem.simulator()?)),
         };
         let mut session =
             self.begin(problem, Origin::learning(problem, source, settings), observer)?;
@@ -73,99 +75,39 @@ impl Folder {
         }
     }
 
-    /// Learns from log files, and the logs in folders, with no new experiments.
-    pub fn learn_from_logs(
-        &self,
-        problem: &Problem,
-        settings: &LearnSettings,
-        paths: &[impl AsRef<Path>],
-        observer: &dyn Observer,
-    ) -> Result<Finished, Error> {
-        observer.progress(roa_core::Progress { activity: "reading logs", done: 0, total: 0 });
-        self.learn_from(problem, settings, Readings::from_files(problem, paths)?, observer)
-    }
-
-    /// [`Self::learn_from_logs`], for any mix of files and tables in memory.
+    /// Learns from logs, folders of them and tables in memory, with no new experiments.
     pub fn learn_from_data(
         &self,
         problem: &Problem,
         settings: &LearnSettings,
-        data: Vec<crate::logs::Data>,
-        observer: &dyn Observer,
-    ) -> Result<Finished, Error> {
-        observer.progress(roa_core::Progress { activity: "reading logs", done: 0, total: 0 });
-        self.learn_from(problem, settings, Readings::from_data(problem, data)?, observer)
-    }
-
-    /// Saves a result that was found without a folder, with the runs that it was learned from.
-    pub fn save(
-        &self,
-        problem: &Problem,
-        outcome: Outcome,
-        runs: Vec<Observation>,
-    ) -> Result<Finished, Error> {
-        let (evidence, seed) = (outcome.model.evidence(), outcome.findings.seed);
-        if outcome.model.space().names() != problem.space().names() {
-            return Err(problem.fault("its states are not those of the result").into());
-        }
-        let mut session = if runs.is_empty() {
-            self.begin(problem, Origin::new(problem, Source::Equations, seed, "certify"), &())?
-        } else {
-            let paper = evidence == roa_core::Evidence::Estimated;
-            let method = if paper { roa_core::Method::PAPER } else { Default::default() };
-            let settings = LearnSettings { seed, method, ..problem.learn_settings() };
-            self.take_runs(problem, &settings, &mut Readings::from_memory(runs), &())?.0
-        };
-        session.save(outcome, Vec::new())
-    }
-
-    fn learn_from(
-        &self,
-        problem: &Problem,
-        settings: &LearnSettings,
-        mut readings: Readings,
+        data: Vec<Data>,
         observer: &dyn Observer,
     ) -> Result<Finished, Error> {
         let settings = LearnSettings { protocol: None, ..settings.clone() };
         settings.check(problem.space())?;
-        let (mut session, stored) = self.take_runs(problem, &settings, &mut readings, observer)?;
+        let readings = Readings::from_data(problem, data, observer)?;
+        let origin = Origin::learning(problem, readings.source(), &settings);
+        let mut session = self.begin(problem, origin, observer)?;
+        let Readings { mut runs, mut notes, units } = readings;
+        let stored = session.job.observations(&self.root, 0)?;
+        let skipped = session.keep_new(&mut runs);
+        // A job that is run again finds all its runs in the folder, which is no news.
+        if stored.is_empty() {
+            notes.extend(skipped);
+        }
+        session.note(notes, units)?;
+        let first = session.job.runs.len();
+        for run in &runs {
+            session.append(0).log = Some(run.log.clone());
+        }
+        session.store_all(first.., &runs)?;
         let mut learner = session.learner(&settings)?;
-        let new = readings.runs.into_iter().map(|run| run.observation);
+        let new = runs.into_iter().map(|run| run.observation);
         stored.into_iter().chain(new).try_for_each(|run| learner.tell(run))?;
         session.conclude(&mut learner, observer)
     }
 
-    /// Stores the runs, keeps in `readings` those that were new, and returns those that were there.
-    fn take_runs(
-        &self,
-        problem: &Problem,
-        settings: &LearnSettings,
-        readings: &mut Readings,
-        observer: &dyn Observer,
-    ) -> Result<(Session, Vec<Observation>), Error> {
-        let Readings { runs, notes, units } = readings;
-        runs.iter().try_for_each(|run| run.observation.check(problem.space()))?;
-        let mut hashes: Vec<_> =
-            runs.iter().map(|run| (&run.log.samples_sha256, &run.log.file)).collect();
-        hashes.sort();
-        let source = Source::Logs { sha256: files::hash(format!("{hashes:?}")) };
-        let mut session =
-            self.begin(problem, Origin::learning(problem, source, settings), observer)?;
-        let stored = session.job.observations(&self.root, 0)?;
-        let skipped = session.keep_new(runs);
-        if stored.is_empty() {
-            notes.extend(skipped);
-        }
-        session.note(std::mem::take(notes), std::mem::take(units))?;
-        let first = session.job.runs.len();
-        for Brought { observation, log } in runs.iter() {
-            let entry = session.append(observation.stage);
-            (entry.request, entry.log) = (observation.request.clone(), Some(log.clone()));
-        }
-        session.store_all(first.., runs)?;
-        Ok((session, stored))
-    }
-
+    /// Learns from the runs that the folder holds, whatever they came from.
     fn refit(
         &self,
         problem: &Problem,
@@ -201,19 +143,6 @@ impl Session {
         Ok(runs.into_iter().try_for_each(|run| learner.tell(run))?)
     }
 
-    /// Commits the entries with these indices, and then stores their runs.
-    pub fn store_all(
-        &mut self,
-        indices: impl IntoIterator<Item = usize>,
-        runs: &[Brought],
-    ) -> Result<(), Error> {
-        if !runs.is_empty() {
-            self.retire_results()?;
-        }
-        self.commit()?;
-        runs.iter().zip(indices).try_for_each(|(run, index)| self.store(index, &run.observation))
-    }
-
     /// Saves the learner's result, unless it was cut short and the folder has one for the same runs.
     pub fn conclude(
         &mut self,
@@ -227,9 +156,4 @@ impl Session {
         }
         self.save(outcome, Vec::new())
     }
-}
-
-/// The built-in simulator, on every core.
-pub(super) fn built_in<O>(oracle: O) -> Threads<O> {
-    Threads { oracle, name: String::new(), jobs: rayon::current_num_threads() }
 }

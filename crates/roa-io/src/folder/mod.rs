@@ -5,32 +5,36 @@
 
 mod by_hand;
 mod campaign;
+mod certify;
 mod copy;
 mod deadline;
 mod experiments;
+mod export;
 mod job;
 mod learn;
+mod origin;
+mod readings;
 mod results;
 mod runs;
 mod session;
+mod starts;
 mod summary;
 mod validate;
+mod validated;
 
 pub use by_hand::Suggestions;
 pub use campaign::Campaign;
 pub use copy::save_model;
 pub(crate) use session::is_part_of_result;
-pub use validate::{Trials, Validated};
+pub use validate::Trials;
+pub use validated::Validated;
 
 use crate::logs::Layout;
 use crate::{Error, Problem, files};
-use deadline::Timed;
-use job::{Origin, Source};
-use roa_core::{CertifySettings, Model, Observation, Observer, Outcome};
-use roa_report::export;
+use origin::Origin;
+use roa_core::{Model, Observation, Observer, Outcome};
 use session::Session;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
 const PROBLEM: &str = "problem.toml";
 const JOB: &str = "job.json";
@@ -80,11 +84,6 @@ impl Folder {
         Self { reuse, ..self }
     }
 
-    /// Where it is.
-    pub fn path(&self) -> &Path {
-        &self.root
-    }
-
     /// Where its report is.
     pub fn report_path(&self) -> PathBuf {
         self.root.join(REPORT)
@@ -127,66 +126,6 @@ impl Folder {
         let head = files::read_json::<Head>(&self.root.join(JOB)).ok().flatten();
         head.zip(session::problem_hash(&self.root))
             .is_some_and(|(head, now)| head.problem_sha256 != now)
-    }
-
-    /// Finds and proves a region for the problem's equations.
-    ///
-    /// At the time limit, or when the observer cancels, the best region so far is the result.
-    pub fn certify(
-        &self,
-        problem: &Problem,
-        settings: &CertifySettings,
-        time_limit: Option<Duration>,
-        observer: &dyn Observer,
-    ) -> Result<Finished, Error> {
-        let equations = problem.equations().map_err(|mut error| {
-            error.cause += ". Certifying needs the equations; without them, use `roa learn`";
-            error
-        })?;
-        let origin = Origin::new(problem, Source::Equations, 0, "certify");
-        let mut session = self.begin(problem, origin, observer)?;
-        let timed = Timed::new(observer, time_limit);
-        let outcome = roa_core::certify(problem.space(), equations, settings, &timed);
-        let outcome = outcome.map_err(|error| problem.fault(error))?;
-        let better = |earlier: Model| earlier.extent().volume > outcome.model.extent().volume;
-        if observer.cancelled() && self.model().is_ok_and(better) {
-            return Err(Error::Interrupted);
-        }
-        let late = timed
-            .is_over()
-            .then(|| "The time limit was reached; more time may give a larger region.".to_owned());
-        session.save(outcome, late.into_iter().collect())
-    }
-
-    /// Writes a safety monitor to the folder `out`, or else to `monitor/`, and returns where each file is.
-    pub fn export(
-        &self,
-        settings: &export::Settings,
-        out: Option<&Path>,
-        observer: &dyn Observer,
-    ) -> Result<(export::Monitor, Vec<PathBuf>), Error> {
-        self.model()?;
-        // A monitor in the folder must not outlive the model that it is for.
-        let _lock = out.is_none().then(|| files::lock(&self.root, observer)).transpose()?;
-        let model = self.model()?;
-        let claims_proof = matches!(
-            model.evidence(),
-            roa_core::Evidence::Proved | roa_core::Evidence::ProvedForModel
-        );
-        if claims_proof && !matches!(model.verify(observer), roa_core::Verification::Proved { .. })
-        {
-            return Err(Error::folder(
-                &self.root,
-                "its claim could not be proved again, so no monitor was written; `roa verify` says why",
-            ));
-        }
-        let monitor = export::monitor(&model, settings)?;
-        let place = out.map_or_else(|| self.root.join(MONITOR), Path::to_owned);
-        let write = |(name, text): &(String, String)| {
-            files::write_text(&place, name, text).map(|()| place.join(name))
-        };
-        let paths = monitor.files.iter().map(write).collect::<Result<_, _>>()?;
-        Ok((monitor, paths))
     }
 
     fn begin(

@@ -1,75 +1,13 @@
-//! A folder's runs: requests, samples as CSV, and logs that the user brings.
+//! A folder's runs: requests, and samples as CSV.
 
-use super::job::{Entry, Job, Log, Status};
+use super::job::{Entry, Job, Status};
+use super::readings::Brought;
 use super::session::Session;
-use crate::logs::{self, Data, Logs};
-use crate::{Error, Problem, columns, files, query};
+use crate::{Error, columns, files, query};
 use rayon::prelude::*;
 use roa_core::{LearnSettings, Observation, Proposal, Protocol};
 use roa_sim::Trajectory;
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
-
-/// A run that the user brought, with its record.
-pub(super) struct Brought {
-    pub observation: Observation,
-    pub log: Log,
-}
-
-impl Brought {
-    pub fn new(observation: Observation, file: Option<(String, String)>) -> Self {
-        let samples_sha256 = observation.trajectory.as_ref().map(samples_hash).unwrap_or_default();
-        let log = Log { name: observation.name.clone(), file, samples_sha256, by_hand: false };
-        Self { observation, log }
-    }
-}
-
-/// Runs that the user brought, and what reading them showed.
-pub(super) struct Readings {
-    pub runs: Vec<Brought>,
-    pub notes: Vec<String>,
-    /// Each state's unit, if a log gives one.
-    pub units: Vec<Option<String>>,
-}
-
-impl Readings {
-    pub fn from_files(problem: &Problem, paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
-        Self::from_data(
-            problem,
-            paths.iter().map(|path| Data::Path(path.as_ref().into())).collect(),
-        )
-    }
-
-    pub fn from_data(problem: &Problem, data: Vec<Data>) -> Result<Self, Error> {
-        let Logs { runs, notes, units } = logs::read_data(data, problem.layout())?;
-        let brought = |run: logs::Run| {
-            let absent = (0..run.measured.len()).filter(|&state| !run.measured[state]).collect();
-            let observation = Observation { absent, ..Observation::log(run.name, run.trajectory) };
-            let file =
-                (!run.sha256.is_empty()).then(|| (run.path.display().to_string(), run.sha256));
-            Brought::new(observation, file)
-        };
-        let mut notes: Vec<String> = notes.iter().map(ToString::to_string).collect();
-        for (state, logged) in problem.space().states().iter().zip(&units) {
-            if let (Some(unit), Some(logged)) = (&state.unit, logged)
-                && !unit.eq_ignore_ascii_case(logged)
-            {
-                let name = &state.name;
-                notes.push(format!("The logs give `{name}` in {logged}, and the problem in {unit}. No unit is converted."));
-            }
-        }
-        Ok(Self { runs: runs.into_par_iter().map(brought).collect(), notes, units })
-    }
-
-    pub fn from_memory(runs: Vec<Observation>) -> Self {
-        let runs = runs.into_iter().map(|run| Brought::new(run, None)).collect();
-        Self { runs, notes: Vec::new(), units: Vec::new() }
-    }
-}
-
-pub(super) fn samples_hash(trajectory: &Trajectory) -> String {
-    files::hash_numbers(&[trajectory.times(), trajectory.states()])
-}
 
 impl Session {
     /// A new entry, whose number no file in the folder has.
@@ -104,38 +42,10 @@ impl Session {
         self.commit()
     }
 
-    /// Keeps what reading some logs showed, unless their units are not those of the earlier ones.
-    pub fn note(&mut self, notes: Vec<String>, units: Vec<Option<String>>) -> Result<(), Error> {
-        logs::merge_units(&mut self.job.units, units, self.problem.layout())
-            .map_err(|cause| Error::folder(&self.root, cause))?;
-        let known: HashSet<String> = self.job.notes.iter().cloned().collect();
-        self.job.notes.extend(notes.iter().filter(|note| !known.contains(*note)).cloned());
-        self.messages.extend(notes);
-        Ok(())
-    }
-
     /// Drops all but the first `keep` open requests.
     pub fn withdraw(&mut self, keep: usize) {
         let mut places = 0..keep;
         self.job.runs.retain(|entry| entry.status != Status::Open || places.next().is_some());
-    }
-
-    /// Leaves out the runs that the folder has already, or that are given twice, and names them.
-    pub fn keep_new(&self, runs: &mut Vec<Brought>) -> Vec<String> {
-        let known = self.job.runs.iter().filter_map(|entry| {
-            let place = self.root.join(entry.file(entry.status)).display().to_string();
-            Some((entry.log.as_ref()?.samples_sha256.clone(), place))
-        });
-        let (mut known, mut skipped): (HashMap<_, _>, _) = (known.collect(), Vec::new());
-        runs.retain(|Brought { log, observation }| {
-            let same = known.get(&log.samples_sha256).filter(|_| observation.trajectory.is_some());
-            skipped
-                .extend(same.map(|same| format!("{}: skipped: the same run as {same}", log.name)));
-            let new = same.is_none();
-            known.entry(log.samples_sha256.clone()).or_insert_with(|| log.name.clone());
-            new
-        });
-        skipped
     }
 
     /// Stores the run of the entry with this index, which is committed already.
@@ -152,6 +62,19 @@ impl Session {
         })?;
         entry.status = Status::Done;
         Ok(())
+    }
+
+    /// Commits the entries with these indices, and then stores their runs.
+    pub fn store_all(
+        &mut self,
+        indices: impl IntoIterator<Item = usize>,
+        runs: &[Brought],
+    ) -> Result<(), Error> {
+        if !runs.is_empty() {
+            self.retire_results()?;
+        }
+        self.commit()?;
+        runs.iter().zip(indices).try_for_each(|(run, index)| self.store(index, &run.observation))
     }
 
     pub fn store_failure(&mut self, index: usize, cause: &str) -> Result<(), Error> {

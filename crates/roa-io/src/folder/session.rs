@@ -1,6 +1,7 @@
 //! Taking a folder for a job: what in it is resumed, what is set aside, and what forbids the job.
 
-use super::job::{FORMAT, Job, Origin, Source, Status};
+use super::job::{FORMAT, Job, Status};
+use super::origin::{Origin, Source};
 use super::{JOB, MODEL, MONITOR, PROBLEM, REPORT, Reuse, SUMMARY};
 use crate::error::at;
 use crate::{Error, Problem, files};

@@ -1,22 +1,24 @@
 //! Testing a folder's region on fresh runs or held-out logs.
 
 use super::experiments::Runner;
-use super::job::{Origin, Source, Status};
-use super::learn::built_in;
-use super::runs::{Readings, samples_hash};
+use super::job::{Job, Status};
+use super::origin::{Origin, Source};
+use super::readings::{Readings, drop_copies, samples_hash};
 use super::session::{Session, read_job};
-use super::{Folder, MODEL, Reuse};
+use super::{Folder, MODEL, Reuse, Validated};
 use crate::error::at;
-use crate::{Error, Executor, Problem, files};
-use roa_core::{
-    CONFIDENCE, Evidence, LearnSettings, Model, Observation, Observer, Proposal, Tally, Validation,
-};
-use roa_sim::Simulator;
-use std::collections::HashMap;
+use crate::executor::BuiltIn;
+use crate::{Error, Executor, Problem, files, logs};
+use roa_core::{Evidence, LearnSettings, Model, Observation, Observer, Proposal};
+use roa_sim::{Experiment, Simulator};
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 /// The most runs of each kind in one validation.
 const MAX_TRIALS: usize = 100_000;
+/// The most numbers in all its runs, which then take 4 GB of memory and 10 GB of disk.
+const MAX_NUMBERS: f64 = 5e8;
 
 /// The fresh runs to make.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -29,83 +31,21 @@ pub struct Trials {
     pub seed: u64,
 }
 
-/// A validation, as it was saved.
-#[derive(Debug, Clone)]
-pub struct Validated {
-    /// The confusion matrix and the bound.
-    pub validation: Validation,
-    /// The file that holds them.
-    pub path: PathBuf,
-    /// What happened on the way, for the user to read.
-    pub messages: Vec<String>,
-}
-
-impl Validated {
-    /// The confusion matrix and the bound in plain words, without a final line break.
-    pub fn describe(&self, model: &Model) -> String {
-        /// The lost runs that are named; the file has them all.
-        const NAMED: usize = 5;
-        let Validation { inside, outside, failed, failure_bound, trials } = &self.validation;
-        let row = |label: &str, Tally { returned, lost, undecided }: &Tally| {
-            format!("{label:<18}{returned:>10}{lost:>10}{undecided:>11}")
-        };
-        let mut lines = vec![
-            format!("{:<18}{:>10}{:>10}{:>11}", "", "returned", "lost", "undecided"),
-            row("inside the region", inside),
-            row("outside it", outside),
-            String::new(),
-        ];
-        let lost = trials.iter().filter(|trial| trial.inside && trial.verdict.is_lost());
-        for trial in lost.take(NAMED) {
-            let pairs = model.space().names().into_iter().zip(&trial.state);
-            let pairs: Vec<_> = pairs.map(|(name, value)| format!("{name} = {value}")).collect();
-            lines.push(format!(
-                "The region is wrong: {} was lost from {}.",
-                trial.name,
-                pairs.join(", ")
-            ));
-        }
-        lines.push(match inside.returned + inside.lost + inside.undecided {
-            0 => "No run started inside the region, so it was not tested.".to_owned(),
-            count => format!(
-                "{} of {count} runs from the region returned. With {}% confidence, the failure rate of starts drawn like these is at most {:.2}% (Clopper-Pearson).",
-                inside.returned,
-                100.0 * CONFIDENCE,
-                (1e4 * failure_bound).ceil() / 100.0
-            ),
-        });
-        lines.extend((inside.undecided > 0).then(|| {
-            "Undecided runs count as failures in that bound; longer runs would decide them."
-                .to_owned()
-        }));
-        lines.extend(
-            (*failed > 0).then(|| format!("{failed} experiments failed, and are not counted.")),
-        );
-        lines.push(format!("Details: {}", self.path.display()));
-        lines.join("\n")
-    }
-}
-
 impl Folder {
     /// Tests the region on fresh runs of `executor`, or of the problem's built-in simulator.
     ///
-    /// The runs are kept under `validation/`, and resumed as those of learning are.
+    /// The runs are kept under `validation/`, and resumed as those of learning are. A validation
+    /// that is cancelled has no result, since the runs that it lacks may hold a loss.
     pub fn validate(
         &self,
         trials: Trials,
         executor: Option<&dyn Executor>,
         observer: &dyn Observer,
     ) -> Result<Validated, Error> {
-        if trials.inside.max(trials.outside) > MAX_TRIALS {
-            return Err(Error::folder(
-                &self.root,
-                format!("a validation has at most {MAX_TRIALS} runs of each kind"),
-            ));
-        }
-        let (_lock, model, problem, hash) = self.under_test(observer)?;
-        let settings = LearnSettings { seed: trials.seed, ..problem.learn_settings() };
+        let subject = Subject::lock(self, observer)?;
+        let Subject { model, problem, .. } = &subject;
         let (source, executor): (_, &dyn Executor) = match (executor, problem.equations()) {
-            (Some(executor), _) => (Source::simulator(executor.identity(), &problem), executor),
+            (Some(executor), _) => (Source::simulator(executor.identity(), problem), executor),
             (None, Err(mut error)) => {
                 error.cause += ", so there is nothing to simulate. Give held-out logs with --data FILE, or a simulator with -- COMMAND";
                 return Err(error.into());
@@ -116,30 +56,18 @@ impl Folder {
                     rates.copy_from_slice(&model.rates(states))
                 });
                 let simulator = Simulator::new(field, model.domain().clone(), problem.noise());
-                (Source::built_in(&problem), &built_in(simulator))
+                (Source::built_in(problem), &BuiltIn(simulator.with_jitter(problem.jitter())))
             }
-            (None, Ok(_)) => (Source::built_in(&problem), &built_in(problem.simulator()?)),
+            (None, Ok(_)) => (Source::built_in(problem), &BuiltIn(problem.simulator()?)),
         };
-        let place = self.validation_place(&format!("{hash} {trials:?} {}", source.describe()));
-        let origin = Origin::new(&problem, source, trials.seed, "validate");
-        // The folder's name is its identity. What still differs is a simulator that was edited.
-        let same = read_job(&place)?.is_none_or(|job| job.origin.difference(&origin).is_none());
-        let reuse = if same { Reuse::Check } else { Reuse::Fresh };
-        let mut session = Session::begin(&place, &problem, origin, reuse, observer)?;
-        if session.job.runs.is_empty() {
-            let experiments = model.trials(&settings, trials.inside, trials.outside).into_iter();
-            session.request(
-                experiments
-                    .map(|experiment| Proposal { experiment, stage: 0, risk: None })
-                    .collect(),
-            )?;
-        }
+        let mut session = subject.begin(trials, source, observer)?;
         let total = session.job.runs.len();
         Runner::new(&mut session, executor, total, observer).run(&mut session)?;
-        let validation = model
-            .validate(&session.job.observations(&place, 0)?, observer)?
-            .ok_or(Error::Interrupted)?;
-        save(&place, validation, &hash, session.messages)
+        if observer.cancelled() {
+            return Err(Error::Interrupted);
+        }
+        let runs = session.job.observations(&session.root, 0)?;
+        subject.judge(&runs, &session.root, session.messages, observer)
     }
 
     /// Tests the region on log files, and the logs in folders. Runs that it was learned from are refused.
@@ -148,80 +76,125 @@ impl Folder {
         paths: &[impl AsRef<Path>],
         observer: &dyn Observer,
     ) -> Result<Validated, Error> {
-        let (_lock, model, problem, hash) = self.under_test(observer)?;
-        self.validate_on(&model, &hash, Readings::from_files(&problem, paths)?, observer)
-    }
-
-    fn validate_on(
-        &self,
-        model: &Model,
-        hash: &str,
-        readings: Readings,
-        observer: &dyn Observer,
-    ) -> Result<Validated, Error> {
-        let mut learned = HashMap::new();
+        let subject = Subject::lock(self, observer)?;
+        let readings = Readings::from_files(&subject.problem, paths, observer)?;
         if let Some(job) = read_job(&self.root)? {
-            for (entry, run) in job.told(0).zip(job.observations(&self.root, 0)?) {
-                learned.extend(
-                    run.trajectory.map(|run| (samples_hash(&run), entry.file(Status::Done))),
-                );
-            }
+            subject.check_held_out(job, &readings)?;
         }
-        let Readings { mut runs, notes, .. } = readings;
-        if let Some((run, file)) =
-            runs.iter().find_map(|run| Some((run, learned.get(&run.log.samples_sha256)?)))
-        {
-            let cause = format!(
-                "{} is not held out: the region was learned from it, as {file}",
-                run.log.name
-            );
-            return Err(Error::folder(&self.root, cause));
-        }
+        let Readings { mut runs, mut notes, .. } = readings;
         // A copy would count as another trial.
-        let mut seen = std::collections::BTreeSet::new();
-        runs.retain(|run| seen.insert(run.log.samples_sha256.clone()));
+        notes.extend(drop_copies(&mut runs, HashMap::new()));
+        let hashes: BTreeSet<_> = runs.iter().map(|run| &run.log.samples_sha256).collect();
+        let place = subject.place(&format!("{hashes:?}"));
         let runs: Vec<Observation> = runs.into_iter().map(|run| run.observation).collect();
-        save(
-            &self.validation_place(&format!("{hash} {seen:?}")),
-            model.validate(&runs, observer)?.ok_or(Error::Interrupted)?,
-            hash,
-            notes,
-        )
+        subject.judge(&runs, &place, notes, observer)
     }
+}
 
-    /// The lock, the model, its problem and the model's hash.
-    fn under_test(
-        &self,
-        observer: &dyn Observer,
-    ) -> Result<(std::fs::File, Model, Problem, String), Error> {
-        self.model()?;
-        let lock = files::lock(&self.root, observer)?;
-        let (model, problem, path) = (self.model()?, self.problem()?, self.root.join(MODEL));
+/// The result under test, which no other job can change meanwhile.
+struct Subject<'a> {
+    root: &'a Path,
+    model: Model,
+    model_sha256: String,
+    problem: Problem,
+    _lock: File,
+}
+
+impl<'a> Subject<'a> {
+    fn lock(folder: &'a Folder, observer: &dyn Observer) -> Result<Self, Error> {
+        // A folder with no result is refused before a lock is left in it.
+        folder.model()?;
+        let (root, path) = (&folder.root, folder.root.join(MODEL));
+        let lock = files::lock(root, observer)?;
+        let (model, problem) = (folder.model()?, folder.problem()?);
         if model.evidence() == Evidence::None {
-            return Err(Error::NoRegion(self.root.clone()));
+            return Err(Error::NoRegion(root.clone()));
         }
         if model.space().names() != problem.space().names() {
             return Err(problem.fault(format!("its states are not those of {MODEL}")).into());
         }
-        let hash = files::hash_file(&path).map_err(at(&path))?;
-        Ok((lock, model, problem, hash))
+        let model_sha256 = files::hash_file(&path).map_err(at(&path))?;
+        Ok(Self { root, model, model_sha256, problem, _lock: lock })
     }
 
-    fn validation_place(&self, identity: &str) -> PathBuf {
-        self.root.join("validation").join(&files::hash(identity)[..8])
+    /// The folder of the validation whose runs `identity` tells from others.
+    fn place(&self, identity: &str) -> PathBuf {
+        let name = files::hash(format!("{} {identity}", self.model_sha256));
+        self.root.join("validation").join(&name[..8])
     }
-}
 
-fn save(
-    place: &Path,
-    validation: Validation,
-    model: &str,
-    messages: Vec<String>,
-) -> Result<Validated, Error> {
-    const NAME: &str = "validation.json";
-    let mut value = serde_json::json!(validation);
-    value["confidence"] = CONFIDENCE.into();
-    value["model_sha256"] = model.into();
-    files::write_json(place, NAME, &value)?;
-    Ok(Validated { validation, path: place.join(NAME), messages })
+    /// Takes the folder of these trials, with a request stored for each.
+    fn begin(
+        &self,
+        trials: Trials,
+        source: Source,
+        observer: &dyn Observer,
+    ) -> Result<Session, Error> {
+        let experiments = self.experiments(trials)?;
+        let place = self.place(&format!("{experiments:?} {}", source.describe()));
+        let origin = Origin::new(&self.problem, source, trials.seed, "validate");
+        // What can still differ is a simulator that was edited, or whose runs were voided as wrong.
+        let goes_on = |job: Job| {
+            job.origin.difference(&origin).is_none() && job.with(Status::Void).next().is_none()
+        };
+        let reuse = if read_job(&place)?.is_none_or(goes_on) { Reuse::Check } else { Reuse::Fresh };
+        let mut session = Session::begin(&place, &self.problem, origin, reuse, observer)?;
+        if session.job.runs.is_empty() {
+            let proposal = |experiment| Proposal { experiment, stage: 0, risk: None };
+            session.request(experiments.into_iter().map(proposal).collect())?;
+        }
+        Ok(session)
+    }
+
+    fn experiments(&self, trials: Trials) -> Result<Vec<Experiment>, Error> {
+        let Trials { inside, outside, seed } = trials;
+        if inside.max(outside) > MAX_TRIALS {
+            let cause = format!("a validation has at most {MAX_TRIALS} runs of each kind");
+            return Err(Error::folder(self.root, cause));
+        }
+        let settings = LearnSettings { seed, ..self.problem.learn_settings() };
+        let experiments = self.model.trials(&settings, inside, outside);
+        if let Some(Experiment { start, dt, horizon, .. }) = experiments.first() {
+            let (count, rows) = (experiments.len(), (horizon / dt).round() + 1.0);
+            let most = (MAX_NUMBERS / (rows * (start.len() + 1) as f64)) as usize;
+            if count > most {
+                let cause = format!(
+                    "{count} runs of {rows} rows are too many: a validation may hold {} million numbers, which is {most} such runs. Ask for fewer, or set a longer `dt` or a shorter `horizon` under [experiments] in the folder's problem.toml",
+                    MAX_NUMBERS / 1e6
+                );
+                return Err(Error::folder(self.root, cause));
+            }
+        }
+        Ok(experiments)
+    }
+
+    /// Refuses logs that `job` learned from, or that are in other units than its own.
+    fn check_held_out(&self, mut job: Job, readings: &Readings) -> Result<(), Error> {
+        logs::merge_units(&mut job.units, readings.units.clone(), self.problem.layout())
+            .map_err(|cause| Error::folder(self.root, cause))?;
+        let mut learned = HashMap::new();
+        for (entry, run) in job.told(0).zip(job.observations(self.root, 0)?) {
+            learned.extend(run.trajectory.map(|run| (samples_hash(&run), entry)));
+        }
+        for log in readings.runs.iter().map(|run| &run.log) {
+            if let Some(entry) = learned.get(&log.samples_sha256) {
+                let (name, file) = (&log.name, entry.file(Status::Done));
+                let cause =
+                    format!("{name} is not held out: the region was learned from it, as {file}");
+                return Err(Error::folder(self.root, cause));
+            }
+        }
+        Ok(())
+    }
+
+    fn judge(
+        &self,
+        runs: &[Observation],
+        place: &Path,
+        messages: Vec<String>,
+        observer: &dyn Observer,
+    ) -> Result<Validated, Error> {
+        let validation = self.model.validate(runs, observer)?.ok_or(Error::Interrupted)?;
+        Validated::save(place, validation, &self.model_sha256, messages)
+    }
 }

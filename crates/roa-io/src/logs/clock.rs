@@ -26,13 +26,18 @@ impl Clock {
         taken: &[usize],
         notes: &mut Vec<Note>,
     ) -> Result<Self, Cause> {
-        if let Some(dt) = options.dt.filter(|dt| !(*dt > 0.0 && dt.is_finite())) {
-            return Err(Cause::Inconsistent(format!(
-                "`dt` under [data] is {dt}, and must be positive"
-            )));
-        }
+        Self::new(table, Self::column(table, options, taken, notes)?, options, notes)
+    }
+
+    /// The time column, which may be absent if the options give a fixed step.
+    pub fn column(
+        table: &Table,
+        options: &DataOptions,
+        taken: &[usize],
+        notes: &mut Vec<Note>,
+    ) -> Result<Option<usize>, Cause> {
         let free = || (0..table.columns.len()).filter(|column| !taken.contains(column));
-        let column = if let Some(choice) = &options.time {
+        Ok(if let Some(choice) = &options.time {
             let missing =
                 || table.missing(format!("time column {choice}"), "correct `time` under [data]");
             Some(find(&table.columns, choice)?.ok_or_else(missing)?)
@@ -50,7 +55,19 @@ impl Clock {
                 format!("column {} is taken as the time", table.label(column)),
             ));
             Some(column)
-        };
+        })
+    }
+
+    pub fn new(
+        table: &Table,
+        column: Option<usize>,
+        options: &DataOptions,
+        notes: &mut Vec<Note>,
+    ) -> Result<Self, Cause> {
+        if let Some(dt) = options.dt.filter(|dt| !(*dt > 0.0 && dt.is_finite())) {
+            let cause = format!("`dt` under [data] is {dt}, and must be positive");
+            return Err(Cause::Inconsistent(cause));
+        }
         let mut unit = TimeUnit::SECOND;
         if let Some(column) = column {
             table.certain(column)?;
@@ -107,8 +124,8 @@ fn by_trend(columns: &[Column], free: impl Iterator<Item = usize>) -> Option<usi
 }
 
 /// The unit in `time [ms]`, `time_ms`, `t/ms`, `timeMs` or `millis`.
-fn written_unit(column: &Column) -> Option<TimeUnit> {
-    if let Some(unit) = column.unit() {
+pub(super) fn written_unit(column: &Column) -> Option<TimeUnit> {
+    if let Some(unit) = &column.unit {
         return TimeUnit::parse(unit);
     }
     let name = column.name.to_lowercase();
@@ -147,7 +164,7 @@ fn unit_of(table: &Table, index: usize, notes: &mut Vec<Note>) -> Result<TimeUni
     }
     let means_seconds =
         |unit: &str| ["utc", "unix", "epoch", "-"].contains(&unit.to_lowercase().as_str());
-    match column.unit().filter(|unit| !means_seconds(unit)) {
+    match column.unit.as_deref().filter(|unit| !means_seconds(unit)) {
         Some(unit) => Err(Cause::Ambiguous(format!(
             "the times are in {}, which is not a known unit: set `time_unit` under [data], \
              to \"s\" if they are to stay as they are",

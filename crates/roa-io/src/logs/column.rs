@@ -16,9 +16,11 @@ pub(super) fn is_text(value: f64) -> bool {
 
 /// A column's header and cells.
 #[derive(Debug, Clone, Default)]
-pub struct Column {
+pub(super) struct Column {
     pub(super) header: String,
+    /// The header without its unit.
     pub(super) name: String,
+    /// From the header or a row of units.
     pub(super) unit: Option<String>,
     /// Another name that finds it, such as an array's full path.
     pub(super) alias: Option<String>,
@@ -59,16 +61,6 @@ impl Column {
             anonymous: header.is_empty(),
             ..Self::default()
         }
-    }
-
-    /// The header without its unit. It is empty in a file with no header.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The unit, from the header or a row of units.
-    pub fn unit(&self) -> Option<&str> {
-        self.unit.as_deref()
     }
 
     /// How well a name fits, where 0 is best.

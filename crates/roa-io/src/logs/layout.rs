@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 /// Which columns to take from logs, and how to read them.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -33,8 +33,14 @@ pub struct StateColumn {
     pub optional: bool,
 }
 
+impl StateColumn {
+    pub(super) fn choice(&self) -> ColumnChoice {
+        self.column.clone().unwrap_or_else(|| ColumnChoice::Name(self.name.clone()))
+    }
+}
+
 /// A column, as a problem file gives it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(untagged, expecting = "expected a column's header in quotes, or its number from 1")]
 pub enum ColumnChoice {
     /// Its position, from 1.
@@ -43,8 +49,17 @@ pub enum ColumnChoice {
     Name(String),
 }
 
+impl std::fmt::Display for ColumnChoice {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Number(number) => write!(out, "{number}"),
+            Self::Name(name) => out.write_str(&super::error::quoted(name)),
+        }
+    }
+}
+
 /// The `[data]` table of a problem file.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct DataOptions {
     /// The time column.
@@ -66,7 +81,7 @@ pub struct DataOptions {
 }
 
 /// Spans of time in seconds, ends included. Each becomes a run of its own.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(untagged, expecting = "expected [from, to] in seconds, or a list of such pairs")]
 pub enum Windows {
     /// `[from, to]`.
@@ -85,7 +100,7 @@ impl Windows {
 }
 
 /// Names of variables, or of struct fields such as `log.angle`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(untagged, expecting = "expected a list of variables' names, or a list of such lists")]
 pub enum Variables {
     /// Variables that belong together.
@@ -104,7 +119,7 @@ impl Variables {
 }
 
 /// The mark before a number's fraction. The other one then groups thousands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 pub enum DecimalMark {
     /// As in 1.5.
     #[serde(rename = ".")]
@@ -115,8 +130,8 @@ pub enum DecimalMark {
 }
 
 /// A unit of time, written in any of its usual ways.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
 pub struct TimeUnit(usize);
 
 /// The spellings of each unit, and its length in seconds as a fraction, which converts exactly.
@@ -154,26 +169,5 @@ impl TryFrom<String> for TimeUnit {
     fn try_from(text: String) -> Result<Self, String> {
         let unknown = || format!("{text:?} is not a unit of time: use s, ms, us, ns, min, h or d");
         Self::parse(&text).ok_or_else(unknown)
-    }
-}
-
-impl From<TimeUnit> for String {
-    fn from(unit: TimeUnit) -> Self {
-        unit.name().to_owned()
-    }
-}
-
-impl StateColumn {
-    pub(super) fn choice(&self) -> ColumnChoice {
-        self.column.clone().unwrap_or_else(|| ColumnChoice::Name(self.name.clone()))
-    }
-}
-
-impl std::fmt::Display for ColumnChoice {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Number(number) => write!(out, "{number}"),
-            Self::Name(name) => out.write_str(&super::error::quoted(name)),
-        }
     }
 }

@@ -27,17 +27,16 @@ mod runs;
 mod source;
 mod survey;
 mod table;
-mod template;
 mod text;
+mod whole;
 
-pub use column::Column;
 pub use error::{Cause, LogError};
 pub use layout::{
     ColumnChoice, DataOptions, DecimalMark, Layout, StateColumn, TimeUnit, Variables, Windows,
 };
 pub use memory::Data;
 pub use notes::Note;
-pub(crate) use read::merge_units;
-pub use read::{Logs, Run, read_data, read_logs};
-pub use survey::{ColumnSurvey, Survey, TableSurvey, survey, survey_with};
+pub use read::{Logs, Run, read_logs};
+pub(crate) use read::{merge_units, read_data};
+pub use survey::{Survey, survey};
 pub use table::Table;

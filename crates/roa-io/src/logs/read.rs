@@ -73,7 +73,7 @@ pub fn read_logs(paths: &[impl AsRef<Path>], layout: &Layout) -> Result<Logs, Lo
 }
 
 /// Reads files, folders and tables in memory into runs. Those of files come first.
-pub fn read_data(data: Vec<Data>, layout: &Layout) -> Result<Logs, LogError> {
+pub(crate) fn read_data(data: Vec<Data>, layout: &Layout) -> Result<Logs, LogError> {
     let (mut paths, mut tables, plain) = (Vec::new(), Vec::new(), layout.of_samples());
     for item in data {
         match item {
@@ -204,7 +204,7 @@ fn names(key: &str, path: &Path) -> bool {
     path.ends_with(&key) || path.with_extension("").ends_with(&key)
 }
 
-pub(super) fn windows_of<'a>(options: &'a DataOptions, path: &Path) -> Option<&'a Windows> {
+fn windows_of<'a>(options: &'a DataOptions, path: &Path) -> Option<&'a Windows> {
     let own = options.windows.iter().filter(|(key, _)| names(key, path));
     own.max_by_key(|(key, _)| key.len()).map(|(_, windows)| windows).or(options.window.as_ref())
 }

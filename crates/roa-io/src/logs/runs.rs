@@ -8,6 +8,7 @@ use super::error::Cause;
 use super::layout::Windows;
 use super::notes::{Note, Tally};
 use super::table::Table;
+use crate::statistics::median;
 
 /// After a pause of this many steps the rig may have been handled, so a new run starts.
 const PAUSE: f64 = 50.0;
@@ -17,6 +18,8 @@ const DROPOUT: f64 = 1.75;
 const RARE_REPEATS: usize = 10;
 /// A few repeats are a glitch however short the log is.
 const FEW_REPEATS: usize = 2;
+/// About this many steps settle the usual one. The stride is odd, in case two steps alternate.
+const STEPS_SAMPLED: usize = 10_000;
 
 /// The rows of a table that are used, in order of time within each run.
 pub(super) struct Runs {
@@ -177,11 +180,11 @@ impl Splitter<'_> {
         }
     }
 
-    /// The median of a sample of the steps forward.
+    /// The median of a sample of the steps forward, or NaN if there are none.
     fn usual_step(&self, rows: &[u32]) -> f64 {
-        let pairs = rows.windows(2).step_by(rows.len() / 10_000 * 2 + 1);
+        let pairs = rows.windows(2).step_by(rows.len() / STEPS_SAMPLED * 2 + 1);
         let steps = pairs.map(|pair| self.time(pair[1]) - self.time(pair[0]));
-        median(steps.filter(|&step| step > 0.0).collect())
+        median(steps.filter(|&step| step > 0.0)).unwrap_or(f64::NAN)
     }
 
     fn parts(&self, rows: &[u32], usual: f64, tallies: &mut Tallies) -> Vec<Range<usize>> {
@@ -219,10 +222,4 @@ impl Splitter<'_> {
         parts.retain(|part| part.len() > 1);
         parts
     }
-}
-
-/// The lower median, or NaN of no numbers.
-pub(super) fn median(mut numbers: Vec<f64>) -> f64 {
-    let Some(last) = numbers.len().checked_sub(1) else { return f64::NAN };
-    *numbers.select_nth_unstable_by(last / 2, f64::total_cmp).1
 }

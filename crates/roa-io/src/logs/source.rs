@@ -59,7 +59,7 @@ pub(super) fn read(name: &str, source: impl Read, request: &Request) -> Result<C
     } else {
         vec![text::read(name, &mut bytes.chain(&mut source), request)?]
     };
-    let sha256 = source.hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+    let sha256 = crate::files::hexadecimal(source.hash);
     Ok(Contents { tables, notes, sha256 })
 }
 

@@ -1,13 +1,15 @@
 //! Columns of numbers from one file, and finding a problem's states among them.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use roa_sim::Trajectory;
 
-use super::clock::{Clock, is_like_time};
 use super::column::{self, Column};
 use super::error::{Cause, LogError, listed, quoted};
-use super::layout::{ColumnChoice, DataOptions, Layout, StateColumn};
+use super::files;
+use super::layout::{ColumnChoice, DataOptions, StateColumn};
 use super::notes::Note;
 use super::source::{self, Request};
 
@@ -27,111 +29,21 @@ pub struct Table {
 impl Table {
     /// Reads a file that holds one table, in any of the formats.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, LogError> {
-        let (path, options) = (path.as_ref(), DataOptions::default());
-        let name = path.display().to_string();
-        source::open(path, &Request::all(&options))
-            .and_then(source::Contents::only)
-            .map_err(|cause| cause.of(&name))
+        let path = path.as_ref();
+        let file = File::open(path).map_err(|error| files::at(path, error))?;
+        Self::parse(&path.display().to_string(), file)
     }
 
     /// Reads the contents of such a file. Messages call it `name`.
-    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, LogError> {
-        let options = DataOptions::default();
-        source::read(name, bytes, &Request::all(&options))
+    pub fn parse(name: &str, contents: impl Read) -> Result<Self, LogError> {
+        source::read(name, contents, &Request::all(&DataOptions::default()))
             .and_then(source::Contents::only)
             .map_err(|cause| cause.of(name))
-    }
-
-    /// The number of rows of data, which may be zero.
-    pub fn rows(&self) -> usize {
-        self.rows
-    }
-
-    /// The columns, in the file's order.
-    pub fn columns(&self) -> &[Column] {
-        &self.columns
     }
 
     /// The lines that were not read as data.
     pub fn notes(&self) -> &[Note] {
         &self.notes
-    }
-
-    /// The index of a column. Exact names win over those that differ in case, spaces or underscores.
-    pub fn find(&self, choice: &ColumnChoice) -> Result<Option<usize>, LogError> {
-        find(&self.columns, choice).map_err(|cause| cause.of(&self.name))
-    }
-
-    /// The cells of the column with an index. They may be NaN or infinite, but not empty or text.
-    pub fn numbers(&self, column: usize) -> Result<&[f64], LogError> {
-        self.checked(column).map_err(|cause| cause.of(&self.name))
-    }
-
-    /// The batch of states, one a row, where NaN and infinity are allowed and every state is needed.
-    ///
-    /// A state is looked for by its name first, since such files are seldom laid out as the logs
-    /// are. A table with no header and one column for each state is taken in order.
-    pub fn points(&self, layout: &Layout) -> Result<Vec<f64>, LogError> {
-        let columns = self.by_name_first(layout, None).map_err(|cause| cause.of(&self.name))?;
-        let columns = columns.into_iter().map(|column| self.numbers(column));
-        Ok(interleave(&columns.collect::<Result<Vec<_>, _>>()?, 0..self.rows))
-    }
-
-    /// The time in seconds of each row, from the column that a log's time would come from.
-    pub fn times(&self, layout: &Layout) -> Result<Vec<f64>, LogError> {
-        self.timed(layout).map(|(_, times)| times).map_err(|cause| cause.of(&self.name))
-    }
-
-    /// All rows as one run, with states found as by [`Table::points`] and no row left out.
-    pub fn trajectory(&self, layout: &Layout) -> Result<Trajectory, LogError> {
-        let run = || {
-            let (clock, times) = self.timed(layout)?;
-            let columns = self.by_name_first(layout, clock.column)?;
-            for &column in columns.iter().chain(&clock.column) {
-                if let Some(row) = self.checked(column)?.iter().position(|value| !value.is_finite())
-                {
-                    return Err(self.bad_cell(row, column, "is not a finite number"));
-                }
-            }
-            let back = times.windows(2).position(|pair| pair[1] <= pair[0]);
-            if let (Some(row), Some(column)) = (back, clock.column) {
-                return Err(self.bad_cell(row + 1, column, "is not after the time before it"));
-            }
-            self.run(times, &columns, 0..self.rows)
-        };
-        run().map_err(|cause| cause.of(&self.name))
-    }
-
-    fn timed(&self, layout: &Layout) -> Result<(Clock, Vec<f64>), Cause> {
-        let names = layout.states.iter().map(|state| ColumnChoice::Name(state.name.clone()));
-        let taken: Vec<usize> = names.filter_map(|name| find(&self.columns, &name).ok()?).collect();
-        let clock = Clock::find(self, &layout.options, &taken, &mut Vec::new())?;
-        clock.column.map(|column| self.checked(column)).transpose()?;
-        let times = (0..self.rows).map(|row| clock.seconds(self, row)).collect();
-        Ok((clock, times))
-    }
-
-    fn by_name_first(&self, layout: &Layout, time: Option<usize>) -> Result<Vec<usize>, Cause> {
-        let free: Vec<usize> = (0..self.columns.len()).filter(|&at| Some(at) != time).collect();
-        if free.len() == layout.states.len() && free.iter().all(|&at| self.columns[at].anonymous) {
-            return Ok(free);
-        }
-        // Column numbers count the logs' time column, so they mean nothing in a file without one.
-        let is_log = time.is_some() || self.columns.iter().any(|column| is_like_time(&column.name));
-        let column = |state: &StateColumn| {
-            let applies = is_log || matches!(state.column, Some(ColumnChoice::Name(_)));
-            let by_name = find(&self.columns, &ColumnChoice::Name(state.name.clone()))?;
-            let found = if by_name.is_some() || !applies {
-                by_name
-            } else {
-                find(&self.columns, &state.choice())?
-            };
-            let remedy = "head a column with each state's name";
-            found.ok_or_else(|| self.missing(format!("column {}", quoted(&state.name)), remedy))
-        };
-        let columns = layout.states.iter().map(column).collect::<Result<Vec<_>, _>>()?;
-        self.check_states(&columns, time)?;
-        Ok(columns)
     }
 
     /// No column may serve twice, and a state is no date.
@@ -162,18 +74,9 @@ impl Table {
             .map_err(|error| Cause::NoData(error.to_string()))
     }
 
-    fn checked(&self, column: usize) -> Result<&[f64], Cause> {
-        let values = self.certain(column)?;
-        match values.iter().position(|&value| column::is_empty(value) || column::is_text(value)) {
-            Some(row) => Err(self.bad_cell(row, column, "is not a number")),
-            None => Ok(values),
-        }
-    }
-
     /// A column's cells, unless the way its numbers are written is in doubt.
     pub(super) fn certain(&self, index: usize) -> Result<&[f64], Cause> {
-        let missing = || self.missing(format!("column {}", index + 1), "choose one of them");
-        let column = self.columns.get(index).ok_or_else(missing)?;
+        let column = &self.columns[index];
         match &column.doubt {
             Some(doubt) => Err(self.cell(doubt.row, index, quoted(&doubt.cell), doubt.problem)),
             None => Ok(&column.values),
@@ -228,6 +131,7 @@ impl Table {
     }
 }
 
+/// The index of a column. Exact names win over those that differ in case, spaces or underscores.
 pub(super) fn find(columns: &[Column], choice: &ColumnChoice) -> Result<Option<usize>, Cause> {
     let name = match choice {
         ColumnChoice::Number(number) => {
@@ -246,7 +150,10 @@ pub(super) fn find(columns: &[Column], choice: &ColumnChoice) -> Result<Option<u
     }
 }
 
-fn interleave(columns: &[&[f64]], rows: impl ExactSizeIterator<Item = usize>) -> Vec<f64> {
+pub(super) fn interleave(
+    columns: &[&[f64]],
+    rows: impl ExactSizeIterator<Item = usize>,
+) -> Vec<f64> {
     let mut batch = Vec::with_capacity(columns.len() * rows.len());
     for row in rows {
         batch.extend(columns.iter().map(|column| column[row]));

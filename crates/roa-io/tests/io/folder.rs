@@ -1,6 +1,8 @@
 use proptest::prelude::*;
-use roa_core::{LearnSettings, Observation, Protocol};
-use roa_io::{Batch, Error, Executor, Failure, Folder, Identity, Problem, Samples, catalogue};
+use roa_core::{LearnSettings, Protocol};
+use roa_io::{
+    Batch, Campaign, Error, Executor, Failure, Folder, Identity, Problem, Samples, catalogue,
+};
 use roa_sim::{Experiment, Oracle, Trajectory};
 
 /// Answers each batch from its end, as a cluster might.
@@ -70,15 +72,16 @@ proptest! {
         name in "[=+@t,\";é ]{0,3}[tV]",
         values in prop::collection::vec(prop::num::f64::NORMAL | prop::num::f64::SUBNORMAL | prop::num::f64::ZERO, 1..40),
     ) {
-        let state = serde_json::json!({"name": name, "range": [-1, 1], "rate": 0});
+        let state = serde_json::json!({"name": name, "range": [-1, 1]});
         let problem = Problem::from_value(&serde_json::json!({"state": [state]})).unwrap();
         let place = tempfile::tempdir().unwrap();
-        let folder = Folder::new(place.path());
-        let outcome = folder.certify(&problem, &problem.certify_settings(), None, &()).unwrap().outcome;
+        let (folder, settings) = (Folder::new(place.path()), short(&problem, 4, 0));
+        let mut campaign = Campaign::new(folder.clone(), problem, settings, &()).unwrap();
+        let (number, proposal) = campaign.ask(&()).unwrap().remove(0);
         let times = (0..values.len()).map(|sample| 0.1 * sample as f64).collect();
-        let run = Observation::log("run".into(), Trajectory::new(times, values).unwrap());
-        folder.save(&problem, outcome, vec![run.clone()]).unwrap();
-        prop_assert_eq!(folder.observations().unwrap(), [run]);
+        let run = Trajectory::new(times, values).unwrap();
+        campaign.tell((number, proposal.experiment.seed), Some(run.clone().into()), &()).unwrap();
+        prop_assert_eq!(folder.observations().unwrap().remove(0).trajectory, Some(run));
         let mut stored = csv::Reader::from_path(place.path().join("experiments/0001.csv")).unwrap();
         let header = stored.headers().unwrap()[1].trim_start();
         prop_assert!(!header.starts_with(['=', '+', '@']));

@@ -237,8 +237,8 @@ fn columns(names: &[String], units: Option<&Row>, count: usize) -> Vec<Column> {
         let mut column = Column::headed(names.get(at).map_or("", String::as_str));
         if let Some(cell) = units.and_then(|row| row.cells.get(at)).filter(|cell| !cell.is_empty())
         {
-            column.unit =
-                Some(cell.trim_matches(['[', ']', '(', ')']).to_owned()).filter(|unit| unit != "-");
+            let unit = Some(cell.trim_matches(['[', ']', '(', ')'])).filter(|&unit| unit != "-");
+            column.unit = unit.map(str::to_owned).or(column.unit);
             // Names such as V and A pass for units.
             column.alias = Some(cell.clone());
         }

@@ -1,6 +1,6 @@
 //! Numbered lines of text, with any line ending.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
@@ -13,6 +13,7 @@ const HEAD_BYTES: usize = 1 << 20;
 
 pub(super) struct Lines<'a> {
     source: BufReader<DecodeReaderBytes<&'a mut dyn Read, Vec<u8>>>,
+    line: Vec<u8>,
     after_return: bool,
     /// The number of the last line that was read.
     number: usize,
@@ -20,23 +21,28 @@ pub(super) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(source: &'a mut dyn Read) -> Self {
-        let source =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-        Self { source: BufReader::with_capacity(1 << 16, source), after_return: false, number: 0 }
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        let source = decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(source);
+        let source = BufReader::with_capacity(1 << 16, source);
+        Self { source, line: Vec::new(), after_return: false, number: 0 }
     }
 
     /// The first lines, from line 1.
     pub fn head(&mut self) -> Result<Vec<String>, Cause> {
-        let (mut head, mut line, mut bytes) = (Vec::new(), Vec::new(), 0);
-        while head.len() < HEAD_LINES && bytes < HEAD_BYTES && self.next(&mut line)?.is_some() {
+        let (mut head, mut bytes) = (Vec::new(), 0);
+        while head.len() < HEAD_LINES
+            && bytes < HEAD_BYTES
+            && let Some((_, line)) = self.next()?
+        {
             bytes += line.len();
-            head.push(String::from_utf8_lossy(&line).into_owned());
+            head.push(line.to_owned());
         }
         Ok(head)
     }
 
-    /// Puts the next line in `line`, and gives its number.
-    pub fn next(&mut self, line: &mut Vec<u8>) -> Result<Option<usize>, Cause> {
+    /// The next line, with its number.
+    pub fn next(&mut self) -> Result<Option<(usize, &str)>, Cause> {
+        let line = &mut self.line;
         line.clear();
         loop {
             let buffer = self.source.fill_buf()?;
@@ -56,7 +62,7 @@ impl<'a> Lines<'a> {
             limits::LINE_BYTES.check(line.len())?;
             if is_whole {
                 self.number += 1;
-                return Ok(Some(self.number));
+                return Ok(Some((self.number, str::from_utf8(line).map_err(io::Error::other)?)));
             }
         }
     }

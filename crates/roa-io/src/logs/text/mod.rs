@@ -21,6 +21,8 @@ use super::table::Table;
 
 /// A quoted cell that runs over more lines than this is a stray quote swallowing the data.
 const QUOTED_LINES: usize = 20;
+/// A binary file shows itself within this many lines. Later, a NUL spoils only its own cell.
+const TEXT_LINES: usize = 10;
 
 /// Whether a text file starts with a table of numbers.
 pub(super) fn holds_numbers(source: &mut dyn Read) -> Result<bool, Cause> {
@@ -30,10 +32,11 @@ pub(super) fn holds_numbers(source: &mut dyn Read) -> Result<bool, Cause> {
 pub(super) fn read(name: &str, source: &mut dyn Read, request: &Request) -> Result<Table, Cause> {
     let mut lines = Lines::new(source);
     let head = lines.head()?;
-    if head.iter().take(10).any(|line| line.contains('\0')) {
-        let advice =
-            "this is not text, a MATLAB v5 file or a NumPy array: export it as CSV in UTF-8";
-        return Err(Cause::Unsupported(advice.to_owned()));
+    if let Some(index) = head.iter().take(TEXT_LINES).position(|line| line.contains('\0')) {
+        return Err(Cause::Unsupported(format!(
+            "line {} has a NUL byte, so this is not text, and it is no MATLAB v5 file or NumPy array: export it as CSV in UTF-8",
+            index + 1
+        )));
     }
     let dialect =
         Dialect::find(&head).ok_or_else(|| Cause::NoData("the file is empty".to_owned()))?;
@@ -49,12 +52,8 @@ pub(super) fn read(name: &str, source: &mut dyn Read, request: &Request) -> Resu
             body.skipped.titles.add(index + 1);
         }
     }
-    let mut line = Vec::new();
-    while let Some(number) = lines.next(&mut line)? {
-        match str::from_utf8(&line) {
-            Ok(line) => body.add(number, line)?,
-            Err(_) => body.add(number, &String::from_utf8_lossy(&line))?,
-        }
+    while let Some((number, line)) = lines.next()? {
+        body.add(number, line)?;
     }
     body.finish(name, dialect)
 }

@@ -83,7 +83,8 @@ impl Marks {
         const MIXED: &str = "has another decimal mark than other cells of its column: \
             correct it, or set `decimal` under [data] to \".\" or \",\" if it groups thousands";
         const GROUPED: &str = "may be a fraction or a number of thousands: \
-            set `decimal` under [data] to \".\" or \",\"";
+            save it without thousands separators and with the other cells' decimal mark, \
+            or for logs set `decimal` under [data] to \".\" or \",\"";
         let ((row, cell), problem) = match self.first {
             [Some(point), Some(comma)] => match self.sure {
                 [true, false] => (comma, MIXED),

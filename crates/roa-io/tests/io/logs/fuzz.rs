@@ -70,7 +70,7 @@ fn fuzz(files: Vec<Vec<u8>>) {
             let outcome = std::panic::catch_unwind(|| {
                 if let Ok(survey) = survey(&path) {
                     assert!(!survey.to_string().contains(['\x1b', '\r']));
-                    survey.problem_file().parse::<toml::Table>().unwrap();
+                    survey.problem_file().unwrap_or_default().parse::<toml::Table>().unwrap();
                 }
                 read_logs(&path, &layouts[round % 2]).is_ok()
             });

@@ -21,23 +21,35 @@ fn a_survey_describes_columns_and_names_the_odd_file() {
     let files =
         folder(&[("a.csv", a.as_bytes()), ("b.csv", b.as_bytes()), ("c.csv", c.as_bytes())]);
     let survey = survey(&[files.path()]).unwrap();
-    let table = &survey.tables[0];
-    assert_eq!((table.rows, table.runs, table.time), (500, 1, Some(1)));
-    assert!(
-        (table.step.unwrap() - 0.02).abs() < 1e-9
-            && (table.columns[2].rest.unwrap() - 3.0).abs() < 1e-3
-    );
-    let odd: Vec<_> =
-        survey.notes.iter().filter(|note| note.text.contains("another unit")).collect();
-    assert!(odd.len() == 1 && odd[0].file.ends_with("c.csv"), "{odd:?}");
-    assert!(survey.to_string().contains("Arm angle [rad]  2.29"), "{survey}");
+    let text = survey.to_string();
+    for words in [
+        "500 rows, 1 run, a row every 0.02 s",
+        "0 to 9980, the time",
+        "Arm angle [rad]  2.29",
+        "ends around 3\n",
+    ] {
+        assert!(text.contains(words), "no {words:?} in {text}");
+    }
+    let odd: Vec<_> = text.lines().filter(|line| line.contains("another unit")).collect();
+    assert!(odd.len() == 1 && odd[0].contains("c.csv"), "{odd:?}");
 
-    let problem: toml::Table = survey.problem_file().parse().unwrap();
+    let problem: toml::Table = survey.problem_file().unwrap().parse().unwrap();
     let [state] = &problem["state"].as_array().unwrap()[..] else { panic!("{problem}") };
     assert_eq!(
         (state["name"].as_str(), state["column"].as_str()),
         (Some("Arm_angle"), Some("Arm angle"))
     );
+}
+
+#[test]
+fn what_cannot_be_a_state_is_not_made_one_and_the_survey_says_why() {
+    let read = |text: &str| survey(&[folder(&[("log.csv", text.as_bytes())]).path()]).unwrap();
+    let dated = read("timestamp,x\n45366.41,3\n45366.42,1.5\n45366.43,2\n");
+    assert!(dated.to_string().contains("a spreadsheet's date"));
+    assert_eq!(dated.problem_file().unwrap().matches("\n[[state]]").count(), 1);
+    let bracketed = read("t,x\n0,3\n1,(1)\n2,(2)\n3,(1)\n4,1\n");
+    assert!(bracketed.to_string().contains("`(1)` is not a number"));
+    assert!(bracketed.problem_file().unwrap_err().to_string().contains("could be a state"));
 }
 
 proptest! {
@@ -55,7 +67,7 @@ proptest! {
         let [first, second] = headers.map(|header| header.replace('"', "\"\""));
         let text = format!("t,\"{first}\",\"{second}\"\n0,{offset},3\n1,{},1\n2,{offset},2\n", offset + size);
         let files = folder(&[("log.csv", text.as_bytes())]);
-        let written = survey(&[files.path()]).unwrap().problem_file();
+        let written = survey(&[files.path()]).unwrap().problem_file().unwrap();
         let problem = Problem::parse(&written, "problem.toml");
         prop_assert!(problem.is_ok(), "{problem:?} for {written}");
         prop_assert_eq!(written.matches("\n[[state]]").count(), 2, "{}", written);

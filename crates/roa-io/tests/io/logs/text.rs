@@ -162,7 +162,10 @@ fn a_whole_table_is_one_run_or_an_error() {
     let run = |text: &str| Table::parse("output", text.as_bytes())?.trajectory(&layout(""));
     assert_eq!(run("t,y,x\n0,1,2\n").unwrap().states(), [2.0, 1.0]);
     assert!(run("t,x,y\n0,1,2\n0,1,2\n").unwrap_err().to_string().contains("line 3, column 1"));
-    assert!(run("t,x,y\n0,1,2\n1,1,nan\n").unwrap_err().to_string().contains("line 3, column 3"));
+    assert_eq!(run("t,x,y\n0,1,2\n1,1,nan\n2,inf,1\n").unwrap().times(), [0.0]);
+    assert!(
+        run("t,x,y\n0,1,2\n1,1,nan\n2,1,2\n").unwrap_err().to_string().contains("line 3, column 3")
+    );
 }
 
 proptest! {

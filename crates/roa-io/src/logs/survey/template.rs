@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::error::printable;
-use super::runs::median;
-use super::survey::{ColumnSurvey, Survey, shown};
+use super::display::shown;
+use super::{ColumnSurvey, Survey};
+use crate::logs::error::printable;
+use crate::statistics::median;
 
 /// The ranges reach past the data by this share of their span, so that no run touches a face.
 const MARGIN: f64 = 0.1;
@@ -20,7 +21,7 @@ const OPENING: &str = "\
 #   derivative_of = \"x\"          if it is the rate of the state x, whether or not it was logged
 ";
 
-pub(super) fn problem_file(survey: &Survey) -> String {
+pub(super) fn problem_file(survey: &Survey) -> Option<String> {
     let first = &survey.tables[0];
     let mut lines = vec![OPENING.trim_end().to_owned()];
     let mut names = vec!["t".to_owned()];
@@ -48,7 +49,7 @@ pub(super) fn problem_file(survey: &Survey) -> String {
         ));
     }
     lines.extend(data_table(survey));
-    lines.join("\n") + "\n"
+    (names.len() > 1).then(|| lines.join("\n") + "\n")
 }
 
 /// The lines with a state's range and resting value.
@@ -70,8 +71,7 @@ fn extent(columns: &[&ColumnSurvey]) -> Vec<String> {
         show(high),
         unit.unwrap_or_default()
     )];
-    let rest = median(columns.iter().filter_map(|column| column.rest).collect());
-    if rest.is_finite() {
+    if let Some(rest) = median(columns.iter().filter_map(|column| column.rest)) {
         lines.push(format!(
             "# equilibrium = {}  # where the logs end; without it, it is found from them",
             show(rest)

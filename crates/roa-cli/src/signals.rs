@@ -1,0 +1,70 @@
+//! Ctrl-C, SIGTERM and hangups.
+//!
+//! A job is asked to stop, and the program ends a set time later even if the job is in a step that
+//! does not listen. That loses no finished experiment, since every file is written whole.
+
+use crate::terminal::tell;
+use roa_io::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// The exit code of a program that a signal ended.
+pub const INTERRUPTED: u8 = 130;
+/// A signal this soon after the first is its copy, as `timeout` and other wrappers send.
+const ECHO: Duration = Duration::from_millis(150);
+/// Time to fit and prove the best result so far, within the 30 s that schedulers commonly allow.
+const FINISHING: Duration = Duration::from_secs(20);
+
+static CANCELLED: AtomicBool = AtomicBool::new(false);
+
+/// How a job ends on a signal.
+#[derive(Clone, Copy)]
+pub enum Stop {
+    /// A part of its result is worth nothing.
+    AtOnce,
+    /// It saves the best result so far.
+    WithBestSoFar,
+}
+
+/// Keeps a job under `nohup` alive, which [`listen`] would undo. Call it before any thread starts.
+pub fn outlive_hangups() {
+    #[cfg(unix)]
+    if !std::io::IsTerminal::is_terminal(&std::io::stderr()) {
+        let _ = nix::sys::signal::SigSet::from(nix::sys::signal::Signal::SIGHUP).thread_block();
+    }
+}
+
+/// Whether a signal has come.
+pub fn cancelled() -> bool {
+    CANCELLED.load(Ordering::Relaxed)
+}
+
+/// From now on a signal cancels the job.
+pub fn listen(stop: Stop) {
+    let mut first: Option<Instant> = None;
+    // Without a handler a signal ends the program at once, which is safe too.
+    let _ = ctrlc::set_handler(move || {
+        CANCELLED.store(true, Ordering::Relaxed);
+        // Simulators are in process groups of their own, and are ours to stop before we go.
+        match (first.map(|first| first.elapsed()), stop) {
+            (None, Stop::AtOnce) => exit_after(Command::STOPS_WITHIN),
+            (None, Stop::WithBestSoFar) => {
+                exit_after(FINISHING);
+                tell(
+                    "\nFinishing with the best result so far. Press Ctrl-C again to quit at once.",
+                );
+            }
+            (Some(waited), _) if waited < ECHO => {}
+            (Some(waited), _) => exit_after(Command::STOPS_WITHIN.saturating_sub(waited)),
+        }
+        first.get_or_insert_with(Instant::now);
+    });
+}
+
+fn exit_after(delay: Duration) {
+    thread::spawn(move || {
+        thread::sleep(delay);
+        std::process::exit(INTERRUPTED.into());
+    });
+}
