@@ -8,7 +8,7 @@ use roa_core::Model;
 /// For a fault-on trajectory, the last time inside is a lower bound on the critical clearing time.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Departure {
-    /// Its first sample is outside, or it has none.
+    /// Its first sample is outside.
     StartsOutside,
     /// It leaves between two samples. Whether it comes back later makes no difference.
     Leaves {

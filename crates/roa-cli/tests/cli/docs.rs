@@ -67,13 +67,15 @@ fn every_command_in_the_docs_runs() {
 
 #[test]
 fn every_toml_block_in_the_docs_is_a_problem_or_part_of_one() {
-    let state = "[[state]]\nname = \"x\"\nrange = [-1, 1]\n";
+    // A part follows these states, and bare keys belong to the last.
+    let states = ["th", "w"].map(|name| format!("[[state]]\nname = '{name}'\nrange = [-1, 1]\n"));
+    let states = states.concat();
     let mut count = 0;
     for (page, text) in pages() {
         for block in blocks(&text, "toml") {
-            let rest = if block.contains("[[state]]") { "" } else { state };
+            let before = if block.contains("[[state]]") { "" } else { &states };
             let name = page.display().to_string();
-            roa_io::Problem::parse(&format!("{block}{rest}"), &name).unwrap();
+            roa_io::Problem::parse(&format!("{before}{block}"), &name).unwrap();
             count += 1;
         }
     }

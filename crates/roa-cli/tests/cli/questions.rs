@@ -88,6 +88,8 @@ fn the_clearing_time_is_on_the_file_s_clock_and_not_that_of_the_logs() {
     }
     bench.write("fault.csv", "t,x\n0,0\n0.5,0.9\n0.25,1.2\n");
     bench.run("eval out fault.csv --clearing-time").exits(2).says("line 4");
+    bench.write("fault.csv", "t,x\n");
+    bench.run("eval out fault.csv --clearing-time").exits(2).says("no rows");
 }
 
 #[test]

@@ -112,9 +112,7 @@ fn add_runs(
     path: &Path,
     sha256: &str,
 ) -> Result<(), Cause> {
-    if table.rows == 0 {
-        return Err(Cause::NoData("there is a header, but no rows of data".to_owned()));
-    }
+    table.require_rows()?;
     logs.notes.extend_from_slice(&table.notes);
     let (clock, columns) = locate(table, layout, &mut logs.notes)?;
     let states: Vec<usize> = columns.iter().flatten().copied().collect();

@@ -46,6 +46,13 @@ impl Table {
         &self.notes
     }
 
+    pub(super) fn require_rows(&self) -> Result<(), Cause> {
+        match self.rows {
+            0 => Err(Cause::NoData("there is a header, but no rows of data".to_owned())),
+            _ => Ok(()),
+        }
+    }
+
     /// No column may serve twice, and a state is no date.
     pub(super) fn check_states(&self, states: &[usize], time: Option<usize>) -> Result<(), Cause> {
         for (state, &column) in states.iter().enumerate() {

@@ -27,6 +27,7 @@ impl Table {
     /// column, and `time_unit` only if it has the logs' time column with no unit in the header.
     pub(crate) fn own_times(&self, layout: &Layout) -> Result<Vec<f64>, LogError> {
         let times = || {
+            self.require_rows()?;
             let logs = &layout.options;
             let time = logs.time.clone().filter(|time| self.has_time_at(time, layout));
             let is_like_logs = time == logs.time;
