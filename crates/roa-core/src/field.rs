@@ -16,6 +16,10 @@ impl Field for FunctionField {
     fn write_rates(&self, states: &[f64], rates: &mut [f64]) {
         self.0.evaluate(states, rates);
     }
+
+    fn write_block_rates(&self, _count: usize, states: &[Column], rates: &mut [Column]) {
+        self.0.evaluate_blocks(states, rates);
+    }
 }
 
 /// The linear system at `equilibrium`: exact if the field has a function, and by differences if not.

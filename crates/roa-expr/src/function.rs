@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::{Op, evaluate};
+use crate::code::Code;
+use crate::{LANES, Op, evaluate};
 
 /// A map from some real numbers to others. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -13,7 +14,7 @@ struct Body {
     inputs: usize,
     ops: Vec<Op<usize>>,
     results: Vec<usize>,
-    for_floats: OnceLock<Schedule>,
+    code: OnceLock<Code>,
 }
 
 impl Function {
@@ -33,7 +34,7 @@ impl Function {
             kept.push(op.map(|&operand| moved[operand]));
         }
         let results = results.iter().map(|&result| moved[result]).collect();
-        Self(Arc::new(Body { inputs, ops: kept, results, for_floats: OnceLock::new() }))
+        Self(Arc::new(Body { inputs, ops: kept, results, code: OnceLock::new() }))
     }
 
     /// The number of inputs.
@@ -69,8 +70,21 @@ impl Function {
             points.len(),
             out.len()
         );
-        let schedule = self.0.for_floats.get_or_init(|| evaluate::specialise(self).schedule());
-        evaluate::run(schedule, self.inputs(), points, out);
+        evaluate::rows(self.code(), points, out);
+    }
+
+    /// [`evaluate`](Self::evaluate) for blocks of [`LANES`] points, one block after another. A block
+    /// holds a column for each input, and its result a column for each output.
+    ///
+    /// # Panics
+    /// If the lengths are not those of one number of blocks.
+    pub fn evaluate_blocks(&self, columns: &[[f64; LANES]], out: &mut [[f64; LANES]]) {
+        assert_eq!(columns.len() * self.outputs(), out.len() * self.inputs(), "unequal blocks");
+        evaluate::blocks(self.code(), columns, out);
+    }
+
+    fn code(&self) -> &Code {
+        self.0.code.get_or_init(|| Code::new(self))
     }
 
     /// The outputs at each point. A function without inputs is evaluated once.

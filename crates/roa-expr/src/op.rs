@@ -96,7 +96,7 @@ impl<T> Op<T> {
 /// inside the caller's instruction set.
 macro_rules! each {
     ($lanes:ident, |$x:ident| $value:expr) => {
-        for lane in &mut $lanes {
+        for lane in $lanes.iter_mut() {
             let $x = *lane;
             *lane = $value;
         }
@@ -113,6 +113,12 @@ impl Unary {
     /// The function's value in each lane, within the error bounds of [`math`].
     #[inline(always)]
     pub fn apply<const LANES: usize>(self, mut a: [f64; LANES]) -> [f64; LANES] {
+        self.replace(&mut a);
+        a
+    }
+
+    #[inline(always)]
+    pub(crate) fn replace(self, a: &mut [f64]) {
         match self {
             Unary::Neg => each!(a, |x| -x),
             Unary::Square => each!(a, |x| x * x),
@@ -132,7 +138,6 @@ impl Unary {
             Unary::SinTurns => each!(a, |x| math::sin_cos_turns(x).0),
             Unary::CosTurns => each!(a, |x| math::sin_cos_turns(x).1),
         }
-        a
     }
 }
 
@@ -140,6 +145,12 @@ impl Binary {
     /// The function's value in each lane.
     #[inline(always)]
     pub fn apply<const LANES: usize>(self, mut a: [f64; LANES], b: &[f64; LANES]) -> [f64; LANES] {
+        self.replace(&mut a, b);
+        a
+    }
+
+    #[inline(always)]
+    pub(crate) fn replace(self, a: &mut [f64], b: &[f64]) {
         match self {
             Binary::Add => each!(a, b, |x, y| x + y),
             Binary::Sub => each!(a, b, |x, y| x - y),
@@ -149,6 +160,15 @@ impl Binary {
             Binary::Min => each!(a, b, |x, y| math::min(x, y)),
             Binary::Max => each!(a, b, |x, y| math::max(x, y)),
         }
-        a
+    }
+}
+
+/// Replaces each of `signs` by the value of [`Op::Select`].
+#[inline(always)]
+pub(crate) fn select(signs: &mut [f64], positive: &[f64], negative: &[f64]) {
+    for ((lane, &a), &b) in signs.iter_mut().zip(positive).zip(negative) {
+        let tie = if *lane == 0.0 { 0.5 * (a + b) } else { f64::NAN };
+        let otherwise = if *lane < 0.0 { b } else { tie };
+        *lane = if *lane > 0.0 { a } else { otherwise };
     }
 }

@@ -52,11 +52,6 @@ const FUNCTIONS: [(&str, Builtin); 22] = [
     ("clamp", Builtin::Clip),
 ];
 
-/// Whether `name` has a value in an equation whose scope does not define it.
-pub fn is_builtin_constant(name: &str) -> bool {
-    find(&CONSTANTS, name).is_some()
-}
-
 fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
 }

@@ -153,21 +153,19 @@ impl Domain {
 
     /// A batch of `count` scrambled Sobol states, which fill the domain more evenly than random ones.
     pub fn quasi_random(&self, count: usize, seed: u64) -> Vec<f64> {
-        // The generator has 2^16 points and 256 dimensions; beyond either, a new scramble takes over.
+        // The generator has 2^16 points and 64 sets of four dimensions; beyond either, a new scramble takes over.
         const POINTS: usize = 1 << 16;
-        const DIMENSIONS: usize = 256;
+        const SETS: usize = 64;
         let seed = (seed ^ (seed >> 32)) as u32;
         let mut states = Vec::with_capacity(count * self.dimension());
         for index in 0..count {
-            for (state, axis) in self.0.iter().enumerate() {
-                let block = (index / POINTS + (state / DIMENSIONS) * POINTS) as u32;
+            for (set, axes) in self.0.chunks(4).enumerate() {
+                let block = (index / POINTS + (set / SETS) * POINTS) as u32;
                 let scramble = seed.wrapping_add(block.wrapping_mul(0x9e37_79b9));
-                let unit = sobol_burley::sample(
-                    (index % POINTS) as u32,
-                    (state % DIMENSIONS) as u32,
-                    scramble,
-                );
-                states.push(axis.low + axis.width() * f64::from(unit));
+                let units =
+                    sobol_burley::sample_4d((index % POINTS) as u32, (set % SETS) as u32, scramble);
+                let pairs = axes.iter().zip(units);
+                states.extend(pairs.map(|(axis, unit)| axis.low + axis.width() * f64::from(unit)));
             }
         }
         states

@@ -1,5 +1,11 @@
 //! The right-hand side f of x' = f(x).
 
+/// The states in a block.
+pub(crate) const LANES: usize = 32;
+
+/// One component of each of the states in a block.
+pub type Column = [f64; LANES];
+
 /// An autonomous vector field.
 ///
 /// A batch is a flat slice of states, one after another, so a single state is a batch too.
@@ -16,6 +22,23 @@ pub trait Field: Sync {
         self.write_rates(states, &mut rates);
         rates
     }
+
+    /// [`write_rates`](Self::write_rates) for blocks of states, each with a [`Column`] for every
+    /// component. Only the first `count` states matter.
+    ///
+    /// Rollouts keep their states so. A field that computes in columns saves them two copies here.
+    fn write_block_rates(&self, count: usize, states: &[Column], rates: &mut [Column]) {
+        let dimension = self.dimension();
+        let mut rows = vec![0.0; 2 * count * dimension];
+        let (row_states, row_rates) = rows.split_at_mut(count * dimension);
+        for (lane, state) in row_states.chunks_exact_mut(dimension).enumerate() {
+            read_lane(states, lane, state);
+        }
+        self.write_rates(row_states, row_rates);
+        for (lane, rate) in row_rates.chunks_exact(dimension).enumerate() {
+            write_lane(rates, lane, rate);
+        }
+    }
 }
 
 impl<F: Field + ?Sized> Field for &F {
@@ -26,6 +49,24 @@ impl<F: Field + ?Sized> Field for &F {
     fn write_rates(&self, states: &[f64], rates: &mut [f64]) {
         (**self).write_rates(states, rates);
     }
+
+    fn write_block_rates(&self, count: usize, states: &[Column], rates: &mut [Column]) {
+        (**self).write_block_rates(count, states, rates);
+    }
+}
+
+/// Copies the state in one lane of some blocks, counted through all of them.
+#[inline(always)]
+pub(crate) fn read_lane(blocks: &[Column], lane: usize, state: &mut [f64]) {
+    let columns = &blocks[lane / LANES * state.len()..];
+    state.iter_mut().zip(columns).for_each(|(value, column)| *value = column[lane % LANES]);
+}
+
+/// The reverse of [`read_lane`].
+#[inline(always)]
+pub(crate) fn write_lane(blocks: &mut [Column], lane: usize, state: &[f64]) {
+    let columns = &mut blocks[lane / LANES * state.len()..];
+    state.iter().zip(columns).for_each(|(value, column)| column[lane % LANES] = *value);
 }
 
 /// The field of a closure that writes the rate of one state.

@@ -14,7 +14,7 @@ mod trajectory;
 pub use domain::{Axis, Domain, DomainError};
 pub use ellipsoid::Ellipsoid;
 pub use equilibrium::{Linearisation, find_equilibrium, jacobian};
-pub use field::{Field, batch_field, field};
+pub use field::{Column, Field, batch_field, field};
 pub use integrate::{AtFace, Ending, Run, integrate, regular_times};
 pub use oracle::{Experiment, Oracle, Simulator};
 pub use rollout::{Fate, Rollout, Rollouts};

@@ -4,6 +4,7 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 use roa_sim::linalg::Matrix;
 use roa_sim::*;
+use std::f64::consts::PI;
 
 fn square(half_width: f64) -> Domain {
     Domain::from_ranges(&[[-half_width, half_width]; 2]).unwrap()
@@ -91,6 +92,37 @@ fn rollouts_see_an_excursion_between_steps() {
     for (radius, fate) in [(0.9998, Fate::Undecided), (1.0002, Fate::Escaped)] {
         assert_eq!(rollouts.run(&spiral(0.0), &[0.6 * radius, 0.8 * radius])[0].fate, fate);
     }
+}
+
+#[test]
+fn a_rollout_is_the_same_alone_and_among_others() {
+    let domain = Domain::new(vec![Axis::turn(-PI, PI), Axis::new(-3.0, 3.0)]).unwrap();
+    let pendulum = field(2, |x, rate| {
+        let wall = if x[1] > 2.9 { f64::NAN } else { 0.0 };
+        rate.copy_from_slice(&[x[1] + wall, -0.3 * x[1] - 3.0 * (2.0 * x[0]).sin()]);
+    });
+    let target = Ellipsoid::ball(&[0.0; 2], &[1.0; 2], 0.2);
+    let rollouts =
+        Rollouts { tolerance: 1e-4, max_steps: 150, ..Rollouts::new(&domain, &target, 200.0) };
+    let starts = square(3.2).quasi_random(700, 0);
+    let (results, ends) = rollouts.run_with_ends(&pendulum, &starts);
+    for fate in [Fate::Returned, Fate::Escaped, Fate::Settled, Fate::Undecided, Fate::Failed] {
+        assert!(results.iter().any(|rollout| rollout.fate == fate), "{fate:?}");
+    }
+    for ((start, result), end) in starts.chunks(2).zip(results).zip(ends.chunks(2)) {
+        assert_eq!(rollouts.run_with_ends(&pendulum, start), (vec![result], end.to_vec()));
+    }
+}
+
+#[test]
+fn a_rollouts_time_and_cost_have_their_closed_forms() {
+    let target = Ellipsoid::ball(&[0.0; 2], &[1.0; 2], 0.1);
+    let domain = square(2.0);
+    let rollouts = Rollouts { tolerance: 1e-11, ..Rollouts::new(&domain, &target, 100.0) };
+    let Rollout { time, cost, .. } = rollouts.run(&spiral(0.5), &[0.6, 0.8])[0];
+    // The squared radius is exp(-t).
+    assert!((0.0..0.1).contains(&(time - 100f64.ln())), "{time}");
+    assert!((cost - (1.0 - (-time).exp())).abs() < 1e-3, "{cost}");
 }
 
 #[test]

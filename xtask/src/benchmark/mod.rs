@@ -5,6 +5,7 @@ mod known;
 mod learned;
 mod peer;
 mod rig;
+mod rollouts;
 mod speed;
 
 use anyhow::Result;
@@ -30,6 +31,8 @@ enum Table {
     Learned,
     /// The time of each entry point at several sizes.
     Speed,
+    /// Batched rollouts.
+    Rollouts,
     /// `roa certify` on plants with inputs.
     Control,
 }
@@ -83,7 +86,10 @@ impl Benchmark {
             learned::run(&self.selection)?;
         }
         if wanted(Table::Speed) {
-            speed::run(&self.selection)?;
+            speed::run()?;
+        }
+        if wanted(Table::Rollouts) {
+            rollouts::run(&self.selection)?;
         }
         if wanted(Table::Control) {
             control::run(&self.selection)?;
@@ -92,11 +98,24 @@ impl Benchmark {
     }
 }
 
+/// The result of a job, and its seconds.
+fn timed<T>(job: impl FnOnce() -> T) -> (T, f64) {
+    let clock = Instant::now();
+    (job(), clock.elapsed().as_secs_f64())
+}
+
+/// The fewest seconds of a job that is repeated 30 times, or for a second.
+fn fastest<T>(job: impl Fn() -> T) -> f64 {
+    let clock = Instant::now();
+    let rounds = (0..30).take_while(|&round| round == 0 || clock.elapsed().as_secs() < 1);
+    rounds.map(|_| timed(&job).1).fold(f64::INFINITY, f64::min)
+}
+
 /// How long the second proof takes, or what became of it.
 fn time_to_verify(model: &Model) -> String {
-    let clock = Instant::now();
-    match model.verify(&()) {
-        Verification::Proved { .. } => format!("{:.2} s", clock.elapsed().as_secs_f64()),
+    let (verification, seconds) = timed(|| model.verify(&()));
+    match verification {
+        Verification::Proved { .. } => format!("{seconds:.2} s"),
         Verification::Refuted { .. } => "refuted".to_owned(),
         Verification::Unknown { .. } => "no proof".to_owned(),
     }

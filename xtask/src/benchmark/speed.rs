@@ -1,23 +1,12 @@
 //! The time of the entry points at small, usual and large sizes, on systems that no default was tuned on.
 
-use super::{Selection, peer};
+use super::{fastest, timed};
 use anyhow::Result;
 use roa_core::{
     CertifySettings, Equations, FunctionField, LearnSettings, Learner, Observation, Protocol,
     Space, State, certify,
 };
-use roa_sim::{Domain, Ellipsoid, Experiment, Oracle, Rollouts, Simulator};
-use serde_json::json;
-use std::time::Instant;
-
-fn timed<T>(job: impl FnOnce() -> T) -> (T, f64) {
-    let clock = Instant::now();
-    (job(), clock.elapsed().as_secs_f64())
-}
-
-fn fastest<T>(job: impl Fn() -> T) -> f64 {
-    (0..9).map(|_| timed(&job).1).fold(f64::INFINITY, f64::min)
-}
+use roa_sim::{Experiment, Oracle, Simulator};
 
 /// A chain of softening springs, with a first-order lag at its end if the number of states is odd.
 fn chain(states: usize) -> Result<(Space, Equations)> {
@@ -34,7 +23,7 @@ fn chain(states: usize) -> Result<(Space, Equations)> {
     Ok((space, Equations { rates: (0..states).map(rate).collect(), ..Equations::default() }))
 }
 
-pub fn run(selection: &Selection) -> Result<()> {
+pub fn run() -> Result<()> {
     println!("| Job | Size | Time | Note |\n|---|---|---|---|");
     let alone = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     for states in [1, 2, 3, 4, 12] {
@@ -69,8 +58,7 @@ pub fn run(selection: &Selection) -> Result<()> {
             }
         }
     }
-    learning()?;
-    rollouts(selection)
+    learning()
 }
 
 fn learning() -> Result<()> {
@@ -108,40 +96,6 @@ fn learning() -> Result<()> {
             "| `learn` by experiment | budget {budget} | {seconds:.2} s | {} runs used |",
             outcome?.findings.runs.len()
         );
-    }
-    Ok(())
-}
-
-/// Van der Pol's field for five units of time, from starts inside its cycle.
-fn rollouts(selection: &Selection) -> Result<()> {
-    const HORIZON: f64 = 5.0;
-    let space = Space::new(vec![State::new("x", [-3.0, 3.0]), State::new("y", [-6.0, 6.0])])?;
-    let field = FunctionField(Equations::new(&["-y", "x + 3*(x^2 - 1)*y"]).function(&space)?);
-    let nowhere = Ellipsoid::ball(&[0.0; 2], &[1.0; 2], 0.0);
-    for count in [1000, 100_000] {
-        let starts = Domain::from_ranges(&[[-0.5, 0.5], [-1.0, 1.0]])?.quasi_random(count, 0);
-        let follow = |tolerance| {
-            Rollouts { tolerance, ..Rollouts::new(space.domain(), &nowhere, HORIZON) }
-                .run_with_ends(&field, &starts)
-                .1
-        };
-        let exact = follow(1e-12);
-        let error = (follow(1e-7).iter().zip(&exact).map(|(a, b)| (a - b).powi(2)).sum::<f64>()
-            / count as f64)
-            .sqrt();
-        let seconds = fastest(|| follow(1e-7));
-        let mut note = format!("error {error:.1e}");
-        if !selection.no_peers {
-            let answer = peer::ask(
-                "rollouts.py",
-                &json!({ "gamma": 3.0, "horizon": HORIZON, "starts": starts, "ends": exact, "error": error }),
-            )?;
-            note += &format!(
-                "; JAX takes {:.2} ms for the same",
-                1e3 * peer::number(&answer, "seconds")?
-            );
-        }
-        println!("| Rollouts | {count} starts | {:.2} ms | {note} |", 1e3 * seconds);
     }
     Ok(())
 }

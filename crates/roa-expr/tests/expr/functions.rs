@@ -1,6 +1,7 @@
 use std::f64::consts::PI;
 
-use roa_expr::{Quadratic, Series};
+use proptest::prelude::*;
+use roa_expr::{Graph, LANES, Op, Quadratic, Series};
 
 use crate::parse;
 
@@ -29,6 +30,70 @@ fn a_point_has_the_same_value_in_any_batch() {
     let alone: Vec<f64> = points(100).chunks(2).flat_map(|point| function.values(point)).collect();
     for count in 0..100 {
         assert_eq!(function.values(&points(count)), alone[..2 * count]);
+    }
+}
+
+/// Each operation in turn on plain floats, with nothing merged or kept in registers.
+fn one_by_one(function: &roa_expr::Function, point: &[f64]) -> Vec<f64> {
+    function.evaluate_with(|op: Op<f64>| match op {
+        Op::Input(index) => point[index],
+        Op::Constant { value, .. } => value,
+        Op::Unary(op, a) => op.apply([a])[0],
+        Op::Binary(op, a, b) => op.apply([a], &[b])[0],
+        Op::Select(sign, a, _) if sign > 0.0 => a,
+        Op::Select(sign, _, b) if sign < 0.0 => b,
+        Op::Select(sign, a, b) => 0.5 * (a + b) + if sign == 0.0 { -0.0 } else { f64::NAN },
+        Op::Dot(bias, terms) => terms.iter().fold(bias, |sum, (weight, x)| weight.mul_add(*x, sum)),
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_graph_rounds_in_rows_and_in_blocks_as_it_does_one_operation_at_a_time(
+        inputs in 1..7usize,
+        recipe in prop::collection::vec((0..12, 0..4usize, 0..40usize, -2.0..2.0), 1..40),
+    ) {
+        let graph = Graph::new(inputs);
+        let mut terms = graph.inputs();
+        for (kind, near, far, number) in recipe {
+            let (a, b) = (terms[terms.len() - 1 - near % terms.len()], terms[far % terms.len()]);
+            terms.push(match kind {
+                0 => a + b,
+                1 => a - b,
+                2 => b - a,
+                3 => a * b,
+                4 => a / b,
+                5 => -a,
+                6 => a.sin(),
+                7 => a.max(b),
+                8 => number - a,
+                9 => graph.constant(number),
+                10 => graph.dot(number, &[number, 0.3, -1.1], &[a, b, a]),
+                _ => a.abs() * number,
+            });
+        }
+        let outputs: Vec<_> = terms.iter().rev().step_by(3).copied().collect();
+        let function = graph.function(&outputs).jacobian();
+        let rows = &points(LANES * inputs)[..2 * LANES * inputs];
+        let column = |k: usize| std::array::from_fn(|lane| rows[(k / inputs * LANES + lane) * inputs + k % inputs]);
+        let columns: Vec<[f64; LANES]> = (0..2 * inputs).map(column).collect();
+        let mut blocks = vec![[0.0; LANES]; 2 * function.outputs()];
+        function.evaluate_blocks(&columns, &mut blocks);
+        let values = function.values(rows);
+        for (row, point) in rows.chunks(inputs).enumerate() {
+            for (output, expected) in one_by_one(&function, point).into_iter().enumerate() {
+                let in_block = blocks[row / LANES * function.outputs() + output][row % LANES];
+                for found in [values[row * function.outputs() + output], in_block] {
+                    prop_assert!(found.to_bits() == expected.to_bits() || found.is_nan() && expected.is_nan());
+                }
+            }
+        }
     }
 }
 
