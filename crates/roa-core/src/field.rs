@@ -2,7 +2,7 @@
 
 use roa_expr::Function;
 use roa_sim::linalg::Matrix;
-use roa_sim::{Domain, Field, Linearisation};
+use roa_sim::{Column, Domain, Field, Linearisation};
 
 /// A function with as many outputs as inputs, as a field.
 #[derive(Debug, Clone)]

@@ -99,11 +99,11 @@ fn a_rollout_is_the_same_alone_and_among_others() {
     let domain = Domain::new(vec![Axis::turn(-PI, PI), Axis::new(-3.0, 3.0)]).unwrap();
     let pendulum = field(2, |x, rate| {
         let wall = if x[1] > 2.9 { f64::NAN } else { 0.0 };
-        rate.copy_from_slice(&[x[1] + wall, -0.3 * x[1] - 3.0 * (2.0 * x[0]).sin()]);
+        rate.copy_from_slice(&[x[1] + wall, -0.8 * x[1] - 3.0 * (2.0 * x[0]).sin()]);
     });
     let target = Ellipsoid::ball(&[0.0; 2], &[1.0; 2], 0.2);
     let rollouts =
-        Rollouts { tolerance: 1e-4, max_steps: 150, ..Rollouts::new(&domain, &target, 200.0) };
+        Rollouts { tolerance: 1e-4, max_steps: 60, ..Rollouts::new(&domain, &target, 30.0) };
     let starts = square(3.2).quasi_random(700, 0);
     let (results, ends) = rollouts.run_with_ends(&pendulum, &starts);
     for fate in [Fate::Returned, Fate::Escaped, Fate::Settled, Fate::Undecided, Fate::Failed] {

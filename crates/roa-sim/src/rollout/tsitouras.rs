@@ -170,11 +170,12 @@ mod tests {
         (step.from[0], step.rates[0][0]) = ([1.0; LANES], [2.0; LANES]);
         let lengths: Column = std::array::from_fn(|lane| 0.2 / (1 + lane) as f64);
         step.attempt(&crate::field(1, |x, rate| rate[0] = 1.0 + x[0] * x[0]), LANES, &[lengths]);
-        let error = |lane: usize| step.to[0][lane] - (lengths[lane] + std::f64::consts::FRAC_PI_4).tan();
+        let error =
+            |lane: usize| step.to[0][lane] - (lengths[lane] + std::f64::consts::FRAC_PI_4).tan();
         let estimate = |lane: usize| lengths[lane] * step.error_rate(0)[lane];
         // Halving the step divides its error by 2^6, and the estimate by 2^5.
-let order = |size: &dyn Fn(usize) -> f64| (size(15) / size(31)).abs().log2();
-assert!((order(&error) - 6.0).abs() < 0.5, "{}", order(&error));
+        let order = |size: &dyn Fn(usize) -> f64| (size(15) / size(31)).abs().log2();
+        assert!((order(&error) - 6.0).abs() < 0.5, "{}", order(&error));
         assert!((order(&estimate) - 5.0).abs() < 0.3, "{}", order(&estimate));
     }
 
