@@ -1,35 +1,46 @@
 //! A period that the equations do not have must not make states a turn away safe.
 
 use crate::Space;
+use roa_expr::Function;
+use roa_sim::Field;
 
 /// The share of a rate's size by which it may change over a turn, which is far above rounding.
 const TOLERANCE: f64 = 1e-6;
+const PROBES: usize = 256;
+/// The turns by which the probes are moved.
+const TURNS: [f64; 4] = [-1.0, 1.0, -7.0, 7.0];
 
-/// `space` without the periods in which `rates` do not repeat, and a note on each.
-///
-/// `rates` takes a batch of points with `arguments` numbers each: the states, then any inputs, which are held at 1.
-pub(crate) fn confirmed(
-    space: &Space,
-    arguments: usize,
-    rates: impl Fn(&[f64]) -> Vec<f64>,
-) -> (Space, Vec<String>) {
-    let probes = space.domain().quasi_random(64, 0);
-    let inputs = vec![1.0; arguments - space.dimension()];
-    let here: Vec<f64> = probes
-        .chunks_exact(space.dimension())
-        .flat_map(|state| [state, &inputs].concat())
-        .collect();
+/// `space` with only the periods that the form of `rates` shows, and a note on each of the others.
+pub(crate) fn proved(space: &Space, rates: &Function) -> (Space, Vec<String>) {
+    keeping(space, |state, period| roa_verify::is_periodic(rates, state, period))
+}
+
+/// The same for a field that is code, which can only be sampled.
+pub(crate) fn sampled(space: &Space, field: &dyn Field) -> (Space, Vec<String>) {
+    let probes = space.domain().quasi_random(PROBES, 0);
+    let rates = field.rates(&probes);
+    let differs = |(a, b): &(&f64, f64)| a.is_finite() && !((*a - b).abs() <= TOLERANCE * a.abs());
+    keeping(space, |state, period| {
+        TURNS.iter().all(|turns| {
+            let mut turned = probes.clone();
+            turned[state..]
+                .iter_mut()
+                .step_by(space.dimension())
+                .for_each(|x| *x += turns * period);
+            // A rate that is nearly zero can differ by its rounding alone.
+            rates.iter().zip(field.rates(&turned)).filter(differs).count() <= 1
+        })
+    })
+}
+
+fn keeping(space: &Space, repeats: impl Fn(usize, f64) -> bool) -> (Space, Vec<String>) {
     let (mut states, mut notes) = (space.states().to_vec(), Vec::new());
     for (index, state) in states.iter_mut().enumerate() {
-        let Some(period) = state.period else { continue };
-        let mut turned = here.clone();
-        turned[index..].iter_mut().step_by(arguments).for_each(|value| *value += period);
-        let differs = |(a, b): (f64, f64)| a.is_finite() && !((a - b).abs() <= TOLERANCE * a.abs());
-        // A rate that is nearly zero can differ by its rounding alone.
-        if rates(&here).into_iter().zip(rates(&turned)).filter(|&pair| differs(pair)).count() > 1 {
-            state.period = None;
-            notes.push(format!("The equations do not repeat when `{}` moves by its period, so it was given no period: states beyond its range are outside.", state.name));
+        if state.period.take_if(|period| !repeats(index, *period)).is_some() {
+            let [low, high] = state.range;
+            state.equilibrium = state.equilibrium.map(|guess| guess.clamp(low, high));
+            notes.push(format!("The equations cannot be shown to repeat when `{}` moves by its period, so it was given no period: states beyond its range are outside.", state.name));
         }
     }
-    Space::new(states).map_or((space.clone(), Vec::new()), |plain| (plain, notes))
+    (Space::new(states).expect("a guess in its range needs no period"), notes)
 }

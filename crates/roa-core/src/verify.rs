@@ -61,11 +61,11 @@ impl Model {
         let field = self.rate_function().ok_or("The model holds no equations.")?;
         if let Some(Ok(rates)) =
             self.dynamics().equations().map(|equations| equations.function(self.space()))
-            && periods::confirmed(self.space(), rates.inputs(), |points| rates.values(points)).0
-                != *self.space()
+            && periods::proved(self.space(), &rates).0 != *self.space()
         {
             return Err(
-                "The equations do not repeat in a period that the model gives a state.".to_owned()
+                "The equations cannot be shown to repeat in a period that the model gives a state."
+                    .to_owned(),
             );
         }
         let goal = match (self.target_level(), self.core()) {

@@ -133,6 +133,27 @@ fn a_cancelled_job_still_proves_something() {
 }
 
 #[test]
+fn a_false_period_is_dropped_wherever_it_fails_and_wherever_the_guess_is() {
+    let stop_below = System::new(&["-sin(x) - 5*max(0, -x - 4)"], &[[-PI, PI]]);
+    let stop_below = stop_below.with(0, |state| state.period = Some(TAU));
+    let settings = CertifySettings::default();
+    let as_code = certify_field(&stop_below.space, stop_below.field(), &settings, &()).unwrap();
+    for model in [proved(&stop_below, &settings), as_code.model] {
+        assert_eq!(model.contains(&[0.1, 0.1 - TAU]), [true, false]);
+    }
+    let beyond = System::new(&["-(x - 3.2) + (x - 3.2)^3"], &[[-PI, PI]])
+        .with(0, |state| (state.period, state.equilibrium) = (Some(TAU), Some(3.2)));
+    assert_eq!(run(&beyond, &settings).model.contains(&[3.3 - TAU, 3.3 + TAU]), [false; 2]);
+}
+
+#[test]
+fn a_tiny_basin_does_not_take_in_its_neighbours() {
+    let system = System::new(&["-x*(1e-5 - x)*(2e-5 - x)*1e10"], &[[-1.0, 1.0]]);
+    let model = run(&system, &CertifySettings::default()).model;
+    assert_eq!(model.contains(&[0.0, 1.1e-5, 0.1]), [true, false, false]);
+}
+
+#[test]
 fn a_period_that_the_equations_lack_makes_nothing_safe() {
     let system =
         System::new(&["-x + x^3/4"], &[[-PI, PI]]).with(0, |state| state.period = Some(TAU));
@@ -147,7 +168,7 @@ fn a_period_that_the_equations_lack_makes_nothing_safe() {
         certify_field(&system.space, system.field(), &settings, &()).unwrap(),
     ] {
         assert_eq!(model.contains(&[1.9, 1.0 + TAU]), [true, false]);
-        assert!(findings.notes[0].contains("do not repeat"));
+        assert!(findings.notes[0].contains("cannot be shown to repeat"));
     }
 }
 

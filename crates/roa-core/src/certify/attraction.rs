@@ -11,6 +11,11 @@ const NEGLIGIBLE: f64 = 1e-7;
 /// Without a stable linearisation, runs from this share of the ranges must reach a tenth of it, twice over.
 const TRIAL_RADIUS: f64 = 0.1;
 
+/// This share of that radius is close enough for a linearisation to hold, and still above rounding.
+const CLOSE: f64 = 1e-6;
+/// The share of the largest eigenvalue to which the others are known.
+const ROUNDING: f64 = 1e-7;
+
 /// How an equilibrium attracts.
 pub(super) enum Attraction<'a> {
     /// Its linearisation is stable.
@@ -77,11 +82,16 @@ pub(super) fn judge<'a>(
     }
 
     if let Some(linear) = linear {
-        if linear.decay_rate() > NEGLIGIBLE * typical
+        let negligible = if governs(linear, field, &sphere(CLOSE), &scales) {
+            0.0
+        } else {
+            NEGLIGIBLE * typical
+        };
+        if linear.decay_rate() > negligible
             && let Some(system) = System::new(field, domain, linear)
         {
             return Attraction::Exponential(system);
-        } else if linear.decay_rate() < -NEGLIGIBLE * typical {
+        } else if linear.decay_rate() < -negligible.max(ROUNDING * linear.fastest_rate()) {
             return Attraction::None("The equilibrium is unstable: an eigenvalue of its Jacobian has a positive real part.".to_owned());
         }
     }
@@ -117,6 +127,23 @@ pub(super) fn judge<'a>(
     } else {
         Attraction::None("The equilibrium does not attract: its Jacobian has an eigenvalue with zero real part, and runs from close by do not approach it.".to_owned())
     }
+}
+
+/// Whether the field is its linearisation, to a tenth, at some states close to the equilibrium.
+///
+/// Its eigenvalues then count however small they are beside the rates further out: a small basin may have a neighbour.
+fn governs(linear: &Linearisation, field: &dyn Field, states: &[f64], scales: &[f64]) -> bool {
+    let (rates, mut error, mut size) = (field.rates(states), 0.0, 0.0);
+    for (state, rate) in states.chunks_exact(scales.len()).zip(rates.chunks_exact(scales.len())) {
+        let offset: Vec<f64> =
+            state.iter().zip(&linear.equilibrium).map(|(x, rest)| x - rest).collect();
+        for ((expected, rate), scale) in linear.jacobian.apply(&offset).iter().zip(rate).zip(scales)
+        {
+            error += (rate - expected).abs() / scale;
+            size += expected.abs() / scale;
+        }
+    }
+    error < 0.1 * size
 }
 
 /// Whether the slowest mode oscillates. Closing in then takes too many turns to simulate very near the equilibrium.

@@ -83,8 +83,7 @@ fn certify_with(
     observer: &dyn Observer,
 ) -> Result<Outcome, CertifyError> {
     let function = equations.function(space)?;
-    let (space, notes) =
-        &periods::confirmed(space, function.inputs(), |points| function.values(points));
+    let (space, notes) = &periods::proved(space, &function);
     let mut outcome = if equations.inputs.is_empty() {
         let (field, dynamics) =
             (&FunctionField(function.clone()), Dynamics::Equations(equations.clone()));
@@ -108,7 +107,7 @@ pub fn certify_field(
     if found != expected {
         return Err(CertifyError::Dimension { expected, found });
     }
-    let (space, notes) = &periods::confirmed(space, found, |states| field.rates(states));
+    let (space, notes) = &periods::sampled(space, &field);
     let job = Job {
         space,
         field: &field,
