@@ -42,8 +42,10 @@ fn round(criterion: &mut Criterion) {
     };
     let optimisers = vec![Optimiser::annealed(STEPS, 0.01)];
     let usual = Schedule { batch: BATCH, optimisers, ..Schedule::default() };
-    // Rows that meet their hinge skip the backward pass. In the worst case none does.
-    let worst = Schedule { level: 1e300, margin: 1e6, ..usual.clone() };
+    // Rows that meet their hinge skip the backward pass. In the worst case none does: the hinges
+    // are far off, and the rate is too low to reach them.
+    let optimisers = vec![Optimiser::annealed(STEPS, 1e-4)];
+    let worst = Schedule { level: 1e300, margin: 1e6, optimisers, ..usual.clone() };
 
     let mut group = criterion.benchmark_group("1000 training steps");
     group.sample_size(10).sampling_mode(SamplingMode::Flat);

@@ -1,62 +1,23 @@
-//! Register-blocked products and the activation, with the batch across the SIMD lanes.
+//! Register-blocked products, with a layer's units across the SIMD lanes.
 //!
-//! The unit of work is a panel: one [`Pair`] of vectors for each unit of a layer. A pair holds the
-//! values and the tangents of one vector of rows or, without tangents, the values of two.
+//! Each multiplies whole vectors of one matrix by single numbers of another, so that none has to
+//! transpose anything.
 
 use pulp::Simd;
 
-pub(crate) type Pair<S> = [<S as Simd>::f32s; 2];
+use crate::table::Rows;
 
-/// tanh x = x P(x²) / Q(x²) to 1e-8 up to [`SATURATION`]: a minimax fit, highest power first.
-const NUMERATOR: [f32; 5] = [1.481_997_3e-8, 2.162_247_3e-5, 3.555_785_6e-3, 0.134_313_64, 1.0];
-const DENOMINATOR: [f32; 5] = [8.362_203_5e-7, 3.384_969_3e-4, 2.610_487_1e-2, 0.467_646_9, 1.0];
-/// Beyond this, tanh is within 1.5e-7 of one.
-const SATURATION: f32 = 8.2;
+/// Tables have a multiple of this many rows.
+///
+/// A block is one group of two vectors, or two groups of one. Eight running sums keep the FMA pipelines
+/// full. Twelve would need all of AVX2's registers, and the compiler then spills one.
+pub(crate) const GROUP: usize = 4;
 
-/// tanh of several vectors, in step, since one alone would wait on its own chain of products.
-#[inline(always)]
-fn tanh<S: Simd, const N: usize>(simd: S, mut x: [S::f32s; N]) -> [S::f32s; N] {
-    let mut squares = x;
-    for k in 0..N {
-        x[k] = simd.min_f32s(simd.splat_f32s(SATURATION), x[k]);
-        x[k] = simd.max_f32s(simd.splat_f32s(-SATURATION), x[k]);
-        squares[k] = simd.mul_f32s(x[k], x[k]);
-    }
-    let mut above = [simd.splat_f32s(NUMERATOR[0]); N];
-    let mut below = [simd.splat_f32s(DENOMINATOR[0]); N];
-    for power in 1..NUMERATOR.len() {
-        for k in 0..N {
-            above[k] = simd.mul_add_e_f32s(above[k], squares[k], simd.splat_f32s(NUMERATOR[power]));
-            below[k] =
-                simd.mul_add_e_f32s(below[k], squares[k], simd.splat_f32s(DENOMINATOR[power]));
-        }
-    }
-    for k in 0..N {
-        x[k] = simd.div_f32s(simd.mul_f32s(x[k], above[k]), below[k]);
-    }
-    x
-}
-
-/// The derivative of tanh, from its value.
-#[inline(always)]
-pub(crate) fn slope<S: Simd>(simd: S, value: S::f32s) -> S::f32s {
-    simd.negate_mul_add_e_f32s(value, value, simd.splat_f32s(1.0))
-}
-
-/// Adds `factor * pair` to `sum`.
-#[inline(always)]
-fn add_scaled<S: Simd>(simd: S, sum: &mut Pair<S>, factor: f32, pair: &Pair<S>) {
-    let factor = simd.splat_f32s(factor);
-    sum[0] = simd.mul_add_e_f32s(factor, pair[0], sum[0]);
-    sum[1] = simd.mul_add_e_f32s(factor, pair[1], sum[1]);
-}
-
-/// Runs `$body` on `$count` units in blocks of each `$n` in turn, as many as fit. Twelve running
-/// sums keep the FMA pipelines full, and leave four registers for the operands.
+/// Runs `$body` on a range in blocks of the sizes `$n`, each as often as it fits.
 macro_rules! in_blocks {
-    ($count:expr, [$($n:literal),*], |$first:ident, $size:ident| $body:block) => {{
-        let (count, mut $first) = ($count, 0);
-        $(for _ in 0..(count - $first) / $n {
+    ($range:expr, [$($n:literal),*], |$first:ident, $size:ident| $body:block) => {{
+        let std::ops::Range { start: mut $first, end } = $range;
+        $(for _ in 0..(end - $first) / $n {
             const $size: usize = $n;
             $body
             $first += $n;
@@ -64,122 +25,166 @@ macro_rules! in_blocks {
     }};
 }
 
-/// Applies tanh to a panel's values, and its derivative to the tangents.
+/// The first `N` rows of this `length`.
 #[inline(always)]
-pub(crate) fn activate<S: Simd>(simd: S, panel: &mut [Pair<S>], tangents: bool) {
-    for half in 0..if tangents { 1 } else { 2 } {
-        in_blocks!(panel.len(), [4, 1], |first, BLOCK| {
-            let pairs = &mut panel[first..first + BLOCK];
-            let mut sums = [pairs[0][half]; BLOCK];
-            for unit in 0..BLOCK {
-                sums[unit] = pairs[unit][half];
+fn split<T, const N: usize>(rows: &[T], length: usize) -> [&[T]; N] {
+    let mut parts = [&rows[..length]; N];
+    for (row, part) in parts.iter_mut().enumerate() {
+        *part = &rows[row * length..][..length];
+    }
+    parts
+}
+
+/// Adds the outer product of `numbers` and `vectors` to `sums`.
+#[inline(always)]
+fn accumulate<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    sums: &mut [[S::f32s; VECTORS]; ROWS],
+    numbers: &[f32],
+    vectors: &[S::f32s],
+) {
+    for row in 0..ROWS {
+        let factor = simd.splat_f32s(numbers[row]);
+        for at in 0..VECTORS {
+            sums[row][at] = simd.mul_add_e_f32s(factor, vectors[at], sums[row][at]);
+        }
+    }
+}
+
+/// `output = left right`, plus `biases` in each row.
+#[inline(always)]
+pub(crate) fn multiply<S: Simd>(
+    simd: S,
+    left: Rows,
+    right: Rows,
+    biases: Option<Rows>,
+    output: &mut [S::f32s],
+) {
+    let length = right.length::<S>();
+    for first in (0..length - 1).step_by(2) {
+        multiply_strip::<S, GROUP, 2>(simd, left, right, biases, first, output);
+    }
+    if length % 2 == 1 {
+        let done =
+            multiply_strip::<S, { 2 * GROUP }, 1>(simd, left, right, biases, length - 1, output);
+        let rest = Rows { numbers: &left.numbers[done * left.stride..], ..left };
+        multiply_strip::<S, GROUP, 1>(
+            simd,
+            rest,
+            right,
+            biases,
+            length - 1,
+            &mut output[done * length..],
+        );
+    }
+}
+
+/// The same for some vectors of each row, from `first` on. Returns the rows that whole blocks covered.
+#[inline(always)]
+fn multiply_strip<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    left: Rows,
+    right: Rows,
+    biases: Option<Rows>,
+    first: usize,
+    output: &mut [S::f32s],
+) -> usize {
+    let length = right.length::<S>();
+    let factors = right.vectors::<S>().chunks_exact(length);
+    let mut start = [simd.splat_f32s(0.0); VECTORS];
+    if let Some(biases) = biases {
+        start.copy_from_slice(&biases.vectors::<S>()[first..first + VECTORS]);
+    }
+    let blocks = left.numbers.chunks_exact(ROWS * left.stride);
+    let covered = ROWS * blocks.len();
+    for (block, output) in blocks.zip(output.chunks_exact_mut(ROWS * length)) {
+        let (rows, mut sums) = (split::<_, ROWS>(block, left.stride), [start; ROWS]);
+        for (at, factors) in (0..left.stride).zip(factors.clone()) {
+            let mut numbers = [0.0; ROWS];
+            for row in 0..ROWS {
+                numbers[row] = rows[row][at];
             }
-            for (pair, value) in pairs.iter_mut().zip(tanh(simd, sums)) {
-                pair[half] = value;
-                if tangents {
-                    pair[1] = simd.mul_f32s(slope(simd, value), pair[1]);
+            accumulate(simd, &mut sums, &numbers, &factors[first..first + VECTORS]);
+        }
+        for row in 0..ROWS {
+            output[row * length..][..length][first..first + VECTORS].copy_from_slice(&sums[row]);
+        }
+    }
+    covered
+}
+
+/// `output = left right'`, plus `biases` in each row, where the rows of `right` are too few to fill a vector.
+#[inline(always)]
+pub(crate) fn multiply_narrow<S: Simd>(
+    simd: S,
+    left: Rows,
+    right: Rows,
+    biases: Option<Rows>,
+    output: &mut [f32],
+) {
+    let length = left.length::<S>();
+    for (unit, weights) in right.vectors::<S>().chunks_exact(length).enumerate() {
+        let bias = biases.map_or(0.0, |biases| biases.numbers[unit]);
+        let groups = left.vectors::<S>().chunks_exact(GROUP * length);
+        for (group, output) in groups.zip(output.chunks_exact_mut(GROUP * S::F32_LANES)) {
+            let (rows, mut sums) =
+                (split::<_, GROUP>(group, length), [simd.splat_f32s(0.0); GROUP]);
+            for at in 0..length {
+                for row in 0..GROUP {
+                    sums[row] = simd.mul_add_e_f32s(weights[at], rows[row][at], sums[row]);
                 }
             }
-        });
-    }
-}
-
-/// `output = W input + b` for one panel. Tangents get no bias.
-#[inline(always)]
-pub(crate) fn affine<S: Simd>(
-    simd: S,
-    (weights, biases): (&[f32], &[f32]),
-    tangents: bool,
-    input: &[Pair<S>],
-    output: &mut [Pair<S>],
-) {
-    let (width, zero) = (input.len(), simd.splat_f32s(0.0));
-    in_blocks!(output.len(), [6, 4, 2, 1], |first, BLOCK| {
-        let mut sums = [[zero; 2]; BLOCK];
-        let mut rows = [&weights[..width]; BLOCK];
-        for unit in 0..BLOCK {
-            let bias = simd.splat_f32s(biases[first + unit]);
-            sums[unit] = [bias, if tangents { zero } else { bias }];
-            rows[unit] = &weights[(first + unit) * width..][..width];
-        }
-        for column in 0..width {
-            for unit in 0..BLOCK {
-                add_scaled(simd, &mut sums[unit], rows[unit][column], &input[column]);
-            }
-        }
-        output[first..first + BLOCK].copy_from_slice(&sums);
-    });
-}
-
-/// `input = W' output` for one panel.
-#[inline(always)]
-pub(crate) fn transposed<S: Simd>(
-    simd: S,
-    weights: &[f32],
-    output: &[Pair<S>],
-    input: &mut [Pair<S>],
-) {
-    let width = input.len();
-    in_blocks!(width, [6, 4, 2, 1], |first, BLOCK| {
-        let mut sums = [[simd.splat_f32s(0.0); 2]; BLOCK];
-        for (row, pair) in weights.chunks_exact(width).zip(output) {
-            let factors = &row[first..first + BLOCK];
-            for unit in 0..BLOCK {
-                add_scaled(simd, &mut sums[unit], factors[unit], pair);
-            }
-        }
-        input[first..first + BLOCK].copy_from_slice(&sums);
-    });
-}
-
-/// The distance in pairs between the panels of a layer. It is odd so that one unit's pairs do not
-/// all fall in the same cache sets.
-pub(crate) fn stride(width: usize) -> usize {
-    width | 1
-}
-
-/// Adds the sum over all panels of `output input'` to the row-major `gradient`.
-#[inline(always)]
-pub(crate) fn add_outer_products<S: Simd>(
-    simd: S,
-    (output, height): (&[Pair<S>], usize),
-    (input, width): (&[Pair<S>], usize),
-    gradient: &mut [f32],
-) {
-    let (output, input) = ((output, stride(height)), (input, stride(width)));
-    in_blocks!(height, [4, 2, 1], |row, ROWS| {
-        in_blocks!(width, [3, 2, 1], |column, COLUMNS| {
-            let sums = outer_block::<S, ROWS, COLUMNS>(simd, output, input, row, column);
-            for (unit, sums) in sums.iter().enumerate() {
-                let entries = &mut gradient[(row + unit) * width + column..][..COLUMNS];
-                entries.iter_mut().zip(sums).for_each(|(entry, sum)| *entry += sum);
-            }
-        });
-    });
-}
-
-#[inline(always)]
-fn outer_block<S: Simd, const ROWS: usize, const COLUMNS: usize>(
-    simd: S,
-    (output, output_stride): (&[Pair<S>], usize),
-    (input, input_stride): (&[Pair<S>], usize),
-    row: usize,
-    column: usize,
-) -> [[f32; COLUMNS]; ROWS] {
-    let mut sums = [[simd.splat_f32s(0.0); COLUMNS]; ROWS];
-    for (left, right) in output.chunks_exact(output_stride).zip(input.chunks_exact(input_stride)) {
-        let (left, right) = (&left[row..row + ROWS], &right[column..column + COLUMNS]);
-        for half in 0..2 {
-            for (sums, left) in sums.iter_mut().zip(left) {
-                for (sum, right) in sums.iter_mut().zip(right) {
-                    *sum = simd.mul_add_e_f32s(left[half], right[half], *sum);
-                }
+            for row in 0..GROUP {
+                output[row * S::F32_LANES + unit] = bias + simd.reduce_sum_f32s(sums[row]);
             }
         }
     }
-    let mut totals = [[0.0; COLUMNS]; ROWS];
-    for (total, &sum) in totals.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
-        *total = simd.reduce_sum_f32s(sum);
+}
+
+/// `total += left' right`.
+#[inline(always)]
+pub(crate) fn add_outer_products<S: Simd>(simd: S, left: Rows, right: Rows, total: &mut [S::f32s]) {
+    let (length, height) = (right.length::<S>(), left.width);
+    let grouped = height - height % GROUP;
+    let pairs =
+        left.numbers.chunks_exact(left.stride).zip(right.vectors::<S>().chunks_exact(length));
+    macro_rules! cover {
+        ($rows:expr, $heights:tt, $vectors:expr, $lengths:tt) => {
+            in_blocks!($vectors, $lengths, |first, VECTORS| {
+                in_blocks!($rows, $heights, |row, ROWS| {
+                    let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
+                    for (left, right) in pairs.clone() {
+                        let (numbers, vectors) =
+                            (&left[row..row + ROWS], &right[first..first + VECTORS]);
+                        accumulate(simd, &mut sums, numbers, vectors);
+                    }
+                    for (offset, sums) in sums.into_iter().enumerate() {
+                        let totals = &mut total[(row + offset) * length + first..][..VECTORS];
+                        for at in 0..VECTORS {
+                            totals[at] = simd.add_f32s(totals[at], sums[at]);
+                        }
+                    }
+                });
+            })
+        };
     }
-    totals
+    cover!(0..grouped, [4], 0..length, [2]);
+    cover!(0..grouped, [8, 4], length - length % 2..length, [1]);
+    cover!(grouped..height, [2, 1], 0..length, [4, 3, 2, 1]);
+}
+
+/// Adds each of the `rows` to `total`.
+#[inline(always)]
+pub(crate) fn add_rows<S: Simd>(simd: S, rows: Rows, total: &mut [S::f32s]) {
+    let length = rows.length::<S>();
+    in_blocks!(0..length, [4, 3, 2, 1], |first, VECTORS| {
+        let mut sums = [simd.splat_f32s(0.0); VECTORS];
+        sums.copy_from_slice(&total[first..first + VECTORS]);
+        for row in rows.vectors::<S>().chunks_exact(length) {
+            for (sum, &part) in sums.iter_mut().zip(&row[first..first + VECTORS]) {
+                *sum = simd.add_f32s(*sum, part);
+            }
+        }
+        total[first..first + VECTORS].copy_from_slice(&sums);
+    });
 }

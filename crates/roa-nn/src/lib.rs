@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod activation;
 mod column;
 mod embedding;
 mod function;
@@ -8,6 +9,7 @@ mod lbfgs;
 mod network;
 mod objective;
 mod pass;
+mod table;
 mod tape;
 mod train;
 
@@ -18,5 +20,5 @@ pub use objective::{Evaluation, Loss, evaluate, gradient_error};
 pub use tape::Tape;
 pub use train::{History, Observer, Optimiser, Stop, UNOBSERVED, train};
 
-/// Rows in one unit of work: enough to hide the tape's cost, few enough for the second-level cache.
+/// Rows in one unit of work: enough to hide the tape's cost, few enough to share a batch among threads.
 const CHUNK: usize = 512;

@@ -7,7 +7,7 @@ use roa_expr::{Graph, Term};
 use serde::{Deserialize, Serialize};
 
 use crate::CHUNK;
-use crate::pass::{Columns, Pass};
+use crate::pass::{Columns, Pass, Weights};
 
 /// The most units in a layer.
 pub const MAX_WIDTH: usize = 1024;
@@ -102,9 +102,9 @@ impl Network {
 
     /// The outputs at each of `points`.
     pub fn values(&self, points: &[f64]) -> Vec<f64> {
-        let mut values = Vec::new();
+        let (weights, mut values) = (Weights::new(self), Vec::new());
         for points in points.chunks(CHUNK * self.inputs()) {
-            let (_, outputs) = Pass::forward(self, &slices(&to_columns(points, self.inputs())));
+            let (_, outputs) = Pass::forward(&weights, &slices(&to_columns(points, self.inputs())));
             append_rows(&outputs, &mut values);
         }
         values
@@ -114,9 +114,10 @@ impl Network {
     pub fn tangents(&self, points: &[f64], directions: &[f64]) -> (Vec<f64>, Vec<f64>) {
         assert_eq!(points.len(), directions.len(), "each point needs a direction");
         let (mut values, mut tangents, size) = (Vec::new(), Vec::new(), CHUNK * self.inputs());
+        let weights = Weights::new(self);
         for (points, directions) in points.chunks(size).zip(directions.chunks(size)) {
             let inputs = [points, directions].map(|batch| to_columns(batch, self.inputs()));
-            let (_, outputs) = Pass::forward(self, &slices(&inputs.concat()));
+            let (_, outputs) = Pass::forward(&weights, &slices(&inputs.concat()));
             append_rows(&outputs[..self.outputs()], &mut values);
             append_rows(&outputs[self.outputs()..], &mut tangents);
         }
@@ -125,14 +126,14 @@ impl Network {
 
     /// The row-major Jacobian at each of `points`. With one output, that is its gradient.
     pub fn jacobians(&self, points: &[f64]) -> Vec<f64> {
-        let mut jacobians = Vec::new();
+        let (weights, mut jacobians) = (Weights::new(self), Vec::new());
         for points in points.chunks(CHUNK * self.inputs()) {
-            let (pass, _) = Pass::forward(self, &slices(&to_columns(points, self.inputs())));
+            let (pass, _) = Pass::forward(&weights, &slices(&to_columns(points, self.inputs())));
             let [zeros, ones] = [0.0, 1.0].map(|value| vec![value; points.len() / self.inputs()]);
             let entries = (0..self.outputs()).flat_map(|output| {
                 let mut seeds = vec![zeros.as_slice(); self.outputs()];
                 seeds[output] = &ones;
-                pass.backward(self, &seeds, None, true)
+                pass.backward(&weights, &seeds, None, true)
             });
             append_rows(&entries.collect::<Columns>(), &mut jacobians);
         }

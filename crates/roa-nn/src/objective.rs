@@ -1,9 +1,12 @@
 //! What is minimised: a weighted sum of means over rows.
 
+use std::sync::Arc;
+
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
+use crate::pass::Weights;
 use crate::{CHUNK, Column, Network, Tape};
 
 /// Chunks whose gradients are held at once, which bounds memory however many rows there are.
@@ -76,13 +79,14 @@ pub(crate) fn evaluate_on(
     }
     let size = networks.iter().map(|network| network.parameters().len()).sum();
     let mut total = Evaluation { loss: 0.0, gradient: vec![0.0; size] };
+    let weights: Vec<_> = networks.iter().map(Weights::new).map(Arc::new).collect();
     for wave in chunks.chunks(WAVE) {
         let parts = wave.par_iter().with_max_len(1).map(|(loss, range, seed, weight)| {
             let rows = match seed.map(StdRng::seed_from_u64) {
                 Some(mut rng) => range.clone().map(|_| rng.random_range(0..loss.rows)).collect(),
                 None => range.clone().collect(),
             };
-            let tape = Tape::new(networks, rows);
+            let tape = Tape::new(&weights, rows);
             tape.differentiate((loss.per_row)(&tape), *weight)
         });
         for (loss, gradients) in parts.collect::<Vec<_>>() {

@@ -1,106 +1,140 @@
 //! One batch through a whole network and back.
-//!
-//! Forward, a hidden layer is a = tanh z with tangent da = (1 - a²) dz. Backward, the gradients are
-//! therefore g(dz) = (1 - a²) g(da) and g(z) = (1 - a²) g(a) - 2 a da g(da).
 
-use std::cell::RefCell;
+use std::ops::Range;
 
 use pulp::{Arch, Simd, WithSimd};
 
 use crate::Network;
-use crate::kernel::{self, Pair, stride};
+use crate::activation::{activate, pull_back, scale_by_slopes};
+use crate::kernel::{GROUP, add_outer_products, add_rows, multiply, multiply_narrow};
+use crate::table::{Rows, Table};
+
+/// Rows that go through a layer together, so that they stay in the first-level cache between its steps.
+const TILE: usize = 64;
 
 /// A batch by columns: the values of each unit and then, if there are any, their tangents.
 pub(crate) type Columns = Vec<Vec<f32>>;
 
-/// The activations of every layer, which the backward pass needs.
+/// A layer's values, with a row for each point, and then their tangents if there are any.
+type Parts = Vec<Table>;
+
+/// A network's parameters, laid out for the kernels.
+pub(crate) struct Weights {
+    pub network: Network,
+    layers: Vec<LayerWeights>,
+}
+
+struct LayerWeights {
+    by_output: Table,
+    by_input: Table,
+
+    biases: Table,
+}
+
+impl Weights {
+    pub fn new(network: &Network) -> Self {
+        Arch::new().dispatch(LayOut(network))
+    }
+}
+
+struct LayOut<'a>(&'a Network);
+
+impl WithSimd for LayOut<'_> {
+    type Output = Weights;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> Weights {
+        let layers = self.0.layers().map(|layer| {
+            let mut by_input = Table::scratch::<S>(layer.inputs, layer.outputs);
+            by_input.set_columns(layer.weights.chunks_exact(layer.inputs));
+            LayerWeights {
+                by_output: Table::from_rows::<S>(layer.weights, layer.inputs),
+                by_input,
+                biases: Table::from_rows::<S>(layer.biases, layer.outputs),
+            }
+        });
+        Weights { layers: layers.collect(), network: self.0.clone() }
+    }
+}
+
+/// The input of every layer, which the backward pass needs.
 pub(crate) struct Pass {
-    layers: Vec<Buffer>,
-    rows: usize,
-    tangents: bool,
+    layers: Vec<Parts>,
+    points: usize,
 }
 
 impl Pass {
-    /// Evaluates `network` on columns of equal length: its inputs, and optionally their tangents.
-    pub(crate) fn forward(network: &Network, inputs: &[&[f32]]) -> (Self, Columns) {
-        Arch::new().dispatch(Forward { network, inputs })
+    /// Evaluates a network on columns of equal length: its inputs, and optionally their tangents.
+    pub fn forward(weights: &Weights, inputs: &[&[f32]]) -> (Self, Columns) {
+        Arch::new().dispatch(Forward { weights, inputs })
     }
 
     /// From the gradients of the outputs, adds to `gradient` that of the parameters, and returns
     /// those of the inputs if asked.
-    pub(crate) fn backward(
+    pub fn backward(
         &self,
-        network: &Network,
+        weights: &Weights,
         outputs: &[&[f32]],
         gradient: Option<&mut [f32]>,
         to_inputs: bool,
     ) -> Columns {
-        Arch::new().dispatch(Backward { pass: self, network, outputs, gradient, to_inputs })
+        Arch::new().dispatch(Backward { pass: self, weights, outputs, gradient, to_inputs })
     }
 
-    fn panels<S: Simd>(&self) -> usize {
-        self.rows.div_ceil(if self.tangents { S::F32_LANES } else { 2 * S::F32_LANES })
+    /// Forgets all but these points, which are in rising order.
+    pub fn keep(&mut self, points: &[usize]) {
+        self.points = points.len();
+        let rows = self.rows();
+        self.layers.iter_mut().flatten().for_each(|table| table.keep(points, rows));
     }
 
-    fn buffer<S: Simd>(&self, width: usize) -> Buffer {
-        Buffer::new(self.panels::<S>() * stride(width) * 2 * S::F32_LANES)
+    /// The rows of its tables. Those past the points have no gradient.
+    fn rows(&self) -> usize {
+        self.points.next_multiple_of(GROUP)
     }
 
-    /// The width of a layer given as `count` columns.
-    fn width(&self, count: usize) -> usize {
-        if self.tangents { count / 2 } else { count }
-    }
-
-    /// Where one vector of the rows of a column lies: its pair, and which half of it.
-    #[inline(always)]
-    fn place(&self, width: usize, column: usize, vector: usize) -> (usize, usize) {
-        match (self.tangents, column < width) {
-            (true, true) => (vector * stride(width) + column, 0),
-            (true, false) => (vector * stride(width) + column - width, 1),
-            (false, _) => (vector / 2 * stride(width) + column, vector % 2),
-        }
-    }
-
-    /// Columns as panels. Rows past the end are zero, so they add nothing to a gradient.
-    #[inline(always)]
-    fn pack<S: Simd>(&self, simd: S, columns: &[&[f32]]) -> Buffer {
-        let width = self.width(columns.len());
-        let mut buffer = self.buffer::<S>(width);
-        let pairs = buffer.pairs_mut::<S>();
-        pairs.fill([simd.splat_f32s(0.0); 2]);
-        for (column, values) in columns.iter().enumerate() {
-            let (vectors, rest) = S::as_simd_f32s(values);
-            for (vector, &values) in vectors.iter().enumerate() {
-                let (pair, half) = self.place(width, column, vector);
-                pairs[pair][half] = values;
-            }
-            if !rest.is_empty() {
-                let (pair, half) = self.place(width, column, vectors.len());
-                pairs[pair][half] = simd.partial_load_f32s(rest);
-            }
-        }
-        buffer
-    }
-
-    #[inline(always)]
-    fn unpack<S: Simd>(&self, buffer: &Buffer, width: usize) -> Columns {
-        let pairs = buffer.pairs::<S>();
-        let mut columns = Vec::new();
-        for column in 0..if self.tangents { 2 * width } else { width } {
-            let mut values = vec![0.0; self.rows.next_multiple_of(S::F32_LANES)];
-            for (vector, values) in S::as_mut_simd_f32s(&mut values).0.iter_mut().enumerate() {
-                let (pair, half) = self.place(width, column, vector);
-                *values = pairs[pair][half];
-            }
-            values.truncate(self.rows);
-            columns.push(values);
-        }
-        columns
+    fn tiles(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let rows = self.rows();
+        (0..rows).step_by(TILE).map(move |first| first..rows.min(first + TILE))
     }
 }
 
+fn scratch<S: Simd>(parts: usize, rows: usize, width: usize) -> Parts {
+    (0..parts).map(|_| Table::scratch::<S>(rows, width)).collect()
+}
+
+/// Fills a layer with some points of `columns`, and zeros after them.
+fn pack(columns: &[&[f32]], points: Range<usize>, layer: &mut Parts) {
+    let parts = columns.chunks(columns.len() / layer.len());
+    for (table, columns) in layer.iter_mut().zip(parts) {
+        table.set_columns(columns.iter().map(|column| &column[points.clone()]));
+    }
+}
+
+/// Appends the first `points` of a layer to `columns`.
+fn unpack(layer: &Parts, points: usize, columns: &mut Columns) {
+    let width = layer[0].all().width;
+    for (table, columns) in layer.iter().zip(columns.chunks_mut(width)) {
+        let Rows { numbers, stride, .. } = table.rows(0..points);
+        for (unit, column) in columns.iter_mut().enumerate() {
+            column.extend(numbers.chunks_exact(stride).map(move |row| row[unit]));
+        }
+    }
+}
+
+/// Some rows of a layer's values, and of its tangents.
+#[inline(always)]
+fn tile_of<S: Simd>(
+    parts: &mut Parts,
+    tile: Range<usize>,
+) -> (&mut [S::f32s], Option<&mut [S::f32s]>) {
+    let (values, tangents) = parts.split_at_mut(1);
+    let tangents = tangents.first_mut().map(|table| table.vectors_mut::<S>(tile.clone()));
+    (values[0].vectors_mut::<S>(tile), tangents)
+}
+
 struct Forward<'a> {
-    network: &'a Network,
+    weights: &'a Weights,
     inputs: &'a [&'a [f32]],
 }
 
@@ -109,54 +143,42 @@ impl WithSimd for Forward<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
-        let Self { network, inputs } = self;
-        let tangents = inputs.len() > network.inputs();
-        let mut pass = Pass { layers: Vec::new(), rows: inputs[0].len(), tangents };
-        let mut below = pass.pack(simd, inputs);
-        for layer in network.layers() {
-            let mut above = pass.buffer::<S>(layer.outputs);
-            let inputs = below.pairs::<S>().chunks_exact(stride(layer.inputs));
-            let outputs = above.pairs_mut::<S>().chunks_exact_mut(stride(layer.outputs));
-            for (input, output) in inputs.zip(outputs) {
-                let (input, output) = (&input[..layer.inputs], &mut output[..layer.outputs]);
-                kernel::affine(simd, (layer.weights, layer.biases), tangents, input, output);
+        let Self { weights, inputs } = self;
+        let mut pass = Pass { layers: Vec::new(), points: inputs[0].len() };
+        let parts = inputs.len() / weights.network.inputs();
+        let mut below = scratch::<S>(parts, pass.rows(), weights.network.inputs());
+        pack(inputs, 0..pass.points, &mut below);
+        for (layer, weights) in weights.network.layers().zip(&weights.layers) {
+            let mut above = scratch::<S>(parts, pass.rows(), layer.outputs);
+            for tile in pass.tiles() {
+                // Tangents get no bias.
+                let biases = [Some(weights.biases.all()), None];
+                for ((input, output), biases) in below.iter().zip(&mut above).zip(biases) {
+                    let input = input.rows(tile.clone());
+                    if !layer.hidden && 2 * layer.outputs <= S::F32_LANES {
+                        let output = output.numbers_mut(tile.clone());
+                        multiply_narrow(simd, input, weights.by_output.all(), biases, output);
+                    } else {
+                        let output = output.vectors_mut::<S>(tile.clone());
+                        multiply(simd, input, weights.by_input.all(), biases, output);
+                    }
+                }
                 if layer.hidden {
-                    kernel::activate(simd, output, tangents);
+                    let (values, tangents) = tile_of::<S>(&mut above, tile);
+                    activate(simd, values, tangents);
                 }
             }
             pass.layers.push(std::mem::replace(&mut below, above));
         }
-        let outputs = pass.unpack::<S>(&below, network.outputs());
+        let mut outputs = vec![Vec::new(); parts * weights.network.outputs()];
+        unpack(&below, pass.points, &mut outputs);
         (pass, outputs)
-    }
-}
-
-#[inline(always)]
-fn through_activation<S: Simd>(
-    simd: S,
-    gradients: &mut [Pair<S>],
-    panel: &[Pair<S>],
-    tangents: bool,
-) {
-    if tangents {
-        for ([of_value, of_tangent], &[value, tangent]) in gradients.iter_mut().zip(panel) {
-            let slope = kernel::slope(simd, value);
-            let bend = simd.mul_f32s(simd.add_f32s(value, value), tangent);
-            let direct = simd.mul_f32s(slope, *of_value);
-            *of_value = simd.negate_mul_add_e_f32s(bend, *of_tangent, direct);
-            *of_tangent = simd.mul_f32s(slope, *of_tangent);
-        }
-    } else {
-        for (gradient, &value) in gradients.as_flattened_mut().iter_mut().zip(panel.as_flattened())
-        {
-            *gradient = simd.mul_f32s(kernel::slope(simd, value), *gradient);
-        }
     }
 }
 
 struct Backward<'a> {
     pass: &'a Pass,
-    network: &'a Network,
+    weights: &'a Weights,
     outputs: &'a [&'a [f32]],
     gradient: Option<&'a mut [f32]>,
     to_inputs: bool,
@@ -167,102 +189,141 @@ impl WithSimd for Backward<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Columns {
-        let Self { pass, network, outputs, mut gradient, to_inputs } = self;
-        let mut above = pass.pack(simd, outputs);
-        for (depth, layer) in network.layers().enumerate().rev() {
-            let (width, height) = (layer.inputs, layer.outputs);
-            let (activations, outputs) = (pass.layers[depth].pairs::<S>(), above.pairs::<S>());
-            if let Some(gradient) = &mut gradient {
-                let (weights, biases) = gradient[layer.offset..].split_at_mut(width * height);
-                if pass.rows == 1 && !pass.tangents {
-                    add_outer_product::<S>(&outputs[..height], &activations[..width], weights);
-                } else {
-                    kernel::add_outer_products(
+        let Self { pass, weights, outputs, gradient, to_inputs } = self;
+        let (network, parts) = (&weights.network, pass.layers[0].len());
+        let mut sums: Vec<_> = network
+            .layers()
+            .map(|layer| LayerGradient::new::<S>(layer.inputs, layer.outputs))
+            .collect();
+        // The gradient by each layer's input, and last by the outputs, for one tile at a time.
+        let widths = network.layers().map(|layer| layer.inputs).chain([network.outputs()]);
+        let mut slopes: Vec<Parts> = widths.map(|width| scratch::<S>(parts, TILE, width)).collect();
+        let mut of_inputs = vec![Vec::new(); if to_inputs { parts * network.inputs() } else { 0 }];
+        for tile in pass.tiles() {
+            let (rows, points) = (0..tile.len(), tile.start..tile.end.min(pass.points));
+            pack(outputs, points.clone(), &mut slopes[sums.len()]);
+            for (depth, sums) in sums.iter_mut().enumerate().rev() {
+                let [below, above, ..] = &mut slopes[depth..] else { unreachable!() };
+                let input = |part: usize| pass.layers[depth][part].rows(tile.clone());
+                for part in (0..parts).filter(|_| depth > 0 || to_inputs) {
+                    let (output, matrix) =
+                        (above[part].rows(rows.clone()), weights.layers[depth].by_output.all());
+                    multiply(
                         simd,
-                        (outputs, height),
-                        (activations, width),
-                        weights,
+                        output,
+                        matrix,
+                        None,
+                        below[part].vectors_mut::<S>(rows.clone()),
                     );
                 }
-                add_bias_gradient(simd, outputs, pass.tangents, &mut biases[..height]);
-            }
-            if depth == 0 && !to_inputs {
-                return Vec::new();
-            }
-            let mut below = pass.buffer::<S>(width);
-            let inputs = below.pairs_mut::<S>().chunks_exact_mut(stride(width));
-            let panels = inputs.zip(activations.chunks_exact(stride(width)));
-            for ((input, activations), output) in panels.zip(outputs.chunks_exact(stride(height))) {
-                kernel::transposed(simd, layer.weights, &output[..height], &mut input[..width]);
                 if depth > 0 {
-                    through_activation(simd, &mut input[..width], activations, pass.tangents);
+                    let result = |part| input(part).vectors::<S>();
+                    match tile_of::<S>(below, rows.clone()) {
+                        (values, None) => scale_by_slopes(simd, values, result(0)),
+                        (values, Some(tangents)) => {
+                            pull_back(simd, [values, tangents], [result(0), result(1)])
+                        }
+                    }
+                }
+                // This comes last because it walks down columns, which is slow until the rows are in the cache.
+                for part in (0..parts).filter(|_| gradient.is_some()) {
+                    sums.add(simd, input(part), above[part].rows(rows.clone()), part == 0);
                 }
             }
-            above = below;
+            unpack(&slopes[0], points.len(), &mut of_inputs);
         }
-        pass.unpack::<S>(&above, network.inputs())
-    }
-}
-
-/// The weights' gradient from a single row, which needs no sums across lanes.
-#[inline(always)]
-fn add_outer_product<S: Simd>(outputs: &[Pair<S>], inputs: &[Pair<S>], gradient: &mut [f32]) {
-    let first = |pair: &Pair<S>| bytemuck::cast_slice::<_, f32>(pair)[0];
-    let inputs: Vec<f32> = inputs.iter().map(first).collect();
-    for (row, output) in gradient.chunks_exact_mut(inputs.len()).zip(outputs.iter().map(first)) {
-        row.iter_mut().zip(&inputs).for_each(|(entry, input)| *entry += output * input);
-    }
-}
-
-#[inline(always)]
-fn add_bias_gradient<S: Simd>(simd: S, outputs: &[Pair<S>], tangents: bool, biases: &mut [f32]) {
-    let mut sums = vec![simd.splat_f32s(0.0); biases.len()];
-    for panel in outputs.chunks_exact(stride(biases.len())) {
-        for (sum, &[first, second]) in sums.iter_mut().zip(panel) {
-            let values = if tangents { first } else { simd.add_f32s(first, second) };
-            *sum = simd.add_f32s(*sum, values);
+        if let Some(gradient) = gradient {
+            for (layer, sums) in network.layers().zip(sums) {
+                sums.add_to(&mut gradient[layer.offset..]);
+            }
         }
-    }
-    for (bias, sum) in biases.iter_mut().zip(sums) {
-        *bias += simd.reduce_sum_f32s(sum);
+        of_inputs
     }
 }
 
-/// Scratch memory that starts on a cache line. Its contents are left from earlier use: clearing
-/// and allocating it anew would cost a fifth of a pass.
-struct Buffer {
-    memory: Vec<f32>,
-    range: std::ops::Range<usize>,
+/// The running sums of one layer's gradient.
+struct LayerGradient {
+    /// The wider side of the layer lies along the rows, where it fills the lanes.
+    weights: Table,
+    biases: Table,
+    inputs: usize,
+    outputs: usize,
 }
 
-thread_local! {
-    static SPARE: RefCell<Vec<Vec<f32>>> = const { RefCell::new(Vec::new()) };
-}
-
-impl Buffer {
-    fn new(length: usize) -> Self {
-        const LINE: usize = 64;
-        let mut memory = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
-        if memory.len() < length + LINE {
-            memory = vec![0.0; length + LINE];
-        }
-        let start = memory.as_ptr().addr().wrapping_neg() % LINE / size_of::<f32>();
-        Self { memory, range: start..start + length }
+impl LayerGradient {
+    fn new<S: Simd>(inputs: usize, outputs: usize) -> Self {
+        let weights = Table::zeros::<S>(inputs.min(outputs), inputs.max(outputs));
+        Self { weights, biases: Table::zeros::<S>(1, outputs), inputs, outputs }
     }
 
+    /// Adds some rows' `input` times the gradient of their `output`.
     #[inline(always)]
-    fn pairs<S: Simd>(&self) -> &[Pair<S>] {
-        bytemuck::cast_slice(&self.memory[self.range.clone()])
+    fn add<S: Simd>(&mut self, simd: S, input: Rows, output: Rows, biased: bool) {
+        let (narrow, wide) =
+            if self.inputs < self.outputs { (input, output) } else { (output, input) };
+        add_outer_products(simd, narrow, wide, self.weights.vectors_mut::<S>(0..narrow.width));
+        if biased {
+            add_rows(simd, output, self.biases.vectors_mut::<S>(0..1));
+        }
     }
 
+    /// Adds the sums to the start of `gradient`, in the order of the parameters.
     #[inline(always)]
-    fn pairs_mut<S: Simd>(&mut self) -> &mut [Pair<S>] {
-        bytemuck::cast_slice_mut(&mut self.memory[self.range.clone()])
+    fn add_to(&self, gradient: &mut [f32]) {
+        let (weights, biases) = gradient.split_at_mut(self.inputs * self.outputs);
+        let Rows { numbers, stride, .. } = self.weights.all();
+        for (unit, row) in weights.chunks_exact_mut(self.inputs).enumerate() {
+            if self.inputs < self.outputs {
+                add(row, numbers[unit..].iter().step_by(stride));
+            } else {
+                add(row, numbers[unit * stride..].iter());
+            }
+        }
+        add(&mut biases[..self.outputs], self.biases.all().numbers.iter());
     }
 }
 
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        SPARE.with_borrow_mut(|spare| spare.push(std::mem::take(&mut self.memory)));
+#[inline(always)]
+fn add<'a>(sums: &mut [f32], parts: impl Iterator<Item = &'a f32>) {
+    sums.iter_mut().zip(parts).for_each(|(sum, part)| *sum += part);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::network::slices;
+    use rand::rngs::StdRng;
+    use rand::{RngExt, SeedableRng};
+
+    /// The outputs, and the gradients of the inputs and parameters, with the outputs as their own seeds.
+    fn there_and_back<S: Simd>(simd: S, network: &Network, inputs: &[&[f32]]) -> Vec<f32> {
+        let weights = &LayOut(network).with_simd(simd);
+        let (pass, values) = Forward { weights, inputs }.with_simd(simd);
+        let mut sums = vec![0.0; network.parameters().len()];
+        let (outputs, gradient) = (&slices(&values), Some(&mut sums[..]));
+        let slopes =
+            Backward { pass: &pass, weights, outputs, gradient, to_inputs: true }.with_simd(simd);
+        [values.concat(), slopes.concat(), sums].concat()
+    }
+
+    #[test]
+    fn every_number_of_lanes_gives_the_same() {
+        let rng = &mut StdRng::seed_from_u64(0);
+        let columns: Columns =
+            (0..6).map(|_| (0..TILE + 7).map(|_| rng.random()).collect()).collect();
+        for widths in [&[3, 24, 40, 2][..], &[3, 70, 9, 17], &[3, 1]] {
+            let network = Network::new(widths, rng).unwrap();
+            for inputs in [slices(&columns[..3]), slices(&columns)] {
+                let expected = there_and_back(pulp::Scalar, &network, &inputs);
+                for found in [
+                    there_and_back(pulp::Scalar128b, &network, &inputs),
+                    there_and_back(pulp::Scalar256b, &network, &inputs),
+                    there_and_back(pulp::Scalar512b, &network, &inputs),
+                ] {
+                    let close = |(a, b): (&f32, &f32)| (a - b).abs() < 1e-4 * (1.0 + b.abs());
+                    assert!(found.iter().zip(&expected).all(close), "{widths:?}");
+                }
+            }
+        }
     }
 }

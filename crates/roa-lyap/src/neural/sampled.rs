@@ -29,6 +29,7 @@ pub(crate) enum Quantity {
 pub(crate) struct Values<'t> {
     pub value: Column<'t>,
     pub rate: Column<'t>,
+    /// |d|², if the quantity is V itself.
     pub distance: Column<'t>,
     pub offset: Vec<Column<'t>>,
 }
@@ -36,7 +37,7 @@ pub(crate) struct Values<'t> {
 impl Sampled {
     /// For the quantity alone.
     pub(crate) fn at(neural: &Neural, quantity: Quantity, states: &[f64]) -> Self {
-        let table = features(neural).values(states);
+        let table = features(neural, quantity).values(states);
         Self {
             table,
             features: neural.embedding.width(),
@@ -56,7 +57,7 @@ impl Sampled {
         let pairs = states.chunks_exact(dimension).zip(rates.chunks_exact(dimension));
         let defined = pairs.filter(|(_, rate)| rate.iter().all(|part| part.is_finite()));
         let pairs: Vec<f64> = defined.flat_map(|(x, rate)| x.iter().chain(rate)).copied().collect();
-        let table = features(neural).tangent().values(&pairs);
+        let table = features(neural, quantity).tangent().values(&pairs);
         Self {
             table,
             features: neural.embedding.width(),
@@ -114,11 +115,15 @@ impl Sampled {
     }
 }
 
-/// The function from a state to its features and |d|².
-fn features(neural: &Neural) -> Function {
+/// The function from a state to its features and |d|², in the form that the head takes.
+fn features(neural: &Neural, quantity: Quantity) -> Function {
     let graph = Graph::new(neural.embedding.dimension());
     let mut outputs = neural.embedding.terms(&graph, &graph.inputs());
-    outputs.push(neural.distance(&graph, &outputs));
+    let distance = neural.distance(&graph, &outputs);
+    outputs.push(match quantity {
+        Quantity::Value => distance,
+        Quantity::Logarithm => neural.structure.prepared_distance(distance),
+    });
     graph.function(&outputs)
 }
 

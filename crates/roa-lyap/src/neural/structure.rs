@@ -72,10 +72,15 @@ impl Structure {
         }
     }
 
+    /// What [`Self::log_value`] takes in place of |d|². It is found once, and not in every step of training.
+    pub(super) fn prepared_distance<'g>(&self, distance: Term<'g>) -> Term<'g> {
+        if *self == Self::Exponential { (distance + TINY).log() } else { distance }
+    }
+
     /// log V, kept finite at the equilibrium, and without an exponential that could overflow.
     pub(super) fn log_value<'g>(&self, parts: &Parts<'_, 'g>, delta: f64) -> Term<'g> {
         match self {
-            Self::Exponential => (parts.distance + TINY).log() + exponent(parts),
+            Self::Exponential => parts.distance + exponent(parts),
             _ => (self.value(parts, delta) + TINY).log(),
         }
     }

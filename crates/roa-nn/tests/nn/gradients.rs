@@ -72,6 +72,27 @@ fn rows_without_a_gradient_can_be_skipped() {
 }
 
 #[test]
+fn wide_layers_have_the_right_gradient() {
+    let points = random_batch(2 * 70, 2);
+    let losses = [Loss::mean(70, |tape| {
+        let states = tape.read(&points, 2);
+        let (values, tangents) = tape.network_along(0, &states, &[states[1], states[0]]);
+        (values[0] + tangents[0]).square()
+    })];
+    assert!(gradient_error(&[random_network(&[2, 24, 34, 17, 1], 0)], &losses) < 2e-3);
+}
+
+#[test]
+fn a_row_without_a_gradient_may_be_undefined() {
+    let points = [0.5, f64::NAN, -0.5];
+    let losses = [Loss::mean(3, |tape| {
+        let output = tape.network(0, &tape.read(&points, 1))[0];
+        output.map(|x| if x.is_nan() { 0.0 } else { x }, |x, _| f32::from(!x.is_nan()))
+    })];
+    assert!(gradient_error(&[random_network(&[1, 3, 1], 0)], &losses) < 2e-3);
+}
+
+#[test]
 fn the_check_notices_a_missing_gradient() {
     let losses = [Loss::mean(1, |tape| {
         let output = tape.network_at(0, &[0.5])[0];

@@ -19,7 +19,7 @@ fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
 
 #[test]
 fn kernels_agree_with_double_precision_for_any_shape_and_batch() {
-    for widths in [&[1, 1][..], &[2, 32, 32, 2], &[3, 7, 5, 6, 3], &[5, 2, 9]] {
+    for widths in [&[1, 1][..], &[2, 32, 32, 2], &[3, 7, 5, 6, 3], &[5, 2, 9], &[2, 24, 40, 1]] {
         let (network, width) = (random_network(widths, 1), widths[0]);
         let function = exact(&network);
         for rows in [0, 1, 7, 16, 17, 300] {
