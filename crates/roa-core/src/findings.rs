@@ -78,7 +78,7 @@ impl Stage {
 pub enum Verdict {
     /// It came back to the equilibrium, or most of the way.
     Returned,
-    /// It left the ranges.
+    /// It left the ranges, or stopped early and far from rest, which is how a simulator says so.
     Escaped,
     /// It came to rest somewhere else.
     Settled,

@@ -10,7 +10,7 @@ use roa_sim::{Domain, Ellipsoid};
 use roa_verify::{Bound, Claim, Goal, Limits, Precision, Stop};
 use std::sync::{Mutex, MutexGuard};
 
-/// With more states than this, boxes prove nothing that a quadratic's core does not.
+/// With more states than this, boxes are too many for any V but a quadratic.
 pub(crate) const MAX_BOXED_STATES: usize = 6;
 /// The share of a level that is always given up for rounding in V. More is, if the bound on it asks.
 const LEAST_MARGIN: f64 = 1e-9;
@@ -56,12 +56,14 @@ impl<'a> Prover<'a> {
         ending: Ending<'a>,
         observer: &'a dyn Observer,
     ) -> Self {
-        // Boxes settle four states. Beyond them they add a little to the core, at best.
+        // Boxes settle four states. Up to eight they multiply the core's volume for as long as they
+        // last, and beyond that they seldom add to it.
         let boxes = match domain.dimension() {
             1 | 2 => 4_000_000,
             3 => 30_000_000,
             4 => 100_000_000,
             5..=MAX_BOXED_STATES => 20_000_000,
+            7 | 8 => 10_000_000,
             _ => 1_000_000,
         };
         Self { field, domain, ending, boxes, observer, attempts: Mutex::default() }

@@ -3,6 +3,8 @@
 //! The accumulator lives in the processor's registers, so a result that only the next operation
 //! uses never touches memory. Every value rounds as it does in the graph.
 
+use std::collections::HashMap;
+
 use crate::op::select;
 use crate::{Binary, Function, Op, Unary};
 
@@ -37,6 +39,12 @@ pub(crate) enum Instruction {
     /// The operations below cost more than a trip through memory.
     Unary(Unary),
     Binary(Binary, usize),
+    /// The sine of `a`, or its cosine if `cosine`, with the other in a register. Angles may be in `turns`.
+    SinCos {
+        cosine: bool,
+        turns: bool,
+        other: usize,
+    },
     /// [`Op::Select`] on the sign of `a`.
     Select(usize, usize),
 }
@@ -59,8 +67,12 @@ impl Code {
         }
         // Until registers are given out, an operand is the position of its operation.
         let mut instructions = Vec::new();
+        let companions = companions(&function);
         for (position, (op, outputs)) in function.ops().iter().zip(outputs).enumerate() {
-            translate(op, position.checked_sub(1), &mut instructions);
+            match companions.get(&position) {
+                Some(&other) if other < position => instructions.push(Instruction::Load(position)),
+                other => translate(op, position.checked_sub(1), other.copied(), &mut instructions),
+            }
             instructions.push(Instruction::Store(position));
             instructions.extend(outputs);
         }
@@ -117,8 +129,40 @@ fn constant_value(op: &Op<Option<f64>>) -> Option<f64> {
     }
 }
 
+/// For each sine or cosine, the position of the other of the same angle. One evaluation gives both.
+fn companions(function: &Function) -> HashMap<usize, usize> {
+    let (mut waves, mut pairs) = (HashMap::new(), HashMap::new());
+    for (position, op) in function.ops().iter().enumerate() {
+        if let Op::Unary(op, angle) = *op
+            && let Some((cosine, turns)) = wave(op)
+        {
+            match waves.remove(&(!cosine, turns, angle)) {
+                Some(other) => pairs.extend([(position, other), (other, position)]),
+                None => drop(waves.insert((cosine, turns, angle), position)),
+            }
+        }
+    }
+    pairs
+}
+
+/// Whether a sine or cosine is the latter, and whether its angle is in turns.
+fn wave(op: Unary) -> Option<(bool, bool)> {
+    match op {
+        Unary::Sin => Some((false, false)),
+        Unary::Cos => Some((true, false)),
+        Unary::SinTurns => Some((false, true)),
+        Unary::CosTurns => Some((true, true)),
+        _ => None,
+    }
+}
+
 /// Adds the instructions that leave `op` in the accumulator, which holds the operation at `held`.
-fn translate(op: &Op<usize>, held: Option<usize>, instructions: &mut Vec<Instruction>) {
+fn translate(
+    op: &Op<usize>,
+    held: Option<usize>,
+    companion: Option<usize>,
+    instructions: &mut Vec<Instruction>,
+) {
     let is_held = |position| held == Some(position);
     let mut on = |operand, instruction| {
         if !is_held(operand) {
@@ -130,7 +174,10 @@ fn translate(op: &Op<usize>, held: Option<usize>, instructions: &mut Vec<Instruc
         Op::Input(index) => instructions.push(Instruction::Input(index)),
         Op::Constant { value, .. } => instructions.push(Instruction::Constant(value)),
         Op::Unary(Unary::Square, a) => on(a, Instruction::Square),
-        Op::Unary(op, a) => on(a, Instruction::Unary(op)),
+        Op::Unary(op, a) => match wave(op).zip(companion) {
+            Some(((cosine, turns), other)) => on(a, Instruction::SinCos { cosine, turns, other }),
+            None => on(a, Instruction::Unary(op)),
+        },
         Op::Binary(Binary::Add, a, b) if is_held(b) => on(b, Instruction::Add(a)),
         Op::Binary(Binary::Mul, a, b) if is_held(b) => on(b, Instruction::Mul(a)),
         Op::Binary(Binary::Sub, a, b) if is_held(b) => on(b, Instruction::SubFrom(a)),
@@ -173,8 +220,8 @@ fn allocate(instructions: &mut Vec<Instruction>, positions: usize) -> usize {
             Load(a) | Add(a) | Mul(a) | Sub(a) | SubFrom(a) | Div(a) | Binary(_, a) => place(a),
             Select(a, b) => [a, b].into_iter().for_each(place),
             Dot(_, terms) | AddTerms(terms) => terms.iter_mut().for_each(|term| place(&mut term.1)),
-            Store(target) => {
-                let Some(register) = places[*target] else { return false };
+            Store(target) | SinCos { other: target, .. } => {
+                let Some(register) = places[*target].take() else { return false };
                 *target = register;
                 free.push(register);
             }

@@ -6,7 +6,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Arch, Simd, WithSimd};
 
 use crate::code::{Code, Instruction};
-use crate::op::select;
+use crate::op::{select, sin_cos};
 
 /// The points in a block. Eight AVX2 registers are enough independent sums to keep the multipliers busy.
 pub const LANES: usize = 32;
@@ -220,6 +220,13 @@ fn execute<S: Simd, const WIDTH: usize>(
             Instruction::AddTerms(ref terms) => add_terms!(terms),
             Instruction::Unary(op) => in_spare!(op.replace(spare)),
             Instruction::Binary(op, other) => in_spare!(op.replace(spare, &registers[other])),
+            Instruction::SinCos { cosine, turns, other } => {
+                in_spare!(sin_cos(spare, &mut registers[other], turns));
+                if cosine {
+                    update!(registers[other], |_, b| b);
+                    registers[other] = *spare;
+                }
+            }
             Instruction::Select(a, b) => {
                 in_spare!(select(spare, &registers[a], &registers[b]));
             }

@@ -172,3 +172,17 @@ pub(crate) fn select(signs: &mut [f64], positive: &[f64], negative: &[f64]) {
         *lane = if *lane > 0.0 { a } else { otherwise };
     }
 }
+
+/// Replaces each of `angles` by its sine, and writes its cosine.
+#[inline(always)]
+pub(crate) fn sin_cos(angles: &mut [f64], cosines: &mut [f64], turns: bool) {
+    if turns {
+        for (lane, cosine) in angles.iter_mut().zip(cosines) {
+            (*lane, *cosine) = math::sin_cos_turns(*lane);
+        }
+    } else {
+        for (lane, cosine) in angles.iter_mut().zip(cosines) {
+            (*lane, *cosine) = math::sin_cos(*lane);
+        }
+    }
+}

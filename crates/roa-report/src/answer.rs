@@ -10,7 +10,7 @@ const SPANS_IN_WORDS: usize = 4;
 /// Each verdict as the end of a sentence about a run.
 pub(crate) const VERDICTS: [(Verdict, &str); 5] = [
     (Verdict::Returned, "returned"),
-    (Verdict::Escaped, "left the ranges"),
+    (Verdict::Escaped, "left the ranges or stopped early"),
     (Verdict::Settled, "came to rest elsewhere"),
     (Verdict::Undecided, "ended before the outcome was clear"),
     (Verdict::Failed, "gave no data"),

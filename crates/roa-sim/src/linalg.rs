@@ -33,12 +33,11 @@ impl Matrix {
 
     /// The matrix whose entry in each row and column is `entry(row, column)`.
     pub fn from_fn(rows: usize, columns: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
-        let entry = &entry;
-        Self::new(
-            rows,
-            columns,
-            (0..rows).flat_map(|i| (0..columns).map(move |j| entry(i, j))).collect(),
-        )
+        let mut entries = Vec::with_capacity(rows * columns);
+        for row in 0..rows {
+            entries.extend((0..columns).map(|column| entry(row, column)));
+        }
+        Self::new(rows, columns, entries)
     }
 
     /// A diagonal matrix.

@@ -66,15 +66,22 @@ pub(super) fn prepare(
         |state| std::iter::successors(Some(state), |&state| space.integral_of(state)).count();
     let mut order: Vec<usize> = (0..space.dimension()).collect();
     order.sort_by_key(|&state| depth(state));
-    for state in order {
+    for states in order.chunk_by(|&a, &b| depth(a) == depth(b)) {
         for draft in &mut drafts {
-            if let Some(integral) =
-                space.integral_of(state).filter(|_| draft.values[state].is_empty())
-            {
-                draft.values[state] = draft.slopes[integral].clone();
+            for &state in states {
+                if let Some(integral) =
+                    space.integral_of(state).filter(|_| draft.values[state].is_empty())
+                {
+                    draft.values[state] = draft.slopes[integral].clone();
+                }
             }
         }
-        smooth_state(&mut drafts, state);
+        let fits: Vec<_> = states.par_iter().map(|&state| smooth_state(&drafts, state)).collect();
+        for (&state, fits) in states.iter().zip(fits) {
+            for (draft, fit) in drafts.iter_mut().zip(fits) {
+                (draft.smooth[state], draft.slopes[state]) = fit;
+            }
+        }
     }
     drafts.into_iter().filter_map(|draft| draft.finish(space)).collect()
 }
@@ -151,8 +158,8 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// Fits one state of every draft with one kernel.
-fn smooth_state(drafts: &mut [Draft], state: usize) {
+/// The smoothed values and slopes of one state of every draft, with one kernel.
+fn smooth_state(drafts: &[Draft], state: usize) -> Vec<(Vec<f64>, Vec<f64>)> {
     let patched: Vec<Vec<f64>> =
         drafts.par_iter().map(|draft| glitch::patched(&draft.values[state])).collect();
     let series: Vec<(&[f64], &[f64])> = drafts
@@ -161,12 +168,12 @@ fn smooth_state(drafts: &mut [Draft], state: usize) {
         .map(|(draft, values)| (&draft.times[..], &values[..]))
         .collect();
     let kernel = Kernel::select(&series).ok();
-    drafts.par_iter_mut().zip(patched).for_each(|(draft, values)| {
-        let fit =
-            kernel.as_ref().and_then(|kernel| Interpolant::fit(&draft.times, &values, kernel).ok());
-        (draft.smooth[state], draft.slopes[state]) = match fit {
-            Some(fit) => (fit.values(&draft.times), fit.derivatives(&draft.times)),
-            None => (values.clone(), vec![0.0; values.len()]),
-        };
-    });
+    let smooth = |&(times, values): &(&[f64], &[f64])| match kernel
+        .as_ref()
+        .and_then(|kernel| Interpolant::fit(times, values, kernel).ok())
+    {
+        Some(fit) => (fit.values(times), fit.derivatives(times)),
+        None => (values.to_vec(), vec![0.0; values.len()]),
+    };
+    series.par_iter().map(smooth).collect()
 }

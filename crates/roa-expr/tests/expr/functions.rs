@@ -57,7 +57,7 @@ proptest! {
     #[test]
     fn any_graph_rounds_in_rows_and_in_blocks_as_it_does_one_operation_at_a_time(
         inputs in 1..7usize,
-        recipe in prop::collection::vec((0..12, 0..4usize, 0..40usize, -2.0..2.0), 1..40),
+        recipe in prop::collection::vec((0..14, 0..4usize, 0..40usize, -2.0..2.0), 1..40),
     ) {
         let graph = Graph::new(inputs);
         let mut terms = graph.inputs();
@@ -75,7 +75,9 @@ proptest! {
                 8 => number - a,
                 9 => graph.constant(number),
                 10 => graph.dot(number, &[number, 0.3, -1.1], &[a, b, a]),
-                _ => a.abs() * number,
+                11 => b.cos(),
+12 => graph.turns(a).0,
+_ => a.abs() * number,
             });
         }
         let outputs: Vec<_> = terms.iter().rev().step_by(3).copied().collect();

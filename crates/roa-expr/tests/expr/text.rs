@@ -109,3 +109,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_manuals_example_of_an_error_is_the_real_one() {
+    let error = parse("x + gama*y").unwrap_err().to_string();
+    assert!(include_str!("../../../../docs/equations.md").contains(&error), "{error}");
+}

@@ -2,13 +2,14 @@
 //!
 //! V is linear in its weights, so Gauss-Newton steps reach a precision that gradient descent does not.
 
-use super::basis::{Basis, Scratch};
+use super::basis::Basis;
 use super::loss::Loss;
 use super::points::Points;
+use super::rows::Rows;
 use super::samples::Role;
 use super::system::{TASK, evaluate};
 use rayon::prelude::*;
-use roa_sim::linalg::{Matrix, add_scaled};
+use roa_sim::linalg::{Matrix, add_scaled, vectorised};
 
 /// The weight of roughness, which slows the proof and opens gaps between the points.
 const RIDGE: f64 = 1e-6;
@@ -18,6 +19,9 @@ const BOOST: f64 = 6.0;
 const MAX_BOOST: f64 = 1e5;
 /// Steps end once a full one removes less than this share of the loss.
 const LEAST_GAIN: f64 = 1e-3;
+
+/// The rows in one product, which then stay in the second-level cache.
+const GRAM_ROWS: usize = 192;
 
 /// A polynomial V in training.
 #[derive(Debug, Clone)]
@@ -37,16 +41,9 @@ impl Fit {
     /// The weights whose V is closest to `values` at a batch of states.
     pub fn through(basis: Basis, states: &[f64], values: &[f64]) -> Option<Self> {
         let (size, dimension) = (basis.size(), states.len() / values.len().max(1));
-        let (mut rows, mut scratch) = (Matrix::zeros(values.len(), size), Scratch::default());
-        for index in 0..values.len() {
-            basis.row(
-                &states[index * dimension..][..dimension],
-                1.0,
-                &vec![0.0; dimension],
-                &mut scratch,
-                rows.row_mut(index),
-            );
-        }
+        let (mut rows, still) = (Rows::new(&basis), vec![0.0; dimension]);
+        states.chunks_exact(dimension.max(1)).for_each(|state| rows.push(state, 1.0, &still));
+        let rows = Matrix::new(values.len(), size, rows.entries().to_vec());
         let mut normal = Matrix::identity(size).scaled(1e-12);
         normal.add_gram(rows.entries());
         Some(Self::new(basis, normal.cholesky()?.solve(&rows.transpose().apply(values))))
@@ -98,8 +95,21 @@ impl Fit {
         let stride = slopes.len() / count;
         let part = |part: usize| {
             let (mut normal, mut descent) = (Matrix::zeros(size, size), vec![0.0; size]);
-            let (mut rows, mut scratch, mut direction) =
-                (Vec::new(), Scratch::default(), vec![0.0; stride - 1]);
+            let (mut rows, mut sizes) = (Rows::new(&self.basis), Vec::new());
+            let mut add = |rows: &mut Rows, sizes: &mut Vec<f64>| {
+                let entries = rows.entries();
+                normal.add_gram(entries);
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for (row, size) in entries.chunks_exact(size).zip(sizes.drain(..)) {
+                            add_scaled(&mut descent, -size, row);
+                        }
+                    },
+                );
+                rows.clear();
+            };
+            let mut direction = vec![0.0; stride - 1];
             for index in (part..count).step_by(PARTS) {
                 let slope = &slopes[index * stride..][..stride];
                 loss.residuals(points, index, slope, |residual| {
@@ -109,22 +119,14 @@ impl Fit {
                         points.samples.worst_rate(index, &slope[1..], &mut direction);
                         direction.iter_mut().for_each(|part| *part *= residual.by_rise);
                     }
-                    let first = rows.len();
-                    rows.resize(first + size, 0.0);
-                    self.basis.row(
-                        points.samples.state(index),
-                        residual.by_value,
-                        &direction,
-                        &mut scratch,
-                        &mut rows[first..],
-                    );
-                    add_scaled(&mut descent, -residual.size, &rows[first..]);
+                    rows.push(points.samples.state(index), residual.by_value, &direction);
+                    sizes.push(residual.size);
                 });
-                if rows.len() >= TASK * size {
-                    normal.add_gram(&std::mem::take(&mut rows));
+                if sizes.len() >= GRAM_ROWS {
+                    add(&mut rows, &mut sizes);
                 }
             }
-            normal.add_gram(&rows);
+            add(&mut rows, &mut sizes);
             (normal, descent)
         };
         let parts: Vec<_> = (0..PARTS).into_par_iter().map(part).collect();
@@ -169,18 +171,23 @@ fn boost_broken(points: &mut Points, margin: f64, slopes: &[f64]) {
 
 /// The points' loss after a step of `length` times `change` from `slopes`.
 fn loss_along(points: &Points, loss: &Loss, slopes: &[f64], change: &[f64], length: f64) -> f64 {
-    const CHUNK: usize = 8 * TASK;
+    const CHUNK: usize = 2 * TASK;
     let stride = slopes.len() / points.samples.count();
     let chunks =
         slopes.par_chunks(CHUNK * stride).zip(change.par_chunks(CHUNK * stride)).enumerate();
     let sum = |(chunk, (slopes, change)): (usize, (&[f64], &[f64]))| {
         let (mut moved, mut sum) = (slopes.to_vec(), 0.0);
-        add_scaled(&mut moved, length, change);
-        for (offset, slope) in moved.chunks_exact(stride).enumerate() {
-            loss.residuals(points, chunk * CHUNK + offset, slope, |residual| {
-                sum += residual.size * residual.size
-            });
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                add_scaled(&mut moved, length, change);
+                for (offset, slope) in moved.chunks_exact(stride).enumerate() {
+                    loss.residuals(points, chunk * CHUNK + offset, slope, |residual| {
+                        sum += residual.size * residual.size
+                    });
+                }
+            },
+        );
         sum
     };
     chunks.map(sum).collect::<Vec<f64>>().iter().sum()

@@ -60,18 +60,22 @@ impl Loss {
         if depth <= 0.0 && !self.convex {
             return;
         }
-        let weight = (self.strictness * points.unit * points.boosts[index]).sqrt();
+        let weight = || (self.strictness * points.unit * points.boosts[index]).sqrt();
         match points.samples.roles[index] {
             Role::Arrived => {}
             Role::Outside if depth <= 0.0 => {}
             Role::Outside => {
-                take(Residual { size: weight * depth, by_value: -weight, by_rise: 0.0 })
+                take(Residual { size: weight() * depth, by_value: -weight(), by_rise: 0.0 })
             }
             Role::Moving { pace } => {
                 let excess = points.samples.rise(index, &slope[1..]) / pace
                     + self.margin
                     + DEPTH_MARGIN * (depth - self.margin);
-                if excess > 0.0 && self.convex {
+                if !(excess > 0.0) {
+                    return;
+                }
+                let weight = weight();
+                if self.convex {
                     // Only linear in a large excess, which an uncertain field can make unavoidable.
                     let size = (2.0 * ((1.0 + excess * excess).sqrt() - 1.0)).sqrt().max(1e-9);
                     let slope = weight * (excess / size).max(1.0) / (1.0 + excess * excess).sqrt();
@@ -80,7 +84,7 @@ impl Loss {
                         by_value: -slope * DEPTH_MARGIN,
                         by_rise: slope / pace,
                     });
-                } else if excess > 0.0 {
+                } else {
                     // A smooth minimum of the two ways out: make V fall, or lift it above the level.
                     let lift = depth / FORGIVENESS;
                     let length = (excess * excess + lift * lift).sqrt();

@@ -8,6 +8,7 @@ mod basis;
 mod fit;
 mod loss;
 mod points;
+mod rows;
 mod samples;
 mod search;
 mod simulation;
@@ -21,10 +22,8 @@ pub use simulation::Simulation;
 pub use system::{System, Uncertainty};
 
 use crate::Lyapunov;
-
 use serde::{Deserialize, Serialize};
 use std::ops::ControlFlow;
-
 use trainer::RAMP;
 use workshop::{Draft, Workshop};
 
@@ -94,7 +93,6 @@ pub struct Growth<'a> {
     pub max_terms: usize,
     /// The highest degree of a polynomial.
     pub max_degree: usize,
-
     /// The number of states sampled, as a multiple of the usual.
     pub thoroughness: f64,
     /// A volume that is in hand already. Candidates that cannot exceed it are not checked.
@@ -111,7 +109,6 @@ impl Default for Growth<'_> {
             families: &Family::ALL,
             max_terms: 300,
             max_degree: 20,
-
             thoroughness: 1.0,
             rival: 0.0,
             seed: 0,

@@ -2,8 +2,9 @@
 
 use super::samples::{Role, Samples};
 use super::survey::Survey;
-use super::system::{System, evaluate};
+use super::system::{System, TASK, evaluate};
 use rand::rngs::StdRng;
+use rayon::prelude::*;
 use roa_expr::Function;
 use roa_sim::Fate;
 
@@ -55,13 +56,14 @@ impl Points {
     /// Adds states of the window that stand for no volume.
     pub fn add(&mut self, system: &System, survey: &Survey, states: Vec<f64>) {
         let rollouts = system.roll_out(&survey.window, &survey.target, &states);
-        let mut samples = Samples::new(system, &survey.window, states);
-        for (role, rollout) in samples.roles.iter_mut().zip(&rollouts) {
+        let (first, tasks) = (self.samples.count(), states.par_chunks(TASK * system.dimension()));
+        let parts = tasks.map(|states| Samples::new(system, &survey.window, states.to_vec()));
+        parts.collect::<Vec<_>>().into_iter().for_each(|part| self.samples.append(part));
+        for (role, rollout) in self.samples.roles[first..].iter_mut().zip(&rollouts) {
             if rollout.fate != Fate::Returned {
                 *role = Role::Outside;
             }
         }
-        self.samples.append(samples);
         self.costs.extend(rollouts.iter().map(|rollout| rollout.cost));
         self.shares.resize(self.costs.len(), 0.0);
         self.boosts.resize(self.costs.len(), 1.0);

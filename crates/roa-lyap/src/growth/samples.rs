@@ -116,10 +116,13 @@ impl Samples {
     }
 
     /// dV/dt under the worst field allowed, given V's gradient.
-    #[inline]
+    #[inline(always)]
     pub fn rise(&self, index: usize, gradient: &[f64]) -> f64 {
         let nominal = dot(gradient, &self.rates[index * self.dimension..]);
-        self.spread(index).map_or(nominal, |spread| nominal + spread_along(spread, gradient))
+        match self.spread(index) {
+            Some(spread) => nominal + spread_along(spread, gradient),
+            None => nominal,
+        }
     }
 
     /// That worst field's rate, which is the derivative of [`Self::rise`] by the gradient.
@@ -134,7 +137,11 @@ impl Samples {
     }
 }
 
+#[inline(always)]
 fn spread_along(spread: &[f64], direction: &[f64]) -> f64 {
-    let rows = spread.chunks_exact(direction.len()).zip(direction);
-    rows.map(|(row, part)| part * dot(row, direction)).sum::<f64>().abs().sqrt()
+    let mut variance = 0.0;
+    for (row, part) in direction.iter().enumerate() {
+        variance += part * dot(direction, &spread[row * direction.len()..]);
+    }
+    variance.abs().sqrt()
 }

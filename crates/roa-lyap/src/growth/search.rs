@@ -19,8 +19,8 @@ const GROUP: usize = 48;
 const TRIES: usize = 3;
 /// Rounds of climbing.
 const ROUNDS: usize = 14;
-/// Probes drawn at once, which bounds the memory.
-const BATCH: usize = 4 * TASK;
+/// Probes drawn at once: few enough that even the hunt of a sketch is shared among threads.
+const BATCH: usize = 2 * TASK;
 /// How much more a rise counts than depth in the set. Large, so that climbers first find any rise at all.
 const RISE_WEIGHT: f64 = 30.0;
 /// A climber's first step, as a share of its distance from the equilibrium.

@@ -71,6 +71,10 @@ impl Unit {
 
     /// The unit less its value at the centre, so that it does not move the equilibrium.
     fn term<'g>(&self, graph: &'g Graph, coordinates: &[Term<'g>]) -> Term<'g> {
+        // As a cosine it shares its argument, and so its cost, with the sine of the same direction.
+        if self.shape == Shape::Sine && self.bias == std::f64::consts::FRAC_PI_2 {
+            return Self { bias: 0.0, ..self.clone() }.argument(graph, coordinates).cos() - 1.0;
+        }
         let z = self.argument(graph, coordinates);
         let profile = match self.shape {
             Shape::Sine => z.sin(),

@@ -57,7 +57,13 @@ pub(super) fn select(pool: &Pool, likelihood: &Likelihood, present: Choice) -> C
         for _ in 0..3 {
             let before = choice.kernels.clone();
             for rate in 0..pool.rates.len() {
-                let scan = scan_kernels(pool, likelihood, &choice, rate)?;
+                let scan = scan_kernels(
+                    pool,
+                    likelihood,
+                    &choice,
+                    rate,
+                    &[Spectrum::Smooth, Spectrum::Rough],
+                )?;
                 choice.kernels[rate] = best(scan.into_iter())
                     .filter(|(_, gain)| *gain > KERNEL_COST)
                     .map(|(kernel, _)| kernel);
@@ -94,9 +100,7 @@ pub(super) fn widen(
     };
     include(&base_prior);
     for rate in 0..pool.rates.len() {
-        let rough = scan_kernels(pool, likelihood, &base, rate)?
-            .into_iter()
-            .filter(|((spectrum, _), _)| *spectrum == Spectrum::Rough);
+        let rough = scan_kernels(pool, likelihood, &base, rate, &[Spectrum::Rough])?.into_iter();
         let amplitude = largest_plausible(&rough.map(|(_, gain)| gain).collect::<Vec<_>>());
         include(&pool.kernel_prior(rate, Spectrum::Rough, amplitude.clamp(KERNEL_FLOOR, 1.0)));
 
@@ -131,12 +135,13 @@ fn largest_plausible(gains: &[f64]) -> f64 {
             .powf(((gains[last] - bar) / (gains[last] - next)).clamp(0.0, 1.0))
 }
 
-/// What each kernel for `rate` would add to the evidence, with the rest of `choice` as it is.
+/// What each kernel of these `spectra` for `rate` would add to the evidence, with the rest of `choice` as it is.
 fn scan_kernels(
     pool: &Pool,
     likelihood: &Likelihood,
     choice: &Choice,
     rate: usize,
+    spectra: &[Spectrum],
 ) -> Option<Vec<((Spectrum, f64), f64)>> {
     let mut others = choice.clone();
     others.kernels[rate] = None;
@@ -151,13 +156,8 @@ fn scan_kernels(
             pool.kernel_prior(rate, spectrum, amplitude).into_iter().map(|(_, variance)| variance);
         ((spectrum, amplitude), rest.evidence(&variances.enumerate().collect::<Vec<_>>()))
     };
-    Some(
-        [Spectrum::Smooth, Spectrum::Rough]
-            .into_iter()
-            .flat_map(|spectrum| AMPLITUDES.map(|amplitude| (spectrum, amplitude)))
-            .map(gain)
-            .collect(),
-    )
+    let kernels = spectra.iter().flat_map(|&spectrum| AMPLITUDES.map(|size| (spectrum, size)));
+    Some(kernels.collect::<Vec<_>>().into_par_iter().map(gain).collect())
 }
 
 /// Improves the terms of `choice` under its kernels, and returns the log of its posterior odds.

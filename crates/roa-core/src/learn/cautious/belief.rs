@@ -162,7 +162,7 @@ impl Uncertainty for Belief {
     }
 
     fn supports(&self, state: &[f64]) -> bool {
-        self.hull.excess(state) <= OVERHANG
+        self.hull.holds(state, OVERHANG)
     }
 }
 

@@ -184,12 +184,13 @@ impl<'a> Design<'a> {
         self.context.settings.restrict(&mut candidates);
         let near: Vec<f64> = candidates
             .chunks_exact(dimension)
-            .filter(|state| hull.excess(state) <= stride)
+            .filter(|state| hull.holds(state, stride))
             .flatten()
             .copied()
             .collect();
 
-        let safe = self.survivors(self.returning(field, near, &vec![0.0; dimension]), draws);
+        let nominal = [(field.clone(), vec![0.0; dimension])];
+        let safe = self.survivors(self.survivors(near, &nominal), draws);
 
         // A rate's error shows in the samples once it has acted for a few of them.
         let exposure = 3.0 * self.protocol.dt;
@@ -225,11 +226,16 @@ impl<'a> Design<'a> {
         safe.chunks_exact(dimension).zip(rows).map(offer).collect()
     }
 
+    /// Those of a batch of starts that return under every one of `draws`.
     fn survivors(&self, starts: Vec<f64>, draws: &[(FunctionField, Vec<f64>)]) -> Vec<f64> {
-        draws.iter().fold(starts, |starts, (field, miss)| self.returning(field, starts, miss))
+        let fates: Vec<Vec<bool>> =
+            draws.par_iter().map(|(field, miss)| self.returned(field, &starts, miss)).collect();
+        let numbered = starts.chunks_exact(self.belief.equilibrium.len()).enumerate();
+        let safe = numbered.filter(|(at, _)| fates.iter().all(|returned| returned[*at]));
+        safe.flat_map(|(_, start)| start).copied().collect()
     }
 
-    fn returning(&self, field: &dyn Field, starts: Vec<f64>, miss: &[f64]) -> Vec<f64> {
+    fn returned(&self, field: &dyn Field, starts: &[f64], miss: &[f64]) -> Vec<bool> {
         let missed: Vec<f64> =
             starts.iter().zip(miss.iter().cycle()).map(|(value, miss)| value + miss).collect();
         let rollouts = Rollouts {
@@ -237,13 +243,7 @@ impl<'a> Design<'a> {
             max_steps: 3000,
             ..Rollouts::new(&self.belief.domain, &self.target, self.horizon)
         };
-        starts
-            .chunks_exact(miss.len())
-            .zip(rollouts.returned(field, &missed))
-            .filter(|(_, returned)| *returned)
-            .flat_map(|(start, _)| start)
-            .copied()
-            .collect()
+        rollouts.returned(field, &missed)
     }
 
     /// The places of the `count` offers that together add most to the log determinant of the precision, and to the hull.

@@ -2,7 +2,7 @@
 
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use roa_sim::linalg::{Matrix, dot};
+use roa_sim::linalg::{Matrix, dot, vectorised};
 use roa_sim::{Domain, Ellipsoid};
 
 /// How far the data reach in each of many directions.
@@ -46,23 +46,35 @@ impl Hull {
 
     /// Takes in a batch of states.
     pub fn include(&mut self, states: &[f64]) {
-        for state in states.chunks_exact(self.centre.len()) {
-            let projections = self.project(state);
-            self.reaches
-                .iter_mut()
-                .zip(projections)
-                .for_each(|(reach, projection)| *reach = reach.max(projection));
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for state in states.chunks_exact(self.centre.len()) {
+                    let projections = self.project(state);
+                    for (reach, projection) in self.reaches.iter_mut().zip(projections) {
+                        *reach = reach.max(projection);
+                    }
+                }
+            },
+        );
     }
 
     /// How far a state is outside: negative if it is inside, and NaN if it is no state.
     pub fn excess(&self, state: &[f64]) -> f64 {
-        let gaps = self
-            .project(state)
-            .into_iter()
-            .zip(&self.reaches)
-            .map(|(projection, reach)| projection - reach);
-        gaps.fold(f64::NEG_INFINITY, |most, gap| if gap <= most { most } else { gap })
+        let gaps = self.project(state).into_iter().zip(&self.reaches);
+        gaps.map(|(projection, reach)| projection - reach)
+            .fold(f64::NEG_INFINITY, |most, gap| if gap <= most { most } else { gap })
+    }
+
+    /// Whether [`Self::excess`] is at most `slack`, which is several times quicker to tell.
+    pub fn holds(&self, state: &[f64], slack: f64) -> bool {
+        vectorised(
+            #[inline(always)]
+            || {
+                let gaps = self.project(state).into_iter().zip(&self.reaches);
+                gaps.fold(true, |holds, (projection, reach)| holds & (projection - reach <= slack))
+            },
+        )
     }
 
     /// The root mean square of its reaches.
@@ -70,6 +82,7 @@ impl Hull {
         (dot(&self.reaches, &self.reaches) / self.reaches.len() as f64).sqrt()
     }
 
+    #[inline(always)]
     fn project(&self, state: &[f64]) -> Vec<f64> {
         let mut projections = vec![0.0; self.reaches.len()];
         for (i, axis) in self.domain.axes().iter().enumerate() {
@@ -92,7 +105,8 @@ mod tests {
         let domain = Domain::from_ranges(&[[-1.0, 1.0]; 2]).unwrap();
         let mut hull = Hull::new(&domain, &[0.0; 2], &[1.0; 2]);
         hull.include(&[1.0, 0.0, 0.0, 1.0]);
-        let inside = [[0.4, 0.4], [0.6, 0.6], [0.4, f64::NAN]].map(|at| hull.excess(&at) <= 0.0);
-        assert_eq!(inside, [true, false, false]);
+        let states = [[0.4, 0.4], [0.6, 0.6], [0.4, f64::NAN]];
+        assert_eq!(states.map(|at| hull.excess(&at) <= 0.0), [true, false, false]);
+        assert_eq!(states.map(|at| hull.holds(&at, 0.0)), [true, false, false]);
     }
 }
