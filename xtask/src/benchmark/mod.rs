@@ -29,7 +29,7 @@ enum Table {
     Known,
     /// The default `roa learn` on noisy experiments.
     Learned,
-    /// The time of each entry point at several sizes.
+    /// The time of each entry point from the crate, the shell and Python.
     Speed,
     /// Batched rollouts.
     Rollouts,
@@ -54,7 +54,7 @@ struct Selection {
     /// Also print each seed's measures and equations.
     #[arg(long)]
     verbose: bool,
-    /// Leave out the rivals, which need the Python packages of xtask/peers/requirements.txt.
+    /// Leave out what needs Python: the rivals of xtask/peers/requirements.txt, and the roa package.
     #[arg(long)]
     no_peers: bool,
     /// The rigs to learn from.
@@ -86,7 +86,7 @@ impl Benchmark {
             learned::run(&self.selection)?;
         }
         if wanted(Table::Speed) {
-            speed::run()?;
+            speed::run(&self.selection)?;
         }
         if wanted(Table::Rollouts) {
             rollouts::run(&self.selection)?;

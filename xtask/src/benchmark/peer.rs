@@ -21,7 +21,7 @@ pub fn ask(script: &str, request: &Value) -> Result<Value> {
     let output = child.wait_with_output()?;
     ensure!(
         output.status.success() && sent.is_ok(),
-        "{script} failed. Install xtask/peers/requirements.txt, or pass --no-peers."
+        "{script} failed. Install roa and xtask/peers/requirements.txt with pip, or pass --no-peers."
     );
     Ok(serde_json::from_slice(&output.stdout)?)
 }
