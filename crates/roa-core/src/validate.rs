@@ -40,7 +40,7 @@ pub struct Trial {
 pub struct Tally {
     /// The runs that came back.
     pub returned: usize,
-    /// Those that left the ranges or came to rest elsewhere.
+    /// Those that left the ranges, left the region without coming back, or came to rest elsewhere.
     pub lost: usize,
     /// Those that ended before either was clear.
     pub undecided: usize,
@@ -155,11 +155,15 @@ impl Model {
         }
         let deep =
             values.iter().position(|value| value.is_some_and(|value| value <= DEEP * self.level()));
-        match deep.filter(|_| run.verdict.is_lost() && !self.contains(&run.start)[0]) {
-            Some(at) => {
-                (run.states[at * run.start.len()..][..run.start.len()].to_vec(), run.verdict)
-            }
-            None => (run.start.clone(), run.verdict),
+        let starts_inside = self.contains(&run.start)[0];
+        // No motion leaves a true region, so one that ends clear of it needs no more time to be wrong.
+        let has_left = run.verdict == Verdict::Undecided
+            && (starts_inside || deep.is_some())
+            && !self.contains(&run.ends).contains(&true);
+        let verdict = if has_left { Verdict::Escaped } else { run.verdict };
+        match deep.filter(|_| verdict.is_lost() && !starts_inside) {
+            Some(at) => (run.states[at * run.start.len()..][..run.start.len()].to_vec(), verdict),
+            None => (run.start.clone(), verdict),
         }
     }
 

@@ -1,6 +1,6 @@
 use crate::{Cancelled, System, on_one_thread};
-use roa_core::{CertifySettings, LearnSettings, Model, Observation, Proposal, certify};
-use roa_sim::{Oracle, Simulator};
+use roa_core::{CertifySettings, LearnSettings, Model, Observation, Proposal, Validation, certify};
+use roa_sim::{Oracle, Simulator, Trajectory};
 
 /// The region of x' = -x + x³, and runs of `truth` that test it.
 fn trials(truth: &System, inside: usize, outside: usize) -> (Model, Vec<Observation>) {
@@ -26,6 +26,21 @@ fn many_runs_are_judged_in_order_on_any_threads() {
         assert_eq!(trial.verdict.is_lost(), run.request.as_ref().unwrap().start[0].abs() > 0.5);
     }
     assert_eq!(on_one_thread(|| model.validate(&runs, &())), Ok(Some(validation)));
+}
+
+#[test]
+fn a_run_that_ends_on_its_way_out_of_the_region_is_lost() {
+    let (model, mut runs) = trials(&System::cubic(), 5, 0);
+    let drift = |from: f64, rate: f64| {
+        let times: Vec<f64> = (0..=100).map(|step| 0.01 * f64::from(step)).collect();
+        let states = times.iter().map(|time| from * (rate * time).exp()).collect();
+        Observation::log("drift".to_owned(), Trajectory::new(times, states).unwrap())
+    };
+    runs.extend([drift(0.9, -0.2), drift(1.1, 0.3)]);
+    assert!(model.validate(&runs, &()).unwrap().unwrap().passed());
+    runs.push(drift(0.9, 0.5));
+    let Validation { inside, outside, .. } = model.validate(&runs, &()).unwrap().unwrap();
+    assert_eq!((inside.lost, inside.undecided, outside.undecided), (1, 1, 1));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::{Observation, record};
 use crate::{Space, Verdict};
 
-/// A start within this many standard deviations of the request is taken to be the request.
+/// A reading within this many standard deviations of a state, such as the request, may be of that state.
 const KEPT: f64 = 4.0;
 
 /// A run that has samples, and what became of it.
@@ -14,6 +14,8 @@ pub(crate) struct Judged {
     pub start: Vec<f64>,
     /// The batch of its smoothed states, up to the last one outside the ranges if it left them.
     pub states: Vec<f64>,
+    /// The batch of its last state, and of those from which noise could have led to that reading.
+    pub ends: Vec<f64>,
     pub verdict: Verdict,
 }
 
@@ -28,7 +30,13 @@ pub(crate) fn judge(space: &Space, equilibrium: &[f64], runs: &[Observation]) ->
         };
         let start = record.request.as_ref().filter(kept).map_or(record.smooth.start(), |s| s);
         let count = record.last_outside(domain, noise).unwrap_or(record.smooth.count());
+        let mut ends = record.smooth.end().repeat(2 * noise.len() + 1);
+        for (i, pair) in ends.chunks_exact_mut(2 * noise.len()).enumerate() {
+            pair[i] += KEPT * noise[i];
+            pair[noise.len() + i] -= KEPT * noise[i];
+        }
         Judged {
+            ends,
             index: record.index,
             start: start.to_vec(),
             states: record.smooth.states()[..count * noise.len()].to_vec(),
