@@ -33,6 +33,22 @@ fn a_log_that_stops_short_ends_at_an_inner_set_and_claims_no_wider_swing() {
 }
 
 #[test]
+fn the_rest_before_a_trigger_changes_nothing() {
+    let system = pendulum("-sin(x) - 0.4*y");
+    let logs = [[2.0, 0.0], [-2.2, 0.0]].map(|start| log(&system, start, 30.0));
+    let captured = |plain: &Observation| {
+        let (run, rest) = (plain.trajectory.as_ref().unwrap(), log(&system, [0.0; 2], 2.0));
+        let rest = rest.trajectory.unwrap();
+        let times = rest.times().iter().map(|time| time - 2.05).chain(run.times().iter().copied());
+        let whole = Trajectory::new(times.collect(), [rest.states(), run.states()].concat());
+        Observation::log(plain.name.clone(), whole.unwrap())
+    };
+    let Outcome { model, findings } = learn(&system, logs.iter().map(captured));
+    assert!(findings.notes[0].contains("from 2 and 1 more"), "{:?}", findings.notes);
+    assert_eq!(crate::json(&model), crate::json(&learn(&system, logs).model));
+}
+
+#[test]
 fn a_speed_that_was_not_measured_is_inferred() {
     let system =
         pendulum("-sin(x) - 0.4*y").with(1, |state| state.derivative_of = Some("x".into()));

@@ -90,6 +90,17 @@ impl Data {
         &self.rest
     }
 
+    /// What was left out of the runs, as a sentence.
+    pub fn note(&self) -> Option<String> {
+        let mut triggered = self.records.iter().filter(|record| record.triggered);
+        let (first, others) = (triggered.next()?, triggered.count());
+        let others = if others > 0 { format!(" and {others} more") } else { String::new() };
+        Some(format!(
+            "In {}{others}, a rest ends in a jump, as at a trigger. The samples before it were left out.",
+            first.name
+        ))
+    }
+
     pub fn summaries(&self) -> Vec<RunSummary> {
         let failed = |(name, stage): &(String, usize)| RunSummary {
             name: name.clone(),

@@ -8,11 +8,11 @@ mod glitch;
 pub(crate) mod judge;
 mod observation;
 mod paper;
-
 mod record;
 mod settings;
 mod strategy;
 mod thin;
+mod trigger;
 mod verdict;
 
 pub use observation::{Observation, ObservationError};
@@ -135,6 +135,7 @@ impl Learner {
             runs: context.data.summaries(),
             stop: self.stop,
             noise: context.data.measured_noise(),
+            notes: context.data.note().into_iter().collect(),
             ..Findings::default()
         };
         let model = self.strategy.conclude(&context, &mut findings);

@@ -1,6 +1,6 @@
 //! A run as it is kept: thinned, completed and smoothed (Algorithm 1).
 
-use super::{Observation, glitch, thin};
+use super::{Observation, glitch, thin, trigger};
 use crate::Space;
 use crate::statistics::robust_deviation;
 use rayon::prelude::*;
@@ -21,6 +21,8 @@ pub(super) struct Record {
     pub request: Option<Vec<f64>>,
     /// Whether it ended well before the horizon that was asked for.
     pub cut_short: bool,
+    /// Whether it began with a rest and a jump, which were left out.
+    pub triggered: bool,
     /// Whether each state was measured, rather than derived.
     pub measured: Vec<bool>,
     /// The samples of all states. Full turns are unwrapped.
@@ -90,6 +92,7 @@ pub(super) fn prepare(
 struct Draft<'a> {
     observation: &'a Observation,
     index: usize,
+    triggered: bool,
     times: Vec<f64>,
     values: Vec<Vec<f64>>,
     smooth: Vec<Vec<f64>>,
@@ -112,7 +115,13 @@ impl<'a> Draft<'a> {
                 near = if axis.periodic { *value } else { near };
             }
         }
-        let short = thin::shorten(Trajectory::new(raw.times().to_vec(), states).ok()?);
+        let mut run = Trajectory::new(raw.times().to_vec(), states).ok()?;
+        let trigger = observation.request.is_none().then(|| trigger::first_sample(&run)).flatten();
+        if let Some(first) = trigger {
+            let states = run.states()[first * present.len()..].to_vec();
+            run = Trajectory::new(run.times()[first..].to_vec(), states).ok()?;
+        }
+        let short = thin::shorten(run);
         let empty = vec![Vec::new(); space.dimension()];
         let mut values = empty.clone();
         present
@@ -122,6 +131,7 @@ impl<'a> Draft<'a> {
         Some(Self {
             observation,
             index,
+            triggered: trigger.is_some(),
             times: short.times().to_vec(),
             values,
             smooth: empty.clone(),
@@ -153,6 +163,7 @@ impl<'a> Draft<'a> {
             measured: (0..space.dimension()).map(|state| !absent.contains(&state)).collect(),
             smooth: Trajectory::new(self.times.clone(), batch(&self.smooth)).ok()?,
             rates: batch(&self.slopes),
+            triggered: self.triggered,
             samples,
         })
     }

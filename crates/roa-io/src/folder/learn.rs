@@ -10,7 +10,7 @@ use super::{Finished, Folder};
 use crate::executor::BuiltIn;
 use crate::logs::Data;
 use crate::{Error, Executor, Problem};
-use roa_core::{LearnSettings, Learner, Observer, Space};
+use roa_core::{LearnSettings, Learner, Observer, Protocol, Space};
 
 impl Folder {
     /// Learns from the experiments of `executor`, or of the problem's built-in simulator.
@@ -35,11 +35,15 @@ impl Folder {
             error.cause += ", so there is nothing to simulate. Give logs with --data FILE, or a simulator with -- COMMAND";
             return Err(error.into());
         }
-        let budget = problem.require_protocol(settings)?.budget;
+        let Protocol { budget, dt, .. } = problem.require_protocol(settings)?;
         let mut learner = Learner::new(problem.space(), settings.clone())?;
         let (source, executor): (_, &dyn Executor) = match executor {
             Some(executor) => (Source::simulator(executor.identity(), problem), executor),
-            None => (Source::built_in(problem), &BuiltIn(problem.simulator()?)),
+            None => {
+                let simulator = problem.simulator()?;
+                problem.check_sampling(dt)?;
+                (Source::built_in(problem), &BuiltIn(simulator))
+            }
         };
         let mut session =
             self.begin(problem, Origin::learning(problem, source, settings), observer)?;

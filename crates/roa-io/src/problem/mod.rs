@@ -161,8 +161,30 @@ impl Problem {
             )));
         }
         let function = equations.function(&self.space).map_err(|error| self.fault(error))?;
-        let domain = self.space.domain().clone();
-        Ok(Simulator::new(FunctionField(function), domain, self.noise()).with_jitter(self.jitter()))
+        let (field, domain) = (FunctionField(function), self.space.domain().clone());
+        Ok(Simulator::new(field, domain, self.noise()).with_jitter(self.jitter()))
+    }
+
+    /// Refuses a `dt` at which the equations' oscillations would pass for slower ones.
+    pub(crate) fn check_sampling(&self, dt: f64) -> Result<(), ProblemError> {
+        /// A mode that is damped more than this hardly overshoots.
+        const RINGS_BELOW: f64 = 0.7;
+        let function =
+            self.equations()?.function(&self.space).map_err(|error| self.fault(error))?;
+        let (field, domain) = (FunctionField(function), self.space.domain());
+        let linear = roa_sim::find_equilibrium(&field, domain, &self.space.guess())
+            .and_then(|rest| roa_sim::Linearisation::new(&field, domain, &rest));
+        let modes = linear.iter().flat_map(|linear| &linear.eigenvalues);
+        let ringing =
+            modes.filter(|(real, imaginary)| -real < RINGS_BELOW * real.hypot(*imaginary));
+        let period = std::f64::consts::TAU / ringing.fold(0.0, |most, mode| mode.1.max(most));
+        if 2.0 * dt > period {
+            return Err(self.fault(format!(
+                "the equations oscillate with a period of {period:.2e}, which samples {dt} apart cannot show; set `dt` under [experiments] to about {:.0e}",
+                period / 20.0
+            )));
+        }
+        Ok(())
     }
 
     /// Where the states are in logs, and the `[data]` options.

@@ -87,3 +87,15 @@ proptest! {
         prop_assert!(!header.starts_with(['=', '+', '@']));
     }
 }
+
+#[test]
+fn samples_too_far_apart_for_the_equations_ringing_are_refused() {
+    let state =
+        |name, rate| format!("[[state]]\nname = '{name}'\nrange = [-1, 1]\nrate = '{rate}'\n");
+    let text = state("x", "40*y") + &state("y", "-40*x - y");
+    let (problem, place) =
+        (Problem::parse(&text, "ring.toml").unwrap(), tempfile::tempdir().unwrap());
+    let error = Folder::new(place.path()).learn(&problem, &short(&problem, 9, 0), None, &());
+    let message = error.unwrap_err().to_string();
+    assert!(message.contains("period of 1.57e-1") && message.contains("about 8e-3"), "{message}");
+}

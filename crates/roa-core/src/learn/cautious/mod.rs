@@ -107,7 +107,11 @@ impl Strategy for Cautious {
         }
         let region = Claimant::new(context, belief, &self.fit).region(findings);
         let region = region.map_err(|reason| findings.reason = Some(reason.to_owned())).ok();
-        let model = Model::new(context.space, &belief.equilibrium, dynamics, region);
+        let mut model = Model::new(context.space, &belief.equilibrium, dynamics.clone(), region);
+        if model.evidence() != Evidence::None && is_lost_in_noise(&model, context.data.noise()) {
+            findings.reason = Some(self.blame(context, belief));
+            model = Model::new(context.space, &belief.equilibrium, dynamics, None);
+        }
         let told = context.data.told();
         findings.stages.retain(|stage| stage.experiments < told);
         if model.evidence() != Evidence::None {
@@ -115,6 +119,11 @@ impl Strategy for Cautious {
         }
         model
     }
+}
+
+/// Whether no measurement could show a state to be in the region.
+fn is_lost_in_noise(model: &Model, noise: &[f64]) -> bool {
+    model.extent().bounds.iter().zip(noise).all(|([low, high], noise)| high - low < 2.0 * noise)
 }
 
 impl Cautious {
@@ -125,6 +134,16 @@ impl Cautious {
         let starts: Vec<f64> =
             context.data.newest().flat_map(|(record, _)| record.smooth.start()).copied().collect();
         stalled && belief.is_known_to(ENOUGH_PRECISION, &starts)
+    }
+
+    /// Why the region is smaller than the noise, with the run to look at first.
+    fn blame(&self, context: &Context, belief: &Belief) -> String {
+        let misfits = self.fit.records(context).into_iter().zip(&belief.identified.misfits);
+        let worst =
+            misfits.max_by(|a, b| a.1.total_cmp(b.1)).map_or("", |(record, _)| &record.name);
+        format!(
+            "The region that the data support is smaller than their noise. More runs would help, unless they hold what no field explains: a push, a clipped sensor or an input. The worst fit is to {worst}."
+        )
     }
 
     /// Adds the logs left out, the noise, the equations and the predictions to `findings`.
