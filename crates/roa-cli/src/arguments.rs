@@ -230,12 +230,12 @@ pub struct Predict {
     /// The start: a value for each state, with commas between
     #[arg(long, required = true, allow_hyphen_values = true, value_delimiter = ',', value_name = "X,Y,...", value_parser = number)]
     pub from: Vec<f64>,
-    /// The time between rows. It has no bearing on accuracy
-    #[arg(long, default_value_t = 0.01, allow_negative_numbers = true)]
-    pub dt: f64,
-    /// The last time
-    #[arg(long, default_value_t = 10.0, allow_negative_numbers = true)]
-    pub horizon: f64,
+    /// The time between rows. It has no bearing on accuracy [default: the problem's, or one that suits the model]
+    #[arg(long, allow_negative_numbers = true)]
+    pub dt: Option<f64>,
+    /// The last time [default: the problem's, or long enough to settle]
+    #[arg(long, allow_negative_numbers = true)]
+    pub horizon: Option<f64>,
 }
 
 #[derive(Args)]

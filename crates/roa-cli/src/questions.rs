@@ -9,7 +9,7 @@ use roa_core::{Evidence, Model, Verification};
 use roa_io::logs::Table;
 use roa_io::{Departure, Executor, Folder, Trials};
 use roa_report::export;
-use roa_sim::Ending;
+use roa_sim::{Ending, Linearisation, Trajectory};
 use std::path::Path;
 
 fn open(dir: &Path) -> anyhow::Result<(Folder, Model)> {
@@ -72,18 +72,27 @@ pub fn eval(dir: &Path, points: &Path, clearing_time: bool) -> Passed {
 }
 
 pub fn predict(Predict { dir, from, dt, horizon }: Predict) -> Passed {
-    let (_, model) = open(&dir)?;
+    let (folder, model) = open(&dir)?;
     let names = model.space().names();
     let (given, listed) = (from.len(), names.join(", "));
     ensure!(given == names.len(), "--from has {given} values, and needs one for each of {listed}");
-    let run = model.predict(&from, dt, horizon)?;
+    let protocol = folder.problem().ok().and_then(|problem| problem.learn_settings().protocol);
+    let linear = model.linearisation();
+    let horizon = horizon.or(protocol.map(|protocol| protocol.horizon));
+    let horizon = horizon.unwrap_or_else(|| settling_time(linear.as_ref()));
+    let dt = dt.or(protocol.map(|protocol| protocol.dt));
+    let dt = dt.unwrap_or_else(|| interval(linear.as_ref(), horizon));
+    let mut run = model.predict(&from, dt, horizon)?;
+    let times = run.trajectory.times().iter().copied().map(decimal).collect();
+    run.trajectory = Trajectory::new(times, run.trajectory.states().to_vec())?;
     output(|out| roa_io::write_trajectory(out, &names, &run.trajectory))?;
     if model.rate_function().is_none() {
         tell("The model has no dynamics: its runs were too few to fit any.");
     } else if run.ending == Ending::Diverged {
+        let last = run.trajectory.duration();
         tell(format_args!(
-            "The prediction blows up, or its rates are undefined, after t = {}.",
-            run.trajectory.duration()
+            "The prediction blows up, or its rates are undefined, between t = {last} and t = {}.",
+            decimal(last + dt)
         ));
     } else if let Some((time, _)) =
         run.trajectory.samples().find(|(_, state)| !model.domain().contains(state))
@@ -94,6 +103,34 @@ pub fn predict(Predict { dir, from, dt, horizon }: Predict) -> Passed {
         ));
     }
     Ok(true)
+}
+
+/// Eight of the longest time constant, or a few swings if nothing decays, rounded up to one digit.
+fn settling_time(linear: Option<&Linearisation>) -> f64 {
+    let time = linear.map(|linear| {
+        if linear.is_stable() { 8.0 / linear.decay_rate() } else { 20.0 / linear.fastest_rate() }
+    });
+    let time = time.filter(|time| time.is_normal()).unwrap_or(10.0);
+    let unit = power_below(time);
+    decimal((time / unit).ceil() * unit)
+}
+
+/// A round step that gives hundreds of rows, or up to a million if the swings need them.
+fn interval(linear: Option<&Linearisation>, horizon: f64) -> f64 {
+    let modes = linear.into_iter().flat_map(|linear| &linear.eigenvalues);
+    let swing = modes.map(|mode| mode.1.abs()).fold(0.0, f64::max);
+    let step = (horizon / 200.0).min(0.5 / swing).max(horizon / 1e5);
+    if step > 0.0 { power_below(step) } else { 1.0 }
+}
+
+fn power_below(value: f64) -> f64 {
+    decimal(10f64.powf(value.log10().floor()))
+}
+
+/// `time` to 14 digits, which makes 35 steps of 0.01 the 0.35 that is meant.
+fn decimal(time: f64) -> f64 {
+    let scale = 10f64.powf(13.0 - time.log10().floor());
+    if scale.is_normal() { (time * scale).round() / scale } else { time }
 }
 
 pub fn validate(Validate { dir, runs, outside, seed, source }: Validate) -> Passed {

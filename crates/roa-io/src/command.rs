@@ -55,8 +55,15 @@ impl Command {
             Ok(output) => output,
             Err(error) => {
                 let is_here = std::path::Path::new(&self.program).is_file();
-                let hint =
-                    if is_here { "; put its interpreter, such as python3, before it" } else { "" };
+                let is_quoted = error.kind() == std::io::ErrorKind::NotFound
+                    && self.program.to_string_lossy().contains(' ');
+                let hint = match (is_here, is_quoted) {
+                    (true, _) => "; put its interpreter, such as python3, before it",
+                    (_, true) => {
+                        "; if that is a program and its arguments, drop the quotes around them"
+                    }
+                    _ => "",
+                };
                 return fatal(format!("cannot run `{}`: {error}{hint}", self.program.display()));
             }
         };

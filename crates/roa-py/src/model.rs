@@ -41,7 +41,7 @@ impl Model {
     }
 
     fn stored(model: roa_core::Model, folder: Option<Folder>, summary: String) -> Self {
-        let named = || Layout::named(model.space().names());
+        let named = || Layout::of(model.space());
         let layout = folder.as_ref().map_or_else(named, |folder| folder.layout(&model));
         let outcome = Outcome { model, findings: Default::default() };
         Self { outcome, found: false, folder, layout, summary, messages: Vec::new() }

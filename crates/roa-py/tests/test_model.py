@@ -185,3 +185,12 @@ def test_a_forked_process_can_take_large_batches(model):
     assert model.contains(points).all()
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(model.contains, [points]).get(timeout=20).all()
+
+
+def test_a_header_in_another_unit_is_refused():
+    model = roa.certify(TEXT.replace('name = "a"', 'name = "a"\nunit = "A"'))
+    for copy in (model, pickle.loads(pickle.dumps(model))):
+        assert copy.contains({"a [amps]": 0.2, "b": 0})
+        for points in ({"a [kA]": 0.2, "b": 0}, pd.DataFrame({"a [kA]": [0.2], "b": [0]})):
+            with pytest.raises(roa.Error, match="is in `kA`, but the state `a` is in `A`"):
+                copy.contains(points)

@@ -1,6 +1,6 @@
 //! The answer and its evidence in words, for the terminal and the top of the report.
 
-use crate::survey::{Size, Survey, inwards};
+use crate::survey::{Size, Survey, outwards};
 use crate::text::{counted, rounded_down, significant, with_unit};
 use roa_core::{Evidence, Findings, Model, Stop, Verdict};
 
@@ -96,10 +96,11 @@ fn facts(survey: &Survey, findings: &Findings) -> Vec<Statement> {
     let values = values.map(|(index, (state, &value))| {
         format!("{} = {}", state.name, with_unit(&survey.value(index, value), state))
     });
-    // Without a region, the point may be no more than the user's guess.
-    let label = if survey.region.is_some() { "Equilibrium" } else { "Examined at" };
-    let mut facts = vec![Statement::new(label, values.collect::<Vec<_>>().join(", "))];
-    if let Some(policy) = model.dynamics().policy() {
+    let mut facts = Vec::new();
+    if model.has_equilibrium() {
+        facts.push(Statement::new("Equilibrium", values.collect::<Vec<_>>().join(", ")));
+    }
+    if let Some(policy) = model.dynamics().policy().filter(|_| survey.region.is_some()) {
         let inputs = model.input_names().join(", ");
         let gist = format!("For {inputs}: {}, clipped to the limits.", policy.describe());
         facts.push(Statement::new("Controller", gist));
@@ -127,7 +128,7 @@ fn describe(survey: &Survey, size: &Size) -> String {
     if (1..=SPANS_IN_WORDS).contains(&size.spans.len()) {
         let spans = survey.model.space().states().iter().zip(&size.spans);
         let spans = spans.map(|(state, span)| {
-            format!("{} from {}", state.name, with_unit(&inwards(*span), state))
+            format!("{} from about {}", state.name, with_unit(&outwards(*span), state))
         });
         words += &format!(", spanning {}", spans.collect::<Vec<_>>().join(", "));
     }
@@ -136,7 +137,7 @@ fn describe(survey: &Survey, size: &Size) -> String {
 
 /// The eigenvalues at the equilibrium, with each conjugate pair once.
 pub(crate) fn eigenvalues(model: &Model) -> Option<String> {
-    let linear = model.linearisation()?;
+    let linear = model.linearisation().filter(|_| model.has_equilibrium())?;
     let rounding = 1e-12 * linear.fastest_rate();
     let part = |part: f64| significant(if part.abs() > rounding { part } else { 0.0 }, 4);
     let upper = linear.eigenvalues.iter().filter(|(_, imaginary)| *imaginary >= -rounding);

@@ -22,6 +22,10 @@ pub struct Provenance {
     pub version: String,
     /// The method, in a few words.
     pub method: String,
+    /// The file that holds the model, which is what a signature is for.
+    pub model: Option<DataFile>,
+    /// Whether times are known to be in seconds.
+    pub in_seconds: bool,
     /// The files that the result was made from.
     pub files: Vec<DataFile>,
     /// What the readers of those files had to say, as sentences.
@@ -62,7 +66,7 @@ pub fn answer(outcome: &Outcome) -> String {
 pub fn region_figure(model: &Model, runs: &[RunSummary], states: [usize; 2]) -> String {
     let dimension = model.space().dimension();
     if dimension == 1 {
-        return figures::line::figure(model, runs);
+        return figures::line::figure(model, runs, false);
     }
     let is_plane = states[0] != states[1] && states.iter().all(|state| *state < dimension);
     Plane { model, states: if is_plane { states } else { [0, 1] } }.plot(runs, Detail::FULL).svg()

@@ -103,10 +103,19 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// An interval with its ends rounded inwards, so that the words claim no more than the numbers.
-pub(crate) fn inwards([low, high]: [f64; 2]) -> String {
+/// An interval with its ends rounded inwards, for values that are all in a set.
+pub(crate) fn inwards(ends: [f64; 2]) -> String {
+    interval(ends, |low, high| [(low - 1e-9).ceil(), (high + 1e-9).floor()])
+}
+
+/// An interval with its ends rounded outwards, for values that a set stays between.
+pub(crate) fn outwards(ends: [f64; 2]) -> String {
+    interval(ends, |low, high| [(low + 1e-9).floor(), (high - 1e-9).ceil()])
+}
+
+fn interval([low, high]: [f64; 2], round: fn(f64, f64) -> [f64; 2]) -> String {
     let place = decade(if high > low { high - low } else { 1e-9 * low }) - 3;
     let unit = 10f64.powi(place);
-    let ends = [(low / unit - 1e-9).ceil(), (high / unit + 1e-9).floor()];
+    let ends = round(low / unit, high / unit);
     format!("{} to {}", to_place(ends[0] * unit, place), to_place(ends[1] * unit, place))
 }

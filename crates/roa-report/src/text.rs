@@ -83,6 +83,11 @@ pub(crate) fn label(state: &State) -> String {
     state.unit.as_ref().map_or(state.name.clone(), |unit| format!("{} ({unit})", state.name))
 }
 
+/// The label of an axis of time.
+pub(crate) fn time_label(in_seconds: bool) -> &'static str {
+    if in_seconds { "time (s)" } else { "time" }
+}
+
 /// `amount` followed by the state's unit, if it has one.
 pub(crate) fn with_unit(amount: &str, state: &State) -> String {
     state.unit.as_ref().map_or(amount.to_owned(), |unit| format!("{amount} {unit}"))

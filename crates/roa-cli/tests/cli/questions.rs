@@ -194,4 +194,83 @@ fn eval_and_export_give_the_controller_s_inputs() {
     assert!(row[3] < 0.0 && (row[3] - 0.2 - row[4]).abs() < 1e-12);
     bench.run("export out").exits(0);
     assert!(bench.read("out/monitor/roa_monitor.h").contains("roa_monitor_inputs"));
+    assert!(bench.read("out/report.html").contains("Gain on x"));
+}
+
+#[test]
+fn a_header_in_another_unit_is_refused() {
+    let bench = certified(&CUBIC.replace("range =", "unit = \"mV\"\nrange ="));
+    for (header, code) in
+        [("x [kV]", 2), ("x [MV]", 2), ("x (mv)", 0), ("x [mVolt]", 0), ("x(t)", 0), ("x", 0)]
+    {
+        bench.write("points.csv", &format!("t,{header}\n0,0.5\n1,0.2\n"));
+        bench.run("eval out points.csv").exits(code);
+        bench.run("eval out/model.json points.csv --clearing-time").exits(code);
+    }
+    bench.write("points.csv", "t,x [kV]\n0,0.5\n1,0.2\n");
+    for command in [
+        "eval out points.csv",
+        "validate out --data points.csv",
+        "learn p.toml --data points.csv --out learned",
+    ] {
+        bench.run(command).exits(2).says("column 2 `x [kV]` is in `kV`").says("is in `mV`");
+    }
+}
+
+#[test]
+fn predict_takes_its_times_from_the_problem_or_the_model() {
+    let bench = certified(CUBIC);
+    let run = bench.run("predict out --from 0.5").exits(0);
+    assert!(run.rows().len() == 81 && run.out.contains("\n0.3,"));
+    bench.run("predict out --from 1.5").says("between t = 0.2 and t = 0.3.");
+    let fast = certified("[[state]]\nname = \"x\"\nrange = [-1, 1]\nrate = \"-3000*x\"\n");
+    let rows = fast.run("predict out --from 0.5").exits(0).rows();
+    assert_eq!((rows[1][0], rows[rows.len() - 1][0]), (1e-5, 0.003));
+}
+
+#[test]
+fn a_point_that_is_no_equilibrium_is_not_shown_as_one() {
+    let bench = Bench::new();
+    for (rate, reason) in [
+        ("5 - x", "outside them, at x = 5."),
+        ("1 + x^2", "may be none"),
+        ("exp(x)", "may be none"),
+    ] {
+        bench.write("p.toml", &CUBIC.replace("-x + x^3", rate));
+        let out = bench.run("certify p.toml --out out").exits(1).out;
+        assert!(out.contains(reason), "{out}");
+        let all = out + &bench.read("out/report.html");
+        assert!(!all.contains("Eigenvalues") && !all.contains("Equilibrium"), "{rate}");
+        assert!(bench.json("out/summary.json")["equilibrium"].is_null());
+    }
+}
+
+#[test]
+fn a_temperature_keeps_its_name_and_its_report_is_in_seconds() {
+    let bench = Bench::new();
+    for run in 1..=3 {
+        let row =
+            |at: i32| format!("{at},{}\n", 20.0 + f64::from(run) * (-0.1 * f64::from(at)).exp());
+        bench.write(
+            &format!("logs/{run}.csv"),
+            &format!("t [min],T [°C]\n{}", String::from_iter((0..80).map(row))),
+        );
+    }
+    bench.run("init logs --out p.toml").exits(0);
+    assert!(bench.read("p.toml").contains("name = \"T\"\nrange"));
+    let learned = bench.run("learn p.toml --data logs --out out").finishes();
+    assert_eq!(learned.err.matches("times are converted").count(), 1, "{}", learned.err);
+    let report = bench.read("out/report.html");
+    assert!(report.contains("time (s)") && report.contains("<td>model.json"));
+    bench.write("points.csv", "t\n20\n");
+    bench.run("eval out points.csv").exits(2).says("`T`");
+}
+
+#[test]
+fn a_number_with_a_unit_is_explained() {
+    let bench = Bench::new();
+    for text in ["[parameters]\nL = 1mH\n", "[[state]]\nrange = [0, 90 V]\n"] {
+        bench.write("p.toml", text);
+        bench.run("certify p.toml --out out").exits(2).says("plain number");
+    }
 }

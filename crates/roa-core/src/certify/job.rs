@@ -53,9 +53,9 @@ impl Checker for Capped<'_> {
 
 impl Job<'_> {
     pub fn run(&self) -> Result<Outcome, CertifyError> {
-        let guess = self.space.guess();
         let Some(equilibrium) = attraction::settle(self.field, self.space) else {
-            return Ok(self.refusal(&guess, format!("No equilibrium was found in the ranges, starting from {guess:?}. Give each state's `equilibrium` a closer guess.")));
+            let reason = attraction::absence(self.field, self.space, self.function.is_some());
+            return Ok(self.refusal(&self.space.guess(), reason));
         };
         self.around(&equilibrium, &Lead::default())
     }

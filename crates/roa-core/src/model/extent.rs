@@ -1,8 +1,8 @@
 //! The size of a model's region, and uniform states in it.
 
 use crate::Model;
-use rand::SeedableRng;
 use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 use roa_lyap::{Frame, Lyapunov};
 use roa_sim::{Axis, Domain, Ellipsoid};
 
@@ -18,7 +18,7 @@ const SMALL: f64 = 0.1;
 pub struct Extent {
     /// Its volume, in the user's units.
     pub volume: f64,
-    /// The lowest and highest value found of each state. Empty if the set is.
+    /// The lowest and highest value of each state, as far as a search finds them. Empty if the set is.
     pub bounds: Vec<[f64; 2]>,
 }
 
@@ -69,8 +69,50 @@ impl Model {
         let dimension = self.domain().dimension();
         Extent {
             volume: envelope.volume() * (hits.len() / dimension) as f64 / PROBES as f64,
-            bounds: bounds(&hits, dimension),
+            bounds: (0..dimension)
+                .filter_map(|state| {
+                    Some([
+                        self.extreme(&hits, level, state, -1.0)?,
+                        self.extreme(&hits, level, state, 1.0)?,
+                    ])
+                })
+                .collect(),
         }
+    }
+
+    /// The farthest value of `state` on the side of `sign`, by differential evolution of the farthest `hits`.
+    ///
+    /// Its steps are differences of states in the set, so they suit a set of any shape.
+    fn extreme(&self, hits: &[f64], level: f64, state: usize, sign: f64) -> Option<f64> {
+        let (axes, mut rng) = (self.domain().axes(), StdRng::seed_from_u64(0));
+        let (size, generations) = (16 + 4 * axes.len(), 20 + 30 * axes.len());
+        let farther = |a: &[f64], b: &[f64]| (sign * b[state]).total_cmp(&(sign * a[state]));
+        let mut crowd: Vec<&[f64]> = hits.chunks_exact(axes.len()).collect();
+        if crowd.len() > size {
+            crowd.select_nth_unstable_by(size, |a, b| farther(a, b));
+        }
+        let mut crowd: Vec<Vec<f64>> = crowd.iter().take(size).map(|hit| hit.to_vec()).collect();
+        for _ in 0..generations {
+            let best = crowd.iter().min_by(|a, b| farther(a, b))?;
+            let mut trials = Vec::with_capacity(size * axes.len());
+            for member in &crowd {
+                let [from, to] = [(); 2].map(|()| &crowd[rng.random_range(0..crowd.len())]);
+                let step = rng.random_range(0.3..1.0);
+                trials.extend(axes.iter().enumerate().map(|(i, axis)| {
+                    (member[i] + step * (best[i] - member[i] + to[i] - from[i]))
+                        .clamp(axis.low, axis.high)
+                }));
+            }
+            let inside = self.where_inside(&trials, |value| value <= level);
+            for ((member, trial), inside) in
+                crowd.iter_mut().zip(trials.chunks_exact(axes.len())).zip(inside)
+            {
+                if inside && farther(trial, member).is_lt() {
+                    member.copy_from_slice(trial);
+                }
+            }
+        }
+        crowd.iter().min_by(|a, b| farther(a, b)).map(|best| best[state])
     }
 
     /// A batch of `count` independent uniform states of the region. There are fewer only if it is empty or all but.

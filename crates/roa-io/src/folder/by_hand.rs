@@ -116,7 +116,7 @@ impl Folder {
 
 impl Session {
     pub fn add(&mut self, readings: Readings, observer: &dyn Observer) -> Result<Finished, Error> {
-        let Readings { mut runs, notes, units } = readings;
+        let Readings { mut runs, notes, units, in_seconds } = readings;
         let skipped = self.keep_new(&mut runs);
         if runs.is_empty() {
             return Err(Error::folder(
@@ -124,7 +124,7 @@ impl Session {
                 format!("there is no new run to add\n{}", skipped.join("\n")),
             ));
         }
-        self.note(notes, units)?;
+        self.note(notes, units, in_seconds)?;
         self.messages.extend(skipped);
         if matches!(self.job.origin.source, Source::BuiltIn { .. }) {
             self.messages.push(

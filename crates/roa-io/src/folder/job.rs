@@ -22,6 +22,8 @@ pub(super) struct Job {
     pub notes: Vec<String>,
     /// Each state's unit, as the logs give it.
     pub units: Vec<Option<String>>,
+    /// Whether the logs' times are known to be seconds.
+    pub in_seconds: bool,
     pub runs: Vec<Entry>,
 }
 
@@ -32,6 +34,7 @@ impl Job {
             problem_sha256: String::new(),
             notes: Vec::new(),
             units: vec![None; origin.states.len()],
+            in_seconds: false,
             origin,
             plan: String::new(),
             figures: Vec::new(),

@@ -92,14 +92,14 @@ impl Folder {
         let readings = Readings::from_data(problem, data, observer)?;
         let origin = Origin::learning(problem, readings.source(), &settings);
         let mut session = self.begin(problem, origin, observer)?;
-        let Readings { mut runs, mut notes, units } = readings;
+        let Readings { mut runs, mut notes, units, in_seconds } = readings;
         let stored = session.job.observations(&self.root, 0)?;
         let skipped = session.keep_new(&mut runs);
         // A job that is run again finds all its runs in the folder, which is no news.
         if stored.is_empty() {
             notes.extend(skipped);
         }
-        session.note(notes, units)?;
+        session.note(notes, units, in_seconds)?;
         let first = session.job.runs.len();
         for run in &runs {
             session.append(0).log = Some(run.log.clone());

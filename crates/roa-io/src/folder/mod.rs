@@ -111,10 +111,13 @@ impl Folder {
     }
 
     /// How to find the states of its `model` in a file of points: by name, or as its problem says.
+    /// The units are the model's.
     pub fn layout(&self, model: &Model) -> Layout {
         let names = model.space().names();
         let problem = self.problem().ok().filter(|problem| problem.space().names() == names);
-        problem.map_or_else(|| Layout::named(names), |problem| problem.layout().clone())
+        let layout =
+            problem.map_or_else(|| Layout::named(names), |problem| problem.layout().clone());
+        layout.in_units_of(model.space())
     }
 
     /// Whether its problem file was edited after its result was made.

@@ -36,6 +36,7 @@ pub(super) struct Readings {
     pub notes: Vec<String>,
     /// Each state's unit, if a log gives one.
     pub units: Vec<Option<String>>,
+    pub in_seconds: bool,
 }
 
 impl Readings {
@@ -54,19 +55,11 @@ impl Readings {
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
         observer.progress(Progress { activity: "reading logs", done: 0, total: 0 });
-        let Logs { runs, notes, units } = logs::read_data(data, problem.layout())?;
-        let mut notes: Vec<String> = notes.iter().map(ToString::to_string).collect();
-        for (state, logged) in problem.space().states().iter().zip(&units) {
-            if let (Some(unit), Some(logged)) = (&state.unit, logged)
-                && !unit.eq_ignore_ascii_case(logged)
-            {
-                let name = &state.name;
-                notes.push(format!("The logs give `{name}` in {logged}, and the problem in {unit}. No unit is converted."));
-            }
-        }
+        let Logs { runs, notes, units, in_seconds } = logs::read_data(data, problem.layout())?;
+        let notes: Vec<String> = notes.iter().map(ToString::to_string).collect();
         let runs: Vec<Brought> = runs.into_par_iter().map(Brought::from).collect();
         runs.iter().try_for_each(|run| run.observation.check(problem.space()))?;
-        Ok(Self { runs, notes, units })
+        Ok(Self { runs, notes, units, in_seconds })
     }
 
     /// What tells these logs from others, in whatever order they were given.
@@ -100,9 +93,15 @@ pub(super) fn drop_copies(
 
 impl Session {
     /// Keeps what reading some logs showed, unless their units are not those of the earlier ones.
-    pub fn note(&mut self, notes: Vec<String>, units: Vec<Option<String>>) -> Result<(), Error> {
+    pub fn note(
+        &mut self,
+        notes: Vec<String>,
+        units: Vec<Option<String>>,
+        in_seconds: bool,
+    ) -> Result<(), Error> {
         logs::merge_units(&mut self.job.units, units, self.problem.layout())
             .map_err(|cause| Error::folder(&self.root, cause))?;
+        self.job.in_seconds |= in_seconds;
         let known: HashSet<String> = self.job.notes.iter().cloned().collect();
         self.job.notes.extend(notes.iter().filter(|note| !known.contains(*note)).cloned());
         self.messages.extend(notes);

@@ -37,7 +37,10 @@ impl Session {
                 "{count} of the experiments failed, which says nothing about stability; see {file}."
             ));
         }
-        let provenance = self.provenance([&self.job.notes[..], &notes].concat());
+        let model = serde_json::to_string_pretty(&outcome.model)
+            .map_err(|error| Error::folder(&self.root, error))?
+            + "\n";
+        let provenance = self.provenance(&model, [&self.job.notes[..], &notes].concat());
         let report = roa_report::render(&outcome, &provenance);
         let summary = summary::describe(&outcome, &provenance, &self.job);
         self.retire_results()?;
@@ -48,12 +51,12 @@ impl Session {
         }
         files::write_text(&self.root, REPORT, &report.html)?;
         files::write_json(&self.root, SUMMARY, &summary)?;
-        files::write_json(&self.root, MODEL, &outcome.model)?;
+        files::write_text(&self.root, MODEL, &model)?;
         let messages = [std::mem::take(&mut self.messages), notes].concat();
         Ok(Finished { outcome, summary, messages })
     }
 
-    fn provenance(&self, notes: Vec<String>) -> Provenance {
+    fn provenance(&self, model: &str, notes: Vec<String>) -> Provenance {
         let problem = (super::PROBLEM.to_owned(), self.job.problem_sha256.clone());
         let data = self.job.with(Status::Done).filter_map(|entry| {
             let file = entry.file(Status::Done);
@@ -66,6 +69,8 @@ impl Session {
         Provenance {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             method: format!("{}, from {}", origin.method, origin.source.describe()),
+            model: Some(DataFile { name: MODEL.to_owned(), sha256: files::hash(model) }),
+            in_seconds: self.job.in_seconds,
             files: files.map(|(name, sha256)| DataFile { name, sha256 }).collect(),
             notes,
         }

@@ -15,11 +15,13 @@ pub(super) fn describe(outcome: &Outcome, provenance: &Provenance, job: &Job) ->
         let inner = model.extent_below(level);
         json!({"level": level, "volume": inner.volume, "bounds": bounds(&inner)})
     });
-    let eigenvalues = model.linearisation().map_or(Vec::new(), |linear| linear.eigenvalues);
+    let rests = model.has_equilibrium();
+    let eigenvalues =
+        model.linearisation().filter(|_| rests).map_or(Vec::new(), |linear| linear.eigenvalues);
     json!({
         "evidence": model.evidence(),
         "reason": findings.reason,
-        "equilibrium": by_name(model, model.equilibrium()),
+        "equilibrium": rests.then(|| by_name(model, model.equilibrium())),
         "controller": controller(model),
         "eigenvalues": each(&eigenvalues, |(real, imaginary)| json!({"real": real, "imaginary": imaginary})),
         "level": model.level(),

@@ -16,6 +16,8 @@ pub(super) struct Clock {
     pub column: Option<usize>,
     pub dt: Option<f64>,
     unit: TimeUnit,
+    /// Whether the file or the options state the unit.
+    pub in_seconds: bool,
 }
 
 impl Clock {
@@ -50,7 +52,7 @@ impl Clock {
             let column = by_trend(&table.columns, free()).ok_or_else(|| {
                 table.missing("time column, and none increases".to_owned(), remedy)
             })?;
-            notes.push(Note::new(
+            notes.push(Note::routine(
                 &table.name,
                 format!("column {} is taken as the time", table.label(column)),
             ));
@@ -75,7 +77,12 @@ impl Clock {
                 unit = options.time_unit.map_or_else(|| unit_of(table, column, notes), Ok)?;
             }
         }
-        Ok(Self { column, dt: options.dt, unit })
+        let is_stated = |column: &Column| column.stamped || written_unit(column).is_some();
+        let in_seconds = unit != TimeUnit::SECOND
+            || options.time_unit.is_some()
+            || options.dt.is_some()
+            || column.is_some_and(|at| is_stated(&table.columns[at]));
+        Ok(Self { column, dt: options.dt, unit, in_seconds })
     }
 
     pub fn seconds(&self, table: &Table, row: usize) -> f64 {
@@ -146,7 +153,7 @@ fn unit_of(table: &Table, index: usize, notes: &mut Vec<Note>) -> Result<TimeUni
     if let Some(unit) = written_unit(column).or_else(unix) {
         if unit != TimeUnit::SECOND {
             let text = format!("times are converted from {} to seconds", unit.name());
-            notes.push(Note::new(&table.name, text));
+            notes.push(Note::routine(&table.name, text));
         }
         return Ok(unit);
     }

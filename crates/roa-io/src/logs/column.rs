@@ -65,6 +65,10 @@ impl Column {
 
     /// How well a name fits, where 0 is best.
     pub(super) fn fit(&self, wanted: &str) -> Option<usize> {
+        // A temperature that is missing must not be read from the time.
+        if wanted == "T" && self.name == "t" {
+            return None;
+        }
         let loose = |name: &str| name.to_lowercase().replace([' ', '_'], "");
         let names = [&self.header, &self.name].into_iter().chain(&self.alias).enumerate();
         let ranks = names.filter(|(_, name)| !name.is_empty() && loose(name) == loose(wanted));

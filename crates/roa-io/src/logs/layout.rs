@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use roa_core::Space;
 use serde::Deserialize;
 
 /// Which columns to take from logs, and how to read them.
@@ -16,9 +17,21 @@ pub struct Layout {
 impl Layout {
     /// States that are all needed and are found by their names, with the default options.
     pub fn named(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let state = |name: String| StateColumn { name, column: None, optional: false };
+        let state = |name: String| StateColumn { name, unit: None, column: None, optional: false };
         let states = names.into_iter().map(|name| state(name.into())).collect();
         Self { states, options: DataOptions::default() }
+    }
+
+    /// The same for the states of `space`, with their units.
+    pub fn of(space: &Space) -> Self {
+        Self::named(space.names()).in_units_of(space)
+    }
+
+    pub(crate) fn in_units_of(mut self, space: &Space) -> Self {
+        for (column, state) in self.states.iter_mut().zip(space.states()) {
+            column.unit.clone_from(&state.unit);
+        }
+        self
     }
 }
 
@@ -27,6 +40,8 @@ impl Layout {
 pub struct StateColumn {
     /// The state's name, which is also its header unless `column` is given.
     pub name: String,
+    /// Its unit, which a header must not contradict.
+    pub unit: Option<String>,
     /// Its column.
     pub column: Option<ColumnChoice>,
     /// Whether a log may lack it, as one may lack a state with `derivative_of`.

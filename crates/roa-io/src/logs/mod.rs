@@ -28,6 +28,7 @@ mod source;
 mod survey;
 mod table;
 mod text;
+mod units;
 mod whole;
 
 pub use error::{Cause, LogError};
@@ -36,7 +37,8 @@ pub use layout::{
 };
 pub use memory::Data;
 pub use notes::Note;
+pub(crate) use read::read_data;
 pub use read::{Logs, Run, read_logs};
-pub(crate) use read::{merge_units, read_data};
 pub use survey::{Survey, survey};
 pub use table::Table;
+pub(crate) use units::merge_units;

@@ -1,5 +1,6 @@
 //! What a reader left out or decided.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use super::error::printable;
@@ -11,11 +12,29 @@ pub struct Note {
     pub file: String,
     /// What was left out or decided, with counts and line numbers.
     pub text: String,
+    /// Whether it is a way of reading that like files share, and no loss.
+    is_routine: bool,
 }
 
 impl Note {
     pub(super) fn new(file: &str, text: impl Into<String>) -> Self {
-        Self { file: file.to_owned(), text: text.into() }
+        Self { file: file.to_owned(), text: text.into(), is_routine: false }
+    }
+
+    pub(super) fn routine(file: &str, text: String) -> Self {
+        Self { is_routine: true, ..Self::new(file, text) }
+    }
+
+    /// Keeps each routine note once, with a count of the other files that it holds for.
+    pub(super) fn gather(notes: &mut Vec<Self>) {
+        let mut counts = HashMap::new();
+        notes.retain(|note| {
+            !note.is_routine
+                || *counts.entry(note.text.clone()).and_modify(|more| *more += 1).or_insert(0) == 0
+        });
+        for note in notes.iter_mut().filter(|note| note.is_routine && counts[&note.text] > 0) {
+            note.file += &format!(" and {} more", counts[&note.text]);
+        }
     }
 }
 

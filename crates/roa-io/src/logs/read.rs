@@ -8,7 +8,7 @@ use roa_sim::Trajectory;
 
 use super::clock::{Clock, is_like_time, is_surely_time};
 use super::column::Column;
-use super::error::{Cause, LogError, quoted};
+use super::error::{Cause, LogError};
 use super::files;
 use super::layout::{DataOptions, Layout, Windows};
 use super::memory::Data;
@@ -16,6 +16,7 @@ use super::notes::Note;
 use super::runs::Splitter;
 use super::source::{self, Request};
 use super::table::{Table, find};
+use super::units::merge_units;
 
 /// The runs in some logs.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -26,6 +27,8 @@ pub struct Logs {
     pub notes: Vec<Note>,
     /// For each state, its unit if a log gives one.
     pub units: Vec<Option<String>>,
+    /// Whether the unit of time was stated, so that the times are known to be seconds.
+    pub in_seconds: bool,
 }
 
 /// One unbroken stretch of a log.
@@ -67,6 +70,7 @@ pub fn read_logs(paths: &[impl AsRef<Path>], layout: &Layout) -> Result<Logs, Lo
         merge_units(&mut logs.units, file.units, layout).map_err(|cause| cause.of(&name))?;
         logs.runs.extend(file.runs);
         logs.notes.extend(file.notes);
+        logs.in_seconds |= file.in_seconds;
         seen.insert(identity, name);
     }
     Ok(logs)
@@ -90,6 +94,7 @@ pub(crate) fn read_data(data: Vec<Data>, layout: &Layout) -> Result<Logs, LogErr
         add_runs(&mut logs, &table, layout, Path::new(""), "")
             .map_err(|cause| cause.of(&table.name))?;
     }
+    Note::gather(&mut logs.notes);
     Ok(logs)
 }
 
@@ -97,7 +102,7 @@ fn read_file(path: &Path, layout: &Layout) -> Result<Logs, LogError> {
     let request = Request { options: &layout.options, needed: &|columns| needed(columns, layout) };
     let contents = source::open(path, &request).map_err(|cause| files::at(path, cause))?;
     let units = vec![None; layout.states.len()];
-    let mut logs = Logs { runs: Vec::new(), notes: contents.notes, units };
+    let mut logs = Logs { runs: Vec::new(), notes: contents.notes, units, in_seconds: false };
     for table in contents.tables {
         add_runs(&mut logs, &table, layout, path, &contents.sha256)
             .map_err(|cause| cause.of(&table.name))?;
@@ -117,8 +122,10 @@ fn add_runs(
     let (clock, columns) = locate(table, layout, &mut logs.notes)?;
     let states: Vec<usize> = columns.iter().flatten().copied().collect();
     table.check_states(&states, clock.column)?;
-    let units = columns.iter().map(|column| table.columns[(*column)?].unit.clone());
-    merge_units(&mut logs.units, units.collect(), layout)?;
+    let units = columns.iter().zip(&layout.states);
+    let units = units.map(|(column, state)| column.map_or(Ok(None), |at| table.unit_of(at, state)));
+    merge_units(&mut logs.units, units.collect::<Result<_, _>>()?, layout)?;
+    logs.in_seconds |= clock.in_seconds;
 
     let (windows, skip_bad_rows) =
         (windows_of(&layout.options, path), layout.options.skip_bad_rows);
@@ -205,34 +212,4 @@ fn names(key: &str, path: &Path) -> bool {
 fn windows_of<'a>(options: &'a DataOptions, path: &Path) -> Option<&'a Windows> {
     let own = options.windows.iter().filter(|(key, _)| names(key, path));
     own.max_by_key(|(key, _)| key.len()).map(|(_, windows)| windows).or(options.window.as_ref())
-}
-
-pub(crate) fn merge_units(
-    known: &mut [Option<String>],
-    units: Vec<Option<String>>,
-    layout: &Layout,
-) -> Result<(), Cause> {
-    const SPELLINGS: [(&str, &str); 7] = [
-        ("radians", "rad"),
-        ("radian", "rad"),
-        ("degrees", "deg"),
-        ("degree", "deg"),
-        ("°", "deg"),
-        ("sec", "s"),
-        (" ", ""),
-    ];
-    let plain = |unit: &str| {
-        SPELLINGS.iter().fold(unit.to_lowercase(), |unit, (long, short)| unit.replace(long, short))
-    };
-    for ((known, unit), state) in known.iter_mut().zip(units).zip(&layout.states) {
-        let Some(unit) = unit else { continue };
-        let known = known.get_or_insert_with(|| unit.clone());
-        if plain(known) != plain(&unit) {
-            let [name, unit, known] = [&state.name, &unit, &*known].map(|text| quoted(text));
-            return Err(Cause::Inconsistent(format!(
-                "{name} is in {unit} here, but in {known} in an earlier log: save them in one unit"
-            )));
-        }
-    }
-    Ok(())
 }

@@ -132,6 +132,9 @@ impl Table {
         };
         let columns = layout.states.iter().map(column).collect::<Result<Vec<_>, _>>()?;
         self.check_states(&columns, time)?;
+        for (&at, state) in columns.iter().zip(&layout.states) {
+            self.unit_of(at, state)?;
+        }
         Ok(columns)
     }
 

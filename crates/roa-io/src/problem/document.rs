@@ -39,12 +39,25 @@ impl Source {
                     "type {c:?} (U+{:04X}) again as a plain space, quote or minus",
                     u32::from(c)
                 ),
+                None if has_unit(line) => {
+                    "write a plain number with no unit or prefix, such as 1e-3 for 1 mH".to_owned()
+                }
                 None => error.message().to_owned(),
             };
             self.fault(offset, format!("this is not TOML: {cause}\n    {shown}"))
         })?;
         Ok(Spanned::new(0..0, DeValue::Table(table.into_inner())))
     }
+}
+
+/// Whether a line's value has a number with a unit after it, as `L = 1mH` and `[0, 90 V]` do.
+fn has_unit(line: &str) -> bool {
+    let Some((_, value)) = line.split_once('=') else { return false };
+    let unquoted = value.split(['#', '"', '\'']).next().unwrap_or_default();
+    unquoted.split(['[', ',', ']']).map(str::trim).any(|item| {
+        let number = item.trim_end_matches(|c: char| c.is_alphabetic() || "/%°".contains(c));
+        number != item && number.trim_end().parse::<f64>().is_ok()
+    })
 }
 
 /// A value, with the key that it stands under.

@@ -223,6 +223,7 @@ fn read_layout(root: Item, tables: &[Item], space: &Space) -> Result<Layout, Pro
         }
         Ok(StateColumn {
             name: state.name.clone(),
+            unit: state.unit.clone(),
             column,
             optional: state.derivative_of.is_some(),
         })

@@ -98,7 +98,8 @@ class Model:
             raise Error(f"start must be one point, not a batch of the shape {shape}")
         times, states, diverged = self._model.predict(state.ravel().tolist(), dt, horizon)
         if diverged:
-            warnings.warn(f"the prediction blows up after t = {times[-1]}", RuntimeWarning, 2)
+            span = f"t = {times[-1]:.14g} and t = {times[-1] + dt:.14g}"
+            warnings.warn(f"the prediction blows up between {span}", RuntimeWarning, 2)
         return Trajectory(times, states.reshape(-1, self._dimension))
 
     def verify(self, *, progress: Progress = True) -> Verification:

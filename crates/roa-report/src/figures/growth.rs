@@ -28,7 +28,8 @@ fn sizes(survey: &Survey, stages: &[Stage]) -> Plot {
     // Above two states, volumes differ by orders of magnitude.
     let y = match extremes(volumes().filter(|volume| *volume > 0.0)) {
         Some([least, most]) if most > 100.0 * least && survey.model.equilibrium().len() > 2 => {
-            Scale::log(&name, volumes())
+            // With room, so that no point lies on the frame.
+            Scale::log(&name, volumes().flat_map(|volume| [volume / 2.0, volume * 2.0]))
         }
         _ => Scale::fit(&name, volumes().chain([0.0])),
     };

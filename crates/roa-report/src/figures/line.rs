@@ -5,14 +5,14 @@ use super::runs::{self, Coordinate};
 use super::{equilibrium_style, inner_style, region_style};
 use crate::plot::{BLACK, BLUE, GREY, Plot, Scale, Style, extremes, panels, widen};
 use crate::survey::reach;
-use crate::text::{label, rate_of};
+use crate::text::{label, rate_of, time_label};
 use roa_core::{Evidence, Model, RunSummary};
 
 const POINTS: usize = 600;
 /// The size of a panel in a row of two, and of three.
 const SIZES: [[f64; 2]; 2] = [[290.0, 190.0], [172.0, 190.0]];
 
-pub(crate) fn figure(model: &Model, runs: &[RunSummary]) -> String {
+pub(crate) fn figure(model: &Model, runs: &[RunSummary], in_seconds: bool) -> String {
     let (state, axis) = (&model.space().states()[0], model.domain().axes()[0]);
     let region = reach(model, model.level(), 0);
     let columns = if runs.is_empty() && region.is_some() { 3 } else { 2 };
@@ -51,7 +51,7 @@ pub(crate) fn figure(model: &Model, runs: &[RunSummary]) -> String {
         let centre = model.equilibrium()[0];
         let nearest =
             pairs().min_by(|a, b| (a[0] - centre).abs().total_cmp(&(b[0] - centre).abs()));
-        plot.points(nearest, equilibrium_style());
+        plot.points(nearest.filter(|_| model.has_equilibrium()), equilibrium_style());
         plot
     };
     let (zero, rates) = (Style::new(GREY).width(1.0), model.rates(&points));
@@ -67,12 +67,14 @@ pub(crate) fn figure(model: &Model, runs: &[RunSummary]) -> String {
     plots.push(curve(&rate_of(&state.name), &rates, 0.0, zero));
     let durations = runs.iter().flat_map(|run| &run.trajectory).map(|run| run.duration());
     if let Some([_, longest]) = extremes(durations) {
-        let mut plot = Plot::with_size(Scale::fit("time", [0.0, longest]), x.clone(), size);
+        let mut plot =
+            Plot::with_size(Scale::fit(time_label(in_seconds), [0.0, longest]), x.clone(), size);
         for edge in region.into_iter().flatten() {
             plot.horizontal(edge, region_style().label("Edge of the region"));
         }
         let axes = [Coordinate::Time, Coordinate::State(0)];
-        runs::draw(&mut plot, model, runs, axes, Detail::FULL.samples / 2);
+        runs::draw_lines(&mut plot, model, runs, axes, Detail::FULL.samples / 2);
+        runs::draw_starts(&mut plot, model, runs, axes);
         plots.push(plot);
     }
     panels(&plots, columns)

@@ -12,7 +12,9 @@ const ARROW_PITCH: f64 = 27.0;
 /// An axis shows its whole range unless what is drawn would fill less than this share of it.
 const ZOOM_BELOW: f64 = 0.4;
 /// The simulations drawn where there are no runs.
-const SIMULATIONS: usize = 6;
+const SIMULATIONS: usize = 4;
+/// They start this share of the way to the edge, since runs from the edge itself may only trace it.
+const SIMULATED_FROM: f64 = 0.8;
 
 /// How much a figure may cost.
 #[derive(Debug, Clone, Copy)]
@@ -42,21 +44,27 @@ impl Plane<'_> {
         let window = self.window(runs);
         let mut plot = self.axes(window, detail.size);
         let region = self.outline(window, detail.cells, model.level());
-        let name = if is_slice { "Region, sliced through the equilibrium" } else { "Region" };
-        plot.region(&region, region_style().label(name));
+
         if detail.arrows {
             let name = if is_slice { "Motion within the slice" } else { "Direction of motion" };
             plot.arrows(self.arrows(window, detail.size), Style::new(GREY).width(0.8).label(name));
         }
         if runs.is_empty() && !is_slice {
-            let style = Style::new(BLACK).width(0.6).opacity(0.6).label("Simulated from the edge");
+            let style = Style::new(BLACK).width(0.6).opacity(0.45).label("Simulated runs");
             plot.line(self.simulations(&region), style);
         }
-        runs::draw(&mut plot, model, runs, self.states.map(Coordinate::State), detail.samples);
+        let axes = self.states.map(Coordinate::State);
+        runs::draw_lines(&mut plot, model, runs, axes, detail.samples);
+        // Over the runs, which would bury its border.
+        let name = if is_slice { "Region, sliced through the equilibrium" } else { "Region" };
+        plot.region(&region, region_style().label(name));
+        runs::draw_starts(&mut plot, model, runs, axes);
         if let Some(level) = model.target_level() {
             plot.region(&self.outline(window, detail.cells, level), inner_style());
         }
-        plot.points([self.states.map(|state| model.equilibrium()[state])], equilibrium_style());
+        if model.has_equilibrium() {
+            plot.points([self.states.map(|state| model.equilibrium()[state])], equilibrium_style());
+        }
         plot
     }
 
@@ -142,7 +150,7 @@ impl Plane<'_> {
         points.into_iter().zip(rates.map(|rate| self.states.map(|state| rate[state]))).collect()
     }
 
-    /// The model's runs from points spread along the region's edge.
+    /// The model's runs from points spread around the region, a little within its edge.
     fn simulations(&self, region: &Outline) -> Vec<[f64; 2]> {
         let model = self.model;
         let Some(linear) = model.linearisation().filter(|linear| linear.is_stable()) else {
@@ -154,8 +162,12 @@ impl Plane<'_> {
             (8.0 / linear.decay_rate()).min(15.0 / swing).min(1e3 / linear.fastest_rate());
         let edge: Vec<_> = region.rings().flatten().collect();
         let starts = edge.iter().step_by(edge.len().div_ceil(SIMULATIONS).max(1));
-        let runs =
-            starts.flat_map(|start| model.predict(&self.lift(start), horizon / 600.0, horizon));
+        let centre = self.states.map(|state| model.equilibrium()[state]);
+        let starts = starts.map(|edge| {
+            self.lift(&[0, 1].map(|i| centre[i] + SIMULATED_FROM * (edge[i] - centre[i])))
+        });
+        let starts = starts.filter(|start| model.contains(start)[0]);
+        let runs = starts.flat_map(|start| model.predict(&start, horizon / 600.0, horizon));
         let axes = self.states.map(Coordinate::State);
         runs.flat_map(|run| runs::trace(model, &run.trajectory, 0..run.trajectory.count(), axes))
             .collect()

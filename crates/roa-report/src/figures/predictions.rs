@@ -2,7 +2,7 @@
 
 use super::runs::unbroken;
 use crate::plot::{BLUE, GREY, ORANGE, Plot, Scale, Style, extremes, panels, widen};
-use crate::text::{label, shared_folder};
+use crate::text::{label, shared_folder, time_label};
 use roa_core::{HeldOut, Model, RunSummary, Verdict};
 use roa_sim::Trajectory;
 
@@ -57,7 +57,7 @@ pub(crate) fn error(
 }
 
 /// The first states of the first runs over time.
-pub(crate) fn figure(model: &Model, runs: &[HeldOut]) -> String {
+pub(crate) fn figure(model: &Model, runs: &[HeldOut], in_seconds: bool) -> String {
     let states = model.space().states();
     let folder = shared_folder(runs.iter().map(|run| &run.name));
     let cells = runs.iter().flat_map(|run| (0..states.len()).map(move |state| (run, state)));
@@ -73,7 +73,7 @@ pub(crate) fn figure(model: &Model, runs: &[HeldOut]) -> String {
         let [low, high] = widen(seen, 0.3);
         let values = [&measured, &predicted, &linear].into_iter().flatten();
         let y = Scale::fit(&label(&states[state]), values.map(|point| point[1].clamp(low, high)));
-        let time = Scale::new("time", [0.0, measured[measured.len() - 1][0]]);
+        let time = Scale::new(time_label(in_seconds), [0.0, measured[measured.len() - 1][0]]);
         let mut plot = Plot::with_size(time, y, SIZE);
         plot.title(&run.name[folder..]);
         plot.line(measured, Style::new(GREY).width(3.0).opacity(0.6).label("Measured"));

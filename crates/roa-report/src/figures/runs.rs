@@ -17,29 +17,52 @@ pub(crate) enum Coordinate {
     State(usize),
 }
 
-/// Draws the runs with about `budget` samples in all. Lost runs go on top, and each has its start.
-pub(crate) fn draw(
+/// The runs of each kind, with its name, its style and the divisor of its budget. Lost runs come last.
+fn classes(runs: &[RunSummary]) -> [(Vec<&Trajectory>, &'static str, Style, usize); 3] {
+    let of = |verdicts: &[Verdict]| {
+        let members = runs.iter().filter(|run| verdicts.contains(&run.verdict));
+        members.flat_map(|run| &run.trajectory).collect()
+    };
+    // A crowd of runs is drawn fainter, so that the region and the starts stand out.
+    let faint = (1.0 / (runs.len() as f64).sqrt()).clamp(0.22, 0.6);
+    let thin = |colour| Style::new(colour).width(0.6).opacity(faint);
+    let undecided = thin(PURPLE.mix(BLACK, 0.4)).marker(Marker::Ring, 2.5);
+    let lost = Style::new(RED).width(1.1).dashed().marker(Marker::Cross, 3.2);
+    [
+        (of(&[Verdict::Returned]), "Returned", thin(BLACK).marker(Marker::Dot, 2.6), 1),
+        (of(&[Verdict::Undecided]), "Undecided", undecided, 2),
+        (of(&[Verdict::Escaped, Verdict::Settled]), "Lost", lost, 4),
+    ]
+}
+
+fn projected(model: &Model) -> &'static str {
+    if model.equilibrium().len() > 2 { ", projected" } else { "" }
+}
+
+/// Marks where each run starts.
+pub(crate) fn draw_starts(
+    plot: &mut Plot,
+    model: &Model,
+    runs: &[RunSummary],
+    axes: [Coordinate; 2],
+) {
+    for (members, name, style, _) in classes(runs) {
+        let starts = members.iter().map(|run| trace(model, run, 0..1, axes)[0]);
+        let label = format!("{name} starts{}", projected(model));
+        plot.points(starts, style.darker().opacity(1.0).width(1.8).label(&label));
+    }
+}
+
+/// Draws the runs with about `budget` samples in all.
+pub(crate) fn draw_lines(
     plot: &mut Plot,
     model: &Model,
     runs: &[RunSummary],
     axes: [Coordinate; 2],
     budget: usize,
 ) {
-    let projected = if model.equilibrium().len() > 2 { ", projected" } else { "" };
-    // A crowd of runs is drawn fainter, so that the region shows through.
-    let faint = (2.0 / (runs.len() as f64).sqrt()).clamp(0.35, 0.7);
-    let returned = Style::new(BLACK).width(0.6).opacity(faint).marker(Marker::Dot, 2.0);
-    let undecided =
-        Style::new(PURPLE.mix(BLACK, 0.4)).width(0.6).opacity(faint).marker(Marker::Ring, 2.5);
-    let lost = Style::new(RED).width(1.1).dashed().marker(Marker::Cross, 3.2);
-    let classes: [(&[Verdict], &str, Style, usize); 3] = [
-        (&[Verdict::Returned], "Returned", returned, budget),
-        (&[Verdict::Undecided], "Undecided", undecided, budget / 2),
-        (&[Verdict::Escaped, Verdict::Settled], "Lost", lost, budget / 4),
-    ];
-    for (verdicts, name, style, budget) in classes {
-        let members = runs.iter().filter(|run| verdicts.contains(&run.verdict));
-        let members: Vec<_> = members.flat_map(|run| &run.trajectory).collect();
+    for (members, name, style, divisor) in classes(runs) {
+        let budget = budget / divisor;
         let share = (budget / members.len().max(1)).max(2 * STRETCH);
         let samples: usize = members.iter().map(|run| run.count().min(share)).sum();
         let stride = samples.div_ceil(budget.max(1)).max(1);
@@ -52,10 +75,7 @@ pub(crate) fn draw(
             1 => ", in stretches".to_owned(),
             _ => format!(", one in {stride}"),
         };
-        plot.line(lines, style.clone().label(&format!("{name} runs{projected}{some}")));
-        let starts = members.iter().map(|run| trace(model, run, 0..1, axes)[0]);
-        let label = format!("{name} starts{projected}");
-        plot.points(starts, style.opacity(1.0).width(1.4).label(&label));
+        plot.line(lines, style.label(&format!("{name} runs{}{some}", projected(model))));
     }
 }
 

@@ -5,7 +5,7 @@ mod slices;
 mod tables;
 
 use crate::answer::{Answer, Statement, eigenvalues, headline};
-use crate::figures::{growth, predictions};
+use crate::figures::{growth, line, predictions};
 use crate::survey::Survey;
 use crate::text::{escape, rate_of, significant};
 use crate::{Provenance, Report, region_figure};
@@ -18,16 +18,21 @@ pub(crate) fn render(Outcome { model, findings }: &Outcome, provenance: &Provena
     opening(&mut page, model, &Answer::new(&survey, findings));
     let notes: Vec<_> = findings.notes.iter().chain(&provenance.notes).collect();
     let title = if survey.region.is_some() { "The region" } else { "The motion" };
-    page.section(title, |page| region(page, &survey, findings));
+    page.section(title, |page| region(page, &survey, findings, provenance.in_seconds));
     if findings.stages.len() > 1 {
         page.section("Growth by stage", |page| stages(page, &survey, findings));
     }
     if model.rate_function().is_some() {
-        page.section("The dynamics", |page| dynamics(page, model, findings));
+        page.section("The dynamics", |page| dynamics(page, model, findings, provenance.in_seconds));
     }
-    comparison(&mut page, model, findings);
+    if survey.region.is_some() && model.input_function().is_some() {
+        page.section("The controller", |page| tables::controller(page, model));
+    }
+    comparison(&mut page, model, findings, provenance.in_seconds);
     if !findings.runs.is_empty() {
-        page.section("Runs", |page| tables::runs(page, &survey, &findings.runs));
+        page.section("Runs", |page| {
+            tables::runs(page, &survey, &findings.runs, provenance.in_seconds)
+        });
     }
     if !notes.is_empty() {
         page.section("Notes", |page| {
@@ -63,7 +68,7 @@ fn opening(page: &mut Page, model: &Model, answer: &Answer) {
     page.markup("</div>\n");
 }
 
-fn region(page: &mut Page, survey: &Survey, findings: &Findings) {
+fn region(page: &mut Page, survey: &Survey, findings: &Findings, in_seconds: bool) {
     let (model, runs) = (survey.model, &findings.runs);
     let dimension = model.equilibrium().len();
     let mut caption = match (dimension, survey.region.is_some()) {
@@ -80,6 +85,8 @@ fn region(page: &mut Page, survey: &Survey, findings: &Findings) {
                         run drawn over the slice may lie outside the region, and the reverse.";
         }
         slices::write(page, model, runs, &caption);
+    } else if dimension == 1 {
+        page.figure("region", line::figure(model, runs, in_seconds), &caption);
     } else {
         page.figure("region", region_figure(model, runs, [0, 1]), &caption);
     }
@@ -95,9 +102,13 @@ fn stages(page: &mut Page, survey: &Survey, findings: &Findings) {
     }
 }
 
-fn dynamics(page: &mut Page, model: &Model, findings: &Findings) {
+fn dynamics(page: &mut Page, model: &Model, findings: &Findings, in_seconds: bool) {
+    let [second, per_second] = if in_seconds { [" s", ", per second"] } else { [""; 2] };
     if !findings.equations.is_empty() {
-        page.element("p", "A few terms explain the data. Each coefficient has its standard error.");
+        page.element(
+            "p",
+            &format!("The learned rates{per_second}. Each coefficient has its standard error."),
+        );
         page.element("pre", &findings.equations.join("\n"));
     } else if let Some(equations) = model.dynamics().equations() {
         page.element("pre", &listing(model, equations));
@@ -106,12 +117,12 @@ fn dynamics(page: &mut Page, model: &Model, findings: &Findings) {
         page.element("p", words);
     }
     if let (Some(values), Some(linear)) = (eigenvalues(model), model.linearisation()) {
-        let mut words = format!("Eigenvalues at the equilibrium: {values}.");
+        let mut words = format!("Eigenvalues at the equilibrium{per_second}: {values}.");
         if linear.is_stable() {
             let [time, damping] =
                 [1.0 / linear.decay_rate(), linear.damping_ratio()].map(|x| significant(x, 3));
             words += &format!(
-                " The longest time constant is {time}, and the least damping ratio is {damping}."
+                " The longest time constant is {time}{second}, and the least damping ratio is {damping}."
             );
         }
         page.element("p", &words);
@@ -129,7 +140,7 @@ fn listing(model: &Model, equations: &Equations) -> String {
     rates.chain(definitions).chain(parameters).chain(inputs).collect::<Vec<_>>().join("\n")
 }
 
-fn comparison(page: &mut Page, model: &Model, findings: &Findings) {
+fn comparison(page: &mut Page, model: &Model, findings: &Findings, in_seconds: bool) {
     let fitted;
     let (title, runs, source) = if findings.held_out.is_empty() {
         fitted = predictions::of_fitted_runs(model, &findings.runs);
@@ -146,7 +157,7 @@ fn comparison(page: &mut Page, model: &Model, findings: &Findings) {
         page.element("p", source);
         let caption = "Each prediction runs from the start alone, with no correction on the way. The \
                        linear model is the learned one, linearised at the equilibrium. The errors include the measurement noise.";
-        page.figure("predictions", predictions::figure(model, runs), caption);
+        page.figure("predictions", predictions::figure(model, runs, in_seconds), caption);
         tables::errors(page, model, runs);
     });
 }
@@ -166,8 +177,10 @@ fn record(page: &mut Page, model: &Model, findings: &Findings, provenance: &Prov
         page.element("dd", &value);
     }
     page.markup("</dl>\n");
-    if !provenance.files.is_empty() {
-        tables::files(page, &provenance.files);
+    let model = provenance.model.iter().cloned();
+    let files: Vec<_> = model.chain(provenance.files.iter().cloned()).collect();
+    if !files.is_empty() {
+        tables::files(page, &files);
     }
     page.markup("<div class=signature><span>Reviewed by</span><span>Date</span><span>Signature</span></div>");
 }

@@ -5,7 +5,7 @@ use super::html::Page;
 use crate::DataFile;
 use crate::answer::VERDICTS;
 use crate::figures::predictions::error;
-use crate::survey::{Survey, inwards};
+use crate::survey::{Survey, inwards, outwards};
 use crate::text::{counted, label, percent, shared_folder, significant};
 use roa_core::{Findings, HeldOut, Model, RunSummary, Stage};
 
@@ -17,7 +17,7 @@ const NOTHING: &str = "–";
 
 pub(super) fn states(page: &mut Page, survey: &Survey, findings: &Findings) {
     let model = survey.model;
-    let interval = |ends: Option<[f64; 2]>| ends.map_or(NOTHING.to_owned(), inwards);
+    let span = |ends: Option<&[f64; 2]>| ends.copied().map_or(NOTHING.to_owned(), outwards);
     let (mut columns, mut rows) = (Vec::new(), vec![Vec::new(); model.equilibrium().len()]);
     let mut add = |column, cell: &dyn Fn(usize) -> String| {
         columns.push(column);
@@ -29,16 +29,20 @@ pub(super) fn states(page: &mut Page, survey: &Survey, findings: &Findings) {
         let turn = if axis.periodic { ", periodic" } else { "" };
         format!("{}{turn}", inwards([axis.low, axis.high]))
     });
-    add(Numbers("Equilibrium"), &|state| survey.value(state, model.equilibrium()[state]));
+    if model.has_equilibrium() {
+        add(Numbers("Equilibrium"), &|state| survey.value(state, model.equilibrium()[state]));
+    }
     let several = model.equilibrium().len() > 1;
     if let Some(region) = &survey.region {
-        add(Numbers("Region spans"), &|state| interval(region.spans.get(state).copied()));
+        add(Numbers("Region spans about"), &|state| span(region.spans.get(state)));
         if several {
-            add(Numbers("Moved alone"), &|state| interval(region.reaches[state]));
+            add(Numbers("Moved alone"), &|state| {
+                region.reaches[state].map_or(NOTHING.to_owned(), inwards)
+            });
         }
     }
     if let Some(inner) = &survey.inner {
-        add(Numbers("Inner set spans"), &|state| interval(inner.spans.get(state).copied()));
+        add(Numbers("Inner set spans about"), &|state| span(inner.spans.get(state)));
     }
     if !findings.noise.is_empty() {
         add(Numbers("Noise (SD)"), &|state| match findings.noise.get(state) {
@@ -51,12 +55,33 @@ pub(super) fn states(page: &mut Page, survey: &Survey, findings: &Findings) {
     if several && survey.region.is_some() {
         page.element(
             "small",
-            "A span holds the lowest and highest value found in the region, for some values of the \
-             other states. Moved alone, with the others at the equilibrium, a state stays in the \
+            "A span holds the lowest and highest value that a search found in the region, for some values of the \
+             other states. It is approximate, and no proved bound. Moved alone, with the others at the equilibrium, a state stays in the \
              region over the interval given.",
         );
     }
     page.markup("</div>");
+}
+
+/// Each input's value at the equilibrium, and its slope there along each state.
+pub(super) fn controller(page: &mut Page, model: &Model) {
+    let Some(law) = model.input_function() else { return };
+    let (centre, states) = (model.equilibrium(), model.space().states());
+    let (trims, slopes) = (law.values(centre), law.jacobian().values(centre));
+    let row = |title: String, values: Vec<f64>| {
+        std::iter::once(title)
+            .chain(values.into_iter().map(|value| significant(value, 6)))
+            .collect::<Vec<_>>()
+    };
+    let gains = states.iter().enumerate().map(|(index, state)| {
+        let gains = slopes.iter().skip(index).step_by(states.len()).copied();
+        row(format!("Gain on {}", label(state)), gains.collect())
+    });
+    let rows: Vec<_> = std::iter::once(row("Trim".to_owned(), trims)).chain(gains).collect();
+    let inputs = model.input_names().into_iter().map(Numbers);
+    page.element("p", "Near the equilibrium, each input is its trim plus the sum of each gain times that state's offset from the equilibrium.");
+    page.table(&std::iter::once(Words("Term")).chain(inputs).collect::<Vec<_>>(), &rows);
+    page.element("small", "The claim is for the whole law in model.json, with its clipping and any network, and not for these rounded numbers. roa export writes it as code.");
 }
 
 pub(super) fn stages(page: &mut Page, survey: &Survey, stages: &[Stage]) {
@@ -85,14 +110,15 @@ pub(super) fn errors(page: &mut Page, model: &Model, runs: &[HeldOut]) {
     page.table(&[[Words("Run"), Words("State")], errors].concat(), &rows);
 }
 
-pub(super) fn runs(page: &mut Page, survey: &Survey, runs: &[RunSummary]) {
+pub(super) fn runs(page: &mut Page, survey: &Survey, runs: &[RunSummary], in_seconds: bool) {
     let model = survey.model;
     let mut listed: Vec<&RunSummary> = runs.iter().collect();
     listed.sort_by_key(|run| !run.verdict.is_lost());
     listed.truncate(MOST_RUNS);
     let states = Some(model.space().states()).filter(|states| states.len() <= STARTS_IN_ROW);
     let starts: Vec<_> = states.into_iter().flatten().map(label).collect();
-    let mut columns = vec![Words("Run"), Words("What became of it"), Numbers("Duration")];
+    let duration = if in_seconds { "Duration (s)" } else { "Duration" };
+    let mut columns = vec![Words("Run"), Words("What became of it"), Numbers(duration)];
     columns.extend(starts.iter().map(|title| Numbers(title)));
     if survey.region.is_some() {
         columns.extend([Numbers("V/level"), Words("In the region")]);

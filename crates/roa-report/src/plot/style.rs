@@ -66,6 +66,11 @@ impl Style {
         Self { colour, width: 1.6, dashes: None, opacity: 1.0, marker, radius: 2.5, label }
     }
 
+    /// A darker shade, which stands out from lines of this style.
+    pub(crate) fn darker(self) -> Self {
+        Self { colour: self.colour.mix(BLACK, 0.4), ..self }
+    }
+
     /// Lists the mark in the legend. Marks with the same label share an entry.
     pub fn label(self, label: &str) -> Self {
         Self { label: label.to_owned(), ..self }

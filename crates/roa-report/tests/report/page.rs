@@ -9,7 +9,7 @@ fn html(outcome: &Outcome) -> String {
 }
 
 #[test]
-fn the_answer_has_the_known_size_and_rounds_inwards() {
+fn the_answer_has_the_known_size_and_rounds_the_level_down_and_spans_outwards() {
     let text = answer(&with_runs(cubic(2.0), 0));
     assert!(
         text.starts_with("Proved: under the given equations, every state in the region returns")
@@ -19,7 +19,7 @@ fn the_answer_has_the_known_size_and_rounds_inwards() {
         "{text}"
     );
     let text = answer(&with_runs(with(&cubic(0.0), "level", json!(0.99999)), 0));
-    assert!(text.contains("V ≤ 0.9999,") && text.contains("x from -0.999 to 0.999 m"), "{text}");
+    assert!(text.contains("V ≤ 0.9999,") && text.contains("x from about -1 to 1 m"), "{text}");
     let text = answer(&with_runs(van_der_pol(), 0));
     let area: f64 = text.split("area about ").nth(1).unwrap()[..4].parse().unwrap();
     assert!((area - 6.463).abs() < 0.02, "{text}");
@@ -152,7 +152,16 @@ pub fn awkward() -> (Outcome, Provenance) {
     let region = Some((outcome.model.lyapunov().clone(), 1.0));
     findings.stages = vec![Stage { label: text(), experiments: 6, volume: 2.8, region }; 2];
     let files = vec![DataFile { name: text(), sha256: "ab".repeat(32) }];
-    (outcome, Provenance { version: text(), method: text(), files, notes: vec![text()] })
+    (
+        outcome,
+        Provenance {
+            version: text(),
+            method: text(),
+            files,
+            notes: vec![text()],
+            ..Provenance::default()
+        },
+    )
 }
 
 #[test]
@@ -164,5 +173,18 @@ fn users_text_stays_text() {
     assert_eq!(names, ["region.svg", "growth.svg", "predictions.svg"]);
     for text in report.figures.iter().map(|(_, svg)| svg).chain([&report.html]) {
         assert!(!text.contains("<script") && text.contains("&lt;script&gt;&quot;&amp;"));
+    }
+}
+
+#[test]
+fn spans_reach_the_ends_of_an_ellipsoid() {
+    for (model, tolerance) in
+        [(van_der_pol(), 1e-6), (oscillators(2, 1e-2), 1e-4), (oscillators(6, 1e-5), 1e-2)]
+    {
+        let shape = model.lyapunov().ellipsoid().unwrap().with_level(model.level());
+        for ([low, high], reach) in model.extent().bounds.into_iter().zip(shape.reach()) {
+            let short = 1.0 - (high - low) / (2.0 * reach);
+            assert!((-1e-9..tolerance).contains(&short), "{low} to {high}, and not {reach}");
+        }
     }
 }

@@ -87,6 +87,7 @@ pub fn survey(paths: &[impl AsRef<Path>]) -> Result<Survey, LogError> {
         survey.tables.extend(file.tables);
         survey.notes.extend(file.notes);
     }
+    Note::gather(&mut survey.notes);
     survey.note_other_scales();
     Ok(survey)
 }
@@ -168,10 +169,16 @@ impl Survey {
     /// A column of the first table, in each table that has it.
     fn counterparts(&self, index: usize) -> impl Iterator<Item = Option<&ColumnSurvey>> {
         let first = &self.tables[0].columns;
-        let name = first[index].name.to_lowercase();
+        let name = &first[index].name;
         let by_name = self.tables[0].has_own_name(index);
         self.tables.iter().map(move |table| match by_name {
-            true => table.columns.iter().find(|column| column.name.to_lowercase() == name),
+            true => {
+                let alike = table
+                    .columns
+                    .iter()
+                    .filter(|column| column.name.to_lowercase() == name.to_lowercase());
+                alike.min_by_key(|column| column.name != *name)
+            }
             false => table.columns.get(index),
         })
     }
@@ -211,8 +218,7 @@ impl Survey {
 impl TableSurvey {
     /// Whether a column has a name that no other column shares.
     fn has_own_name(&self, index: usize) -> bool {
-        let name = self.columns[index].name.to_lowercase();
-        !name.is_empty()
-            && self.columns.iter().filter(|other| other.name.to_lowercase() == name).count() == 1
+        let name = &self.columns[index].name;
+        !name.is_empty() && self.columns.iter().filter(|other| other.name == *name).count() == 1
     }
 }

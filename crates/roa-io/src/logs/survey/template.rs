@@ -33,7 +33,13 @@ pub(super) fn problem_file(survey: &Survey) -> Option<String> {
             continue;
         };
         let name = identifier(&column.name, &names);
-        lines.extend(["\n[[state]]".to_owned(), format!("name = {}", string(&name))]);
+        let is_renamed = names.contains(&column.name);
+        let why = if is_renamed {
+            format!("  # {} is taken", string(&column.name))
+        } else {
+            String::new()
+        };
+        lines.extend(["\n[[state]]".to_owned(), format!("name = {}{why}", string(&name))]);
         if !first.has_own_name(index) {
             lines.push(format!("column = {}", index + 1));
         } else if column.name != name {
@@ -115,7 +121,7 @@ fn string(text: &str) -> String {
     format!("\"{}\"", escaped.collect::<String>())
 }
 
-/// A name that equations can use, and that differs from those taken in more than case.
+/// A name that equations can use, and that differs from those taken.
 fn identifier(header: &str, taken: &[String]) -> String {
     let words = header
         .split(|letter: char| !letter.is_ascii_alphanumeric())
@@ -128,7 +134,7 @@ fn identifier(header: &str, taken: &[String]) -> String {
     }
     let mut name = stem.clone();
     for number in 2.. {
-        if !taken.iter().any(|other| other.eq_ignore_ascii_case(&name)) {
+        if !taken.contains(&name) {
             break;
         }
         name = format!("{stem}_{number}");
