@@ -68,7 +68,7 @@ impl Stage {
     /// The stage whose region is that of `model`.
     pub(crate) fn of(model: &Model, label: String, experiments: usize) -> Self {
         let region = Some((model.lyapunov().clone(), model.level()));
-        Self { label, experiments, volume: model.extent().volume, region }
+        Self { label, experiments, volume: model.volume_and_hits(model.level()).0, region }
     }
 }
 

@@ -102,9 +102,6 @@ fn lost(model: &Model) -> Result<usize> {
     let target = Ellipsoid::ball(model.equilibrium(), &model.domain().scales(), 1e-4);
     let rollouts =
         Rollouts { tolerance: 1e-8, ..Rollouts::new(model.domain(), &target, 100.0 / decay) };
-    let closed = roa_sim::batch_field(model.domain().dimension(), |states, rates| {
-        rates.copy_from_slice(&model.rates(states));
-    });
-    let returned = rollouts.returned(&closed, &model.uniform(RUNS, 1));
+    let returned = rollouts.returned(model, &model.uniform(RUNS, 1));
     Ok(RUNS - returned.iter().filter(|&&returned| returned).count())
 }

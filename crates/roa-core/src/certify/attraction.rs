@@ -1,10 +1,9 @@
-//! Which equilibrium is meant, and whether it attracts at all.
+//! Whether an equilibrium attracts at all.
 
-use crate::{Evidence, Model, Space};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use roa_lyap::growth::System;
-use roa_sim::{Axis, Domain, Ellipsoid, Fate, Field, Linearisation, Rollouts, find_equilibrium};
+use roa_sim::{Domain, Ellipsoid, Fate, Field, Linearisation, Rollouts};
 
 /// Eigenvalues below this share of the field's typical rate are zero, as far as rounding can tell.
 const NEGLIGIBLE: f64 = 1e-7;
@@ -16,11 +15,6 @@ const CLOSE: f64 = 1e-6;
 /// The share of the largest eigenvalue to which the others are known.
 const ROUNDING: f64 = 1e-7;
 
-/// The multiples of the ranges in which an equilibrium is sought when they hold none.
-const WIDENINGS: [f64; 3] = [3.0, 10.0, 100.0];
-/// Points within this share of the half-ranges are one equilibrium, even if it is degenerate.
-const SAME_POINT: f64 = 1e-4;
-
 /// How an equilibrium attracts.
 pub(super) enum Attraction<'a> {
     /// Its linearisation is stable.
@@ -29,81 +23,6 @@ pub(super) enum Attraction<'a> {
     Slow(System<'a>),
     /// It does not, for this reason.
     None(String),
-}
-
-/// The equilibrium that Newton's method reaches from the guess. Failing that, the nearest that it
-/// reaches from anywhere, with a stable one first if there was no guess.
-pub(super) fn settle(field: &dyn Field, space: &Space) -> Option<Vec<f64>> {
-    let (domain, guess) = (space.domain(), space.guess());
-    find_equilibrium(field, domain, &guess).or_else(|| {
-        let guided = space.has_guess();
-        let starts = domain.quasi_random(64, 0);
-        let found = starts
-            .chunks_exact(guess.len())
-            .filter_map(|start| find_equilibrium(field, domain, start));
-        let rank = |state: &Vec<f64>| {
-            let stable =
-                Linearisation::new(field, domain, state).is_some_and(|linear| linear.is_stable());
-            domain.distance(state, &guess) + if guided || stable { 0.0 } else { 1e3 }
-        };
-        found.min_by(|a, b| rank(a).total_cmp(&rank(b)))
-    })
-}
-
-/// Why [`settle`] found nothing. Only equations are `searched_beyond` the ranges: code may not run there.
-pub(super) fn absence(field: &dyn Field, space: &Space, searched_beyond: bool) -> String {
-    let found = WIDENINGS
-        .iter()
-        .filter(|_| searched_beyond)
-        .find_map(|&factor| beyond(field, space.domain(), factor));
-    let Some(found) = found else {
-        let place = if searched_beyond { "in the ranges or near them" } else { "in the ranges" };
-        return format!(
-            "No equilibrium was found {place}, so there may be none with these equations and parameters. If you know of one, give it as each state's `equilibrium`."
-        );
-    };
-    let (mut values, mut short) = (Vec::new(), Vec::new());
-    for ((name, axis), value) in space.names().into_iter().zip(space.domain().axes()).zip(found) {
-        let shown = if value.abs() < CLOSE * axis.width() { 0.0 } else { value };
-        values.push(format!("{name} = {}", format!("{shown:.4e}").parse().unwrap_or(shown)));
-        short.extend((!axis.contains(value)).then_some(name));
-    }
-    format!(
-        "No equilibrium was found in the ranges, but there is one outside them, at {}. If it is the one you mean, widen the range of {}.",
-        values.join(", "),
-        short.join(" and ")
-    )
-}
-
-/// The nearest equilibrium outside `domain`, within ranges that are `factor` times as wide.
-fn beyond(field: &dyn Field, domain: &Domain, factor: f64) -> Option<Vec<f64>> {
-    let around = |centre: &[f64], factor: f64| {
-        let axes = domain.axes().iter().zip(centre).map(|(axis, at)| {
-            let reach = 0.5 * factor * axis.width();
-            if axis.periodic { *axis } else { Axis::new(at - reach, at + reach) }
-        });
-        Domain::new(axes.collect()).ok()
-    };
-    let middle = domain.middle();
-    let wide = around(&middle, factor)?;
-    let starts = wide.quasi_random(32, 0);
-    let found = starts.chunks_exact(middle.len()).filter_map(|start| {
-        let far = find_equilibrium(field, &wide, start)?;
-        // Rates that only fade with distance pass for zero in wide ranges, but not beside their neighbours.
-        find_equilibrium(field, &around(&far, 0.01)?, &far)
-    });
-    let distance = |state: &[f64]| domain.distance(state, &middle);
-    found.filter(|state| !domain.contains(state)).min_by(|a, b| distance(a).total_cmp(&distance(b)))
-}
-
-impl Model {
-    /// Whether [`Self::equilibrium`] is one. Without a region, it may be no more than the guess.
-    pub fn has_equilibrium(&self) -> bool {
-        let (domain, point) = (self.domain(), self.equilibrium());
-        self.evidence() != Evidence::None
-            || find_equilibrium(self.field(), domain, point)
-                .is_some_and(|found| domain.distance(&found, point) < SAME_POINT)
-    }
 }
 
 pub(super) fn judge<'a>(

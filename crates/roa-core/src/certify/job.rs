@@ -2,7 +2,7 @@
 
 use super::attraction::{self, Attraction};
 use super::tilt::{Lifting, Tilt};
-use super::{CertifyError, CertifySettings};
+use super::{CertifyError, CertifySettings, equilibrium};
 use crate::evidence::Region;
 use crate::field::linearise;
 use crate::observer::flow;
@@ -53,8 +53,8 @@ impl Checker for Capped<'_> {
 
 impl Job<'_> {
     pub fn run(&self) -> Result<Outcome, CertifyError> {
-        let Some(equilibrium) = attraction::settle(self.field, self.space) else {
-            let reason = attraction::absence(self.field, self.space, self.function.is_some());
+        let Some(equilibrium) = equilibrium::settle(self.field, self.space) else {
+            let reason = equilibrium::absence(self.field, self.space, self.function.is_some());
             return Ok(self.refusal(&self.space.guess(), reason));
         };
         self.around(&equilibrium, &Lead::default())

@@ -2,8 +2,8 @@
 
 mod attraction;
 mod control;
+mod equilibrium;
 mod job;
-
 mod tilt;
 
 use crate::{Dynamics, EquationError, Equations, FunctionField, Observer, Outcome, Space, periods};

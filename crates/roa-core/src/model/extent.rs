@@ -63,13 +63,19 @@ impl Model {
         if level == self.level() { self.extent() } else { self.measure(level) }
     }
 
-    fn measure(&self, level: f64) -> Extent {
+    /// The volume of the part where V <= `level`, and the batch of even probes that fell in it.
+    pub(crate) fn volume_and_hits(&self, level: f64) -> (f64, Vec<f64>) {
         let envelope = self.envelope(level);
         let hits = self.hits(&envelope.probes(None), level);
-        let dimension = self.domain().dimension();
+        let count = hits.len() / self.domain().dimension();
+        (envelope.volume() * count as f64 / PROBES as f64, hits)
+    }
+
+    fn measure(&self, level: f64) -> Extent {
+        let (volume, hits) = self.volume_and_hits(level);
         Extent {
-            volume: envelope.volume() * (hits.len() / dimension) as f64 / PROBES as f64,
-            bounds: (0..dimension)
+            volume,
+            bounds: (0..self.domain().dimension())
                 .filter_map(|state| {
                     Some([
                         self.extreme(&hits, level, state, -1.0)?,

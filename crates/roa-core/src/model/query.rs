@@ -96,6 +96,16 @@ impl Model {
         Ok(roa_sim::integrate(self, &self.domain, start, &times, AtFace::Continue)?)
     }
 
+    /// Whether [`Self::equilibrium`] is one. Without a region, it may be no more than the guess.
+    pub fn has_equilibrium(&self) -> bool {
+        /// Points within this share of the half-ranges are one equilibrium, even if it is degenerate.
+        const SAME_POINT: f64 = 1e-4;
+        let (domain, point) = (self.domain(), self.equilibrium());
+        self.evidence() != Evidence::None
+            || roa_sim::find_equilibrium(self.field(), domain, point)
+                .is_some_and(|found| domain.distance(&found, point) < SAME_POINT)
+    }
+
     /// The linear system at the equilibrium, unless the Jacobian there is not finite.
     pub fn linearisation(&self) -> Option<Linearisation> {
         linearise(self.field(), self.rate_function(), &self.domain, self.equilibrium())

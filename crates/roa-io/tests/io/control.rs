@@ -5,7 +5,7 @@ use roa_core::{
     certify, certify_lqr,
 };
 use roa_io::{Problem, catalogue};
-use roa_sim::{Ellipsoid, Rollouts, batch_field};
+use roa_sim::{Ellipsoid, Rollouts};
 use serde_json::{Value, json};
 
 /// A plant whose states x and y have ranges of ±2, and whose inputs are u and v.
@@ -43,10 +43,9 @@ fn is_proved(model: &Model) -> bool {
 #[track_caller]
 fn assert_all_return(model: &Model) {
     let target = Ellipsoid::ball(model.equilibrium(), &model.domain().scales(), 1e-4);
-    let closed =
-        batch_field(model.equilibrium().len(), |x, rates| rates.copy_from_slice(&model.rates(x)));
+
     let returned =
-        Rollouts::new(model.domain(), &target, 1e3).returned(&closed, &model.uniform(1000, 3));
+        Rollouts::new(model.domain(), &target, 1e3).returned(model, &model.uniform(1000, 3));
     assert_eq!(returned, [true; 1000]);
 }
 

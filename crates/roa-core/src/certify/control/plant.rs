@@ -54,7 +54,7 @@ impl<'a> Plant<'a> {
         }
         let Some(point) = shortfall else {
             return Err(format!(
-                "No inputs hold an equilibrium in the ranges, starting from {:?}. Give each state's `equilibrium` a closer guess.",
+                "No inputs hold an equilibrium in the ranges, starting from {:?}. There may be none; if you know of one, give it as each state's `equilibrium`.",
                 space.guess()
             ));
         };

@@ -11,7 +11,6 @@ mod opening;
 
 use super::{Context, Start, Strategy};
 use crate::evidence::Region;
-
 use crate::{Dynamics, Evidence, Findings, Model, Stage, Stop};
 use belief::Belief;
 use claim::Claimant;
