@@ -3,6 +3,7 @@
 use crate::Model;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
 use roa_lyap::{Frame, Lyapunov};
 use roa_sim::{Axis, Domain, Ellipsoid};
 
@@ -18,7 +19,8 @@ const SMALL: f64 = 0.1;
 pub struct Extent {
     /// Its volume, in the user's units.
     pub volume: f64,
-    /// The lowest and highest value of each state, as far as a search finds them. Empty if the set is.
+    /// The lowest and highest value of each state, as far as a search finds them, or within the ranges
+    /// those of a quadratic's whole ellipsoid. Empty if the set is.
     pub bounds: Vec<[f64; 2]>,
 }
 
@@ -73,17 +75,22 @@ impl Model {
 
     fn measure(&self, level: f64) -> Extent {
         let (volume, hits) = self.volume_and_hits(level);
-        Extent {
-            volume,
-            bounds: (0..self.domain().dimension())
-                .filter_map(|state| {
-                    Some([
-                        self.extreme(&hits, level, state, -1.0)?,
-                        self.extreme(&hits, level, state, 1.0)?,
-                    ])
-                })
-                .collect(),
-        }
+        let axes = self.domain().axes();
+        let bounds = match self.lyapunov().ellipsoid().filter(|_| !hits.is_empty()) {
+            Some(shape) => {
+                let sides = axes.iter().zip(shape.centre()).zip(shape.with_level(level).reach());
+                let span = |((axis, centre), reach): ((&Axis, &f64), f64)| {
+                    [(centre - reach).max(axis.low), (centre + reach).min(axis.high)]
+                };
+                sides.map(span).collect()
+            }
+            None => {
+                let extreme = |state, sign| self.extreme(&hits, level, state, sign);
+                let span = |state| Some([extreme(state, -1.0)?, extreme(state, 1.0)?]);
+                (0..axes.len()).into_par_iter().filter_map(span).collect()
+            }
+        };
+        Extent { volume, bounds }
     }
 
     /// The farthest value of `state` on the side of `sign`, by differential evolution of the farthest `hits`.

@@ -52,10 +52,7 @@ impl Folder {
             }
             // With inputs, the system is the closed loop that the model stores.
             (None, Ok(equations)) if !equations.inputs.is_empty() => {
-                let field = roa_sim::batch_field(problem.space().dimension(), |states, rates| {
-                    rates.copy_from_slice(&model.rates(states))
-                });
-                let simulator = Simulator::new(field, model.domain().clone(), problem.noise());
+                let simulator = Simulator::new(model, model.domain().clone(), problem.noise());
                 (Source::built_in(problem), &BuiltIn(simulator.with_jitter(problem.jitter())))
             }
             (None, Ok(_)) => (Source::built_in(problem), &BuiltIn(problem.simulator()?)),
