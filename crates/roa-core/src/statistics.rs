@@ -16,3 +16,9 @@ pub(crate) fn robust_deviation(errors: impl Iterator<Item = f64>) -> f64 {
     const GAUSSIAN_MEDIAN: f64 = 0.6745;
     median(errors.map(f64::abs).collect()) / GAUSSIAN_MEDIAN
 }
+
+/// The standard deviation of the white noise on a smooth series, from its second differences.
+pub(crate) fn white_noise(values: &[f64]) -> f64 {
+    let bends = values.windows(3).map(|three| three[0] - 2.0 * three[1] + three[2]);
+    robust_deviation(bends) / 6f64.sqrt()
+}

@@ -1,13 +1,12 @@
 //! Plants with inputs: the region of `roa certify` beside those of the LQR.
 
-use super::{Selection, time_to_verify};
+use super::{Selection, time_to_verify, timed};
 use anyhow::{Context, Result};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use roa_core::{CertifySettings, Model, certify, certify_lqr};
 use roa_sim::linalg::{Matrix, dot};
 use roa_sim::{Ellipsoid, Rollouts};
-use std::time::Instant;
 
 /// Each plant with the target of its proof, and of its sampled region if it has one.
 const PLANTS: [(&str, &str, Option<&str>); 6] = [
@@ -37,9 +36,9 @@ pub fn run(selection: &Selection) -> Result<()> {
             let sampled = sampled || usual.sampled;
             let settings = CertifySettings { seed: selection.first_seed, sampled, ..usual };
             let lqr = certify_lqr(space, equations, &settings, &())?.model;
-            let clock = Instant::now();
-            let model = certify(space, equations, &settings, &())?.model;
-            let (seconds, again) = (clock.elapsed().as_secs_f64(), time_to_verify(&model));
+            let (outcome, seconds) = timed(|| certify(space, equations, &settings, &()));
+            let model = outcome?.model;
+            let again = time_to_verify(&model);
             let ([baseline, cut], volume) = (baselines(&lqr)?, model.extent().volume);
             println!(
                 "| {name} | {target} | {} | {baseline:.3e} | {cut:.3e} | {:.3e} | {volume:.3e} | {:.3} | {:.2} | {} | {seconds:.1} s | {again} | {} | {} |",

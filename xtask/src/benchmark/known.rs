@@ -1,11 +1,10 @@
 //! Known equations: the coverage and time of `roa certify` with its defaults.
 
-use super::{Selection, peer, time_to_verify};
+use super::{Selection, peer, time_to_verify, timed};
 use crate::measure::Truth;
 use anyhow::Result;
 use roa_core::{CertifySettings, certify};
 use serde_json::json;
-use std::time::Instant;
 
 /// Each system with its target.
 const SYSTEMS: [(&str, &str); 15] = [
@@ -34,9 +33,10 @@ pub fn run(selection: &Selection) -> Result<()> {
         let target =
             SYSTEMS.iter().find(|(system, _)| *system == name).map_or("", |(_, target)| target);
         let settings = CertifySettings { seed: selection.first_seed, ..problem.certify_settings() };
-        let clock = Instant::now();
-        let model = certify(problem.space(), problem.equations()?, &settings, &())?.model;
-        let (seconds, again) = (clock.elapsed().as_secs_f64(), time_to_verify(&model));
+        let equations = problem.equations()?;
+        let (outcome, seconds) = timed(|| certify(problem.space(), equations, &settings, &()));
+        let model = outcome?.model;
+        let again = time_to_verify(&model);
         let truth = Truth::new(&problem)?;
         let measures = truth.measure(&model);
         let rival = if name.starts_with("van-der-pol") && !selection.no_peers {

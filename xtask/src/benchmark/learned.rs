@@ -1,14 +1,13 @@
 //! Noisy experiments: what the default `roa learn` gets from its budget, and how safely.
 
 use super::rig::{Fault, Rig};
-use super::{Selection, peer};
+use super::{Selection, peer, timed};
 use crate::measure::{Measures, Truth, median};
 use anyhow::Result;
 use roa_core::{LearnSettings, Learner, Outcome, Protocol};
 use roa_io::Problem;
 use roa_sim::{Field, Trajectory};
 use serde_json::json;
-use std::time::Instant;
 
 /// Each protocol: the system, its budget and its target.
 const PROTOCOLS: [(&str, usize, &str); 12] = [
@@ -46,10 +45,10 @@ impl Trial {
         let settings = problem.learn_settings();
         let protocol = settings.protocol.map(|protocol| Protocol { budget, ..protocol });
         let rig = Rig::new(problem, fault)?;
-        let clock = Instant::now();
-        let outcome = Learner::new(problem.space(), LearnSettings { seed, protocol, ..settings })?
-            .run(&rig, &())?;
-        let seconds = clock.elapsed().as_secs_f64();
+        let mut learner =
+            Learner::new(problem.space(), LearnSettings { seed, protocol, ..settings })?;
+        let (outcome, seconds) = timed(|| learner.run(&rig, &()));
+        let outcome = outcome?;
         Ok(Self {
             measures: truth.measure(&outcome.model),
             lost: truth.lost(&rig.starts()),

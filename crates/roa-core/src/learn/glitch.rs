@@ -1,6 +1,6 @@
 //! Patches over single wild samples, which an interpolant would otherwise bend to follow.
 
-use crate::statistics::robust_deviation;
+use crate::statistics::white_noise;
 
 /// The neighbours that a sample is compared with.
 const NEIGHBOURS: usize = 6;
@@ -14,8 +14,7 @@ pub(super) fn patched(values: &[f64]) -> Vec<f64> {
     if values.len() <= NEIGHBOURS {
         return values.to_vec();
     }
-    let bends = values.windows(3).map(|three| three[0] - 2.0 * three[1] + three[2]);
-    let noise = robust_deviation(bends) / 6f64.sqrt();
+    let noise = white_noise(values);
     let patch = |(at, &value): (usize, &f64)| {
         let first = at.saturating_sub(NEIGHBOURS / 2).min(values.len() - NEIGHBOURS - 1);
         let mut others: [f64; NEIGHBOURS] =

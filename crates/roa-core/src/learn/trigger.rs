@@ -1,6 +1,6 @@
 //! Finds the end of a capture's pre-trigger part: a rest, and then a jump that no motion explains.
 
-use crate::statistics::robust_deviation;
+use crate::statistics::white_noise;
 use roa_sim::Trajectory;
 
 /// The fewest samples that show a rest.
@@ -13,15 +13,15 @@ const REST: f64 = 8.0;
 const JUMP: f64 = 4.0;
 /// The least noise, as a share of the swing. A coarse converter can show none at all.
 const LEAST_NOISE: f64 = 1e-3;
+/// The second differences that the noise is taken from, however long the run is.
+const NOISE_BENDS: usize = 10_000;
 
 /// The first sample after such a jump, if the run has one.
 pub(super) fn first_sample(run: &Trajectory) -> Option<usize> {
     let band = |state: usize| {
         let values = run.component(state);
         let swing = values.iter().fold(0.0, |most, value| (value - values[0]).abs().max(most));
-        let bends =
-            values.windows(3).take(10_000).map(|three| three[0] - 2.0 * three[1] + three[2]);
-        REST * (robust_deviation(bends) / 6f64.sqrt()).max(LEAST_NOISE * swing)
+        REST * white_noise(&values[..values.len().min(NOISE_BENDS + 2)]).max(LEAST_NOISE * swing)
     };
     let samples = 1..run.count().checked_sub(AFTERWARDS)?;
     let bands: Vec<f64> = (0..run.dimension()).map(band).collect();
