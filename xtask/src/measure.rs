@@ -1,7 +1,7 @@
 //! The measures of a result, against a simulation of the true equations.
 
 use anyhow::{Context, Result};
-use roa_core::{FunctionField, Model};
+use roa_core::{FunctionField, Model, Outcome};
 use roa_io::Problem;
 use roa_sim::{Domain, Ellipsoid, Field, Linearisation, Rollouts, find_equilibrium};
 
@@ -39,7 +39,18 @@ impl Truth {
         let field = FunctionField(problem.equations()?.function(space)?);
         let equilibrium =
             find_equilibrium(&field, space.domain(), &space.guess()).context("no equilibrium")?;
-        let domain = space.domain_around(&equilibrium);
+        Self::of(field, space.domain_around(&equilibrium), equilibrium)
+    }
+
+    /// How far the job's own estimate of its coverage is from that of its model's region, simulated in full.
+    pub fn error_of_estimate(Outcome { model, findings }: &Outcome) -> Option<f64> {
+        let (field, domain) =
+            (FunctionField(model.rate_function()?.clone()), model.domain().clone());
+        let (estimate, rest) = (findings.coverage?.share, model.equilibrium().to_vec());
+        Some((estimate - Self::of(field, domain, rest).ok()?.measure(model).coverage).abs())
+    }
+
+    fn of(field: FunctionField, domain: Domain, equilibrium: Vec<f64>) -> Result<Self> {
         let decay =
             Linearisation::new(&field, &domain, &equilibrium).context("no Jacobian")?.decay_rate();
         let target = Ellipsoid::ball(&equilibrium, &domain.scales(), ARRIVAL);

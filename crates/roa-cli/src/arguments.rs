@@ -257,6 +257,9 @@ pub struct Validate {
     /// The fresh runs from outside it [default: half as many on the built-in simulator, none on COMMAND]
     #[arg(long, value_name = "N", conflicts_with = "data")]
     pub outside: Option<usize>,
+    /// Further runs, aimed at the weakest places of its edge [default: a few dozen on the built-in simulator, none on COMMAND]
+    #[arg(long, value_name = "N", conflicts_with = "data")]
+    pub edge: Option<usize>,
     /// The seed of the starts and their noise
     #[arg(long, default_value_t = 0, value_name = "N")]
     pub seed: u64,

@@ -5,11 +5,11 @@ use crate::arguments::{Export, Language, Precision, Predict, Validate};
 use crate::signals::Stop;
 use crate::terminal::{output, print, tell, watch};
 use anyhow::ensure;
-use roa_core::{Evidence, Model, Verification};
+use roa_core::{Model, Verification};
 use roa_io::logs::Table;
 use roa_io::{Departure, Executor, Folder, Trials};
 use roa_report::export;
-use roa_sim::{Ending, Linearisation, Trajectory};
+use roa_sim::{Ending, Linearisation, Trajectory, TrajectoryError};
 use std::path::Path;
 
 fn open(dir: &Path) -> anyhow::Result<(Folder, Model)> {
@@ -26,22 +26,12 @@ fn open(dir: &Path) -> anyhow::Result<(Folder, Model)> {
 pub fn verify(dir: &Path) -> Passed {
     let (_, model) = open(dir)?;
     let verification = watch(Stop::AtOnce, |observer| model.verify(observer));
-    let field = if model.evidence() == Evidence::Proved {
-        "stored equations"
-    } else {
-        "learned dynamics; the allowance for their uncertainty is not checked again"
-    };
     print(match &verification {
         Verification::Proved { boxes } => {
-            format!(
-                "Proved: the claim on V <= {} holds for the {field} ({boxes} boxes).",
-                model.level()
-            )
+            format!("Proved: {} The proof took {boxes} boxes.", roa_report::claim(&model))
         }
         Verification::Refuted { state } => {
-            let pairs = model.space().names().into_iter().zip(state);
-            let pairs: Vec<_> = pairs.map(|(name, value)| format!("{name} = {value}")).collect();
-            format!("Refuted: the conditions fail at {}.", pairs.join(", "))
+            format!("Refuted: the conditions fail at {}.", model.space().describe(state))
         }
         Verification::Unknown { reason } => format!("Not proved. {reason}"),
     })?;
@@ -59,6 +49,7 @@ pub fn eval(dir: &Path, points: &Path, clearing_time: bool) -> Passed {
     let layout = folder.layout(&model);
     if clearing_time {
         let departure = Departure::find(&model, &table, &layout)?;
+        tell(roa_report::evidence(&model));
         if !matches!(departure, Departure::Leaves { .. }) {
             tell(departure);
         }
@@ -67,6 +58,7 @@ pub fn eval(dir: &Path, points: &Path, clearing_time: bool) -> Passed {
     }
     let states = table.points(&layout)?;
     output(|out| roa_io::write_evaluation(out, &model, &states))?;
+    tell(roa_report::evidence(&model));
     Departure::if_timed(&model, &table, &layout).into_iter().for_each(tell);
     Ok(true)
 }
@@ -94,6 +86,9 @@ pub fn predict(Predict { dir, from, dt, horizon }: Predict) -> Passed {
             "The prediction blows up, or its rates are undefined, between t = {last} and t = {}.",
             decimal(last + dt)
         ));
+    } else if run.ending == Ending::Stalled {
+        tell(TrajectoryError::Stalled { time: run.trajectory.duration() });
+        return Ok(false);
     } else if let Some((time, _)) =
         run.trajectory.samples().find(|(_, state)| !model.domain().contains(state))
         && model.dynamics().is_learned()
@@ -133,14 +128,19 @@ fn decimal(time: f64) -> f64 {
     if scale.is_normal() { (time * scale).round() / scale } else { time }
 }
 
-pub fn validate(Validate { dir, runs, outside, seed, source }: Validate) -> Passed {
+pub fn validate(Validate { dir, runs, outside, edge, seed, source }: Validate) -> Passed {
     let (folder, model) = open(&dir)?;
     let command = source.simulator(&folder.problem()?);
     // A command may drive a rig, where a lost run is a crash.
     let outside = outside.unwrap_or(if command.is_some() { 0 } else { runs / 2 });
     let trials = Trials { inside: runs, outside, seed };
     let validated = watch(Stop::AtOnce, |observer| match &source.data[..] {
-        [] => folder.validate(trials, command.as_ref().map(|c| c as &dyn Executor), observer),
+        [] => folder.validate_aimed(
+            trials,
+            edge,
+            command.as_ref().map(|c| c as &dyn Executor),
+            observer,
+        ),
         logs => folder.validate_logs(logs, observer),
     })?;
     validated.messages.iter().for_each(tell);

@@ -1,6 +1,6 @@
 //! What a job found on the way to its model: the material of the summary and the report.
 
-use crate::Model;
+use crate::{Coverage, Limit, Model};
 use roa_lyap::Lyapunov;
 use roa_sim::{AtFace, Domain, Field, Linearisation, Trajectory};
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,12 @@ pub struct Findings {
     pub seed: u64,
     /// Why the evidence is not stronger, as a sentence. Always given for `sampled` and `none`.
     pub reason: Option<String>,
+    /// The region beside the model's basin, unless there was no region or simulation could not tell.
+    pub coverage: Option<Coverage>,
+    /// What most kept the region from being larger.
+    pub limit: Option<Limit>,
+    /// Whether the job was stopped before its end, so that this is only the best result until then.
+    pub interrupted: bool,
     /// The region after each stage of learning, or each candidate that was checked.
     pub stages: Vec<Stage>,
     /// The boxes that the proof of the final level took.
@@ -120,7 +126,7 @@ pub enum Stop {
     GapClosed,
     /// No run of the last stage returned.
     NoneReturned,
-    /// The user stopped it.
+    /// The user stopped it, or the simulator broke down.
     Cancelled,
 }
 

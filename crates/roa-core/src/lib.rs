@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
+mod attraction;
 mod certify;
+mod coverage;
 mod dynamics;
 mod equations;
 mod evidence;
@@ -18,6 +20,7 @@ mod validate;
 mod verify;
 
 pub use certify::{CertifyError, CertifySettings, certify, certify_field, certify_lqr};
+pub use coverage::{Coverage, Limit};
 pub use dynamics::Dynamics;
 pub use equations::{EquationError, Equations, Input, Place};
 pub use evidence::Evidence;

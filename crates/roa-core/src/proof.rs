@@ -2,7 +2,7 @@
 
 use crate::evidence::Region;
 use crate::{Evidence, Observer};
-use roa_expr::{Function, Quadratic};
+use roa_expr::{Function, Graph, Quadratic, Term};
 use roa_lyap::growth::{Checked, Checker};
 use roa_lyap::{Lyapunov, WALL_LEVEL};
 use roa_sim::linalg::Matrix;
@@ -18,6 +18,10 @@ const LEAST_MARGIN: f64 = 1e-9;
 const COUNTEREXAMPLES: usize = 256;
 /// A proof of this share of the level that was offered leaves the trainer nothing to mend.
 const NEARLY_ALL: f64 = 0.995;
+/// A proof of less than this share of the volume that was offered is what limits the region.
+const SHORT: f64 = 0.7;
+/// The boxes in a search for failures that sampling steps over: about a tenth of a second.
+const SUSPECT_BOXES: u64 = 200_000;
 
 /// Where a claim ends.
 #[derive(Debug, Clone, Copy)]
@@ -44,6 +48,7 @@ pub(crate) struct Prover<'a> {
 }
 
 struct Attempt {
+    ceiling: f64,
     level: Option<f64>,
     boxes: u64,
     stop: Stop,
@@ -89,6 +94,14 @@ impl<'a> Prover<'a> {
             .iter()
             .find(|attempt| attempt.level == Some(level))
             .map_or(0, |attempt| attempt.boxes)
+    }
+
+    /// Whether some proof ended well below the level that was offered, with no failure found there.
+    pub fn fell_short(&self) -> bool {
+        let power = 0.5 * self.domain.dimension() as f64;
+        self.attempts().iter().any(|Attempt { ceiling, level, stop, .. }| {
+            matches!(stop, Stop::Unknown(_)) && (level.unwrap_or(0.0) / ceiling).powf(power) < SHORT
+        })
     }
 
     /// What stood in the way of the first proof, as the end of a sentence.
@@ -151,10 +164,44 @@ impl Checker for Prover<'_> {
                 &limits,
             ));
         }
-        let attempt = Attempt { level, boxes: largest.boxes, stop: largest.stop };
+        let attempt = Attempt { ceiling, level, boxes: largest.boxes, stop: largest.stop };
         self.attempts().push(attempt);
         Checked { level, counterexamples }
     }
+}
+
+/// States at which `level` fails, which the verifier finds however narrow the place is. It needs no core for that.
+pub(crate) fn suspects(
+    field: &Function,
+    domain: &Domain,
+    lyapunov: &Lyapunov,
+    level: f64,
+) -> Vec<f64> {
+    // Without a core, the boxes within a hundredth of the radius would never be settled.
+    let claim = claim(field, domain, lyapunov, level, Goal::InnerLevel(1e-4 * level));
+    let limits = Limits { boxes: SUSPECT_BOXES, ..Limits::default() };
+    claim.map_or(Vec::new(), |claim| {
+        roa_verify::failing_points(&claim, level, COUNTEREXAMPLES, &limits)
+    })
+}
+
+/// Whether floats cannot compute some rate to a hundredth at most states, so that no simulation of it counts.
+pub(crate) fn is_lost_in_rounding(field: &Function, domain: &Domain) -> bool {
+    let (graph, probes) = (Graph::new(field.inputs()), domain.quasi_random(5, 0));
+    let is_lost = |rate: &Term| {
+        let rate = graph.function(&[*rate]);
+        let is_lost_at = |probe: &&[f64]| {
+            let point =
+                |&at: &f64| Bound { low: at.next_down(), high: at.next_up(), periodic: false };
+            let (value, bounds) = (rate.values(probe)[0], Vec::from_iter(probe.iter().map(point)));
+            let rate = roa_verify::Lyapunov::Function(rate.clone());
+            let error = roa_verify::rounding_margin(&rate, &bounds, value, Precision::Double);
+            // Every bound allows this much for underflow and for the elementary functions.
+            value != 0.0 && error.is_ok_and(|error| error > 0.01 * value.abs() + 1e-30)
+        };
+        probes.chunks_exact(field.inputs()).filter(is_lost_at).count() > 3
+    };
+    graph.call(field, &graph.inputs()).iter().any(is_lost)
 }
 
 /// The claim whose level sets up to `level` hold those of `lyapunov`.

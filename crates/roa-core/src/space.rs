@@ -67,8 +67,8 @@ pub struct Space {
 impl Space {
     /// Checks the states.
     ///
-    /// A period typed as 6.283 or closer is 2 pi. A range that spans its period becomes one full turn,
-    /// without faces.
+    /// A period typed as 6.283 or closer is 2 pi. A range that spans its period, to the digits typed,
+    /// becomes one full turn, without faces.
     pub fn new(mut states: Vec<State>) -> Result<Self, SpaceError> {
         if !(1..=MAX_STATES).contains(&states.len()) {
             return Err(SpaceError::Count(states.len()));
@@ -103,6 +103,12 @@ impl Space {
     /// The states' names.
     pub fn names(&self) -> Vec<&str> {
         self.states.iter().map(|state| state.name.as_str()).collect()
+    }
+
+    /// A state with its names and all its digits, as in "x = 0.5, y = -1".
+    pub fn describe(&self, state: &[f64]) -> String {
+        let pairs = self.names().into_iter().zip(state);
+        pairs.map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
     }
 
     /// The ranges.
@@ -157,13 +163,27 @@ impl Space {
 fn axis(state: &State) -> Axis {
     let axis = Axis::new(state.range[0], state.range[1]);
     match state.period {
-        // People type a full turn as [-3.14, 3.14].
-        Some(period) if axis.width() >= 0.999 * period => {
+        Some(period) if is_full_turn(state.range, period) => {
             let middle = state.equilibrium.unwrap_or(axis.middle());
             Axis::turn(middle - 0.5 * period, middle + 0.5 * period)
         }
         _ => axis,
     }
+}
+
+/// Whether a range spans a period, or is that period cut to the digits typed, as [-3.14, 3.14] is.
+fn is_full_turn([low, high]: [f64; 2], period: f64) -> bool {
+    /// A range that falls shorter than this, as [-3.1, 3.1] does, was meant to have ends.
+    const LEAST_SHARE: f64 = 0.999;
+    /// The rounding of ends that were computed, such as `theta0 + pi`, as a share of their size.
+    const ROUNDING: f64 = 1e-14;
+    let decimals = |end: f64| end.to_string().split('.').nth(1).map_or(0, str::len);
+    let scale = 10f64.powi(decimals(low).max(decimals(high)) as i32);
+    let slack = ROUNDING * (low.abs() + high.abs());
+    // Each end of a symmetric range is cut on its own.
+    let parts = if low == -high { 2.0 } else { 1.0 };
+    let cut = parts * ((period / parts + slack) * scale).floor() / scale;
+    high - low + slack >= period.min(cut).max(LEAST_SHARE * period)
 }
 
 fn check(states: &[State], index: usize) -> Result<(), (&'static str, String)> {
@@ -223,5 +243,29 @@ impl TryFrom<Vec<State>> for Space {
 impl From<Space> for Vec<State> {
     fn from(space: Space) -> Self {
         space.states
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::f64::consts::PI;
+
+    #[test]
+    #[allow(clippy::approx_constant)]
+    fn only_the_period_to_the_digits_typed_is_a_full_turn() {
+        let turns = [[-3.14, 3.14], [-3.141, 3.141], [-3.1416, 3.1416], [0.0, 6.28], [0.0, 6.283]];
+        let computed = [[-PI, PI], [0.7 - PI, 0.7 + PI], [-1.57, 4.71], [-4.0, 4.0]];
+        for range in turns.into_iter().chain(computed) {
+            assert!(is_full_turn(range, TAU), "{range:?}");
+        }
+        for range in [[-3.0, 3.0], [-3.1, 3.1], [-3.139, 3.139], [0.0, 6.281], [0.001, TAU]] {
+            assert!(!is_full_turn(range, TAU), "{range:?}");
+        }
+        assert!(is_full_turn([-180.0, 180.0], 360.0) && is_full_turn([0.1, 360.1], 360.0));
+        for range in [[-179.85, 179.85], [0.0, 359.9], [-179.999, 180.0]] {
+            assert!(!is_full_turn(range, 360.0), "{range:?}");
+        }
+        assert!(!is_full_turn([0.0, 4095.0], 4096.0) && !is_full_turn([0.0, 0.9999], 1.0));
     }
 }

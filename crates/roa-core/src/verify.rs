@@ -1,9 +1,10 @@
 //! A stored claim, proved again.
 
-use crate::proof::{claim, margin};
+use crate::proof::{bounds, claim, margin};
 use crate::{Evidence, Model, Observer, periods};
-use roa_expr::Quadratic;
+use roa_expr::{Function, Quadratic};
 use roa_lyap::Lyapunov;
+use roa_sim::linalg::Matrix;
 use roa_verify::{Goal, Limits, Verdict};
 
 /// The most boxes in a second proof: several times what any first one is given.
@@ -69,7 +70,11 @@ impl Model {
             );
         }
         let goal = match (self.target_level(), self.core()) {
-            (Some(inner), _) => Goal::InnerLevel(inner),
+            (Some(inner), _) if inner < self.level() => Goal::InnerLevel(inner),
+            (Some(_), _) => {
+                return Err("The inner set is no smaller than the region, so nothing is claimed."
+                    .to_owned());
+            }
             (None, Some(core)) => Goal::Equilibrium(Quadratic {
                 centre: self.equilibrium().to_vec(),
                 matrix: core.to_vec(),
@@ -78,6 +83,11 @@ impl Model {
                 return Err("The model holds neither a core nor an inner set.".to_owned());
             }
         };
+        if matches!((&goal, lyapunov), (Goal::Equilibrium(_), Lyapunov::Tilted(_)))
+            && !self.rests_at_its_equilibrium(field)
+        {
+            return Err("The flow was not shown to contract to the model's equilibrium.".to_owned());
+        }
         // What is proved is a little more than the level, so that it covers every state that `contains` accepts.
         let bound = |level| {
             margin(lyapunov, self.domain(), level)
@@ -95,5 +105,17 @@ impl Model {
             level,
             &Limits { boxes: VERIFY_BOXES, cancel: Some(&cancel), ..Limits::default() },
         ))
+    }
+
+    /// A frame can make any distance look small. So the equilibrium must be in the region and have a
+    /// core in the states' own coordinates too: its run then has one limit, which both proofs speak of.
+    fn rests_at_its_equilibrium(&self, field: &Function) -> bool {
+        let shape = self.linearisation().and_then(|linear| linear.natural_matrix());
+        let has_core = |matrix: Matrix| {
+            let (centre, matrix) = (self.equilibrium().to_vec(), matrix.entries().to_vec());
+            roa_verify::core_level(field, &bounds(self.domain()), &Quadratic { centre, matrix })
+                .is_ok()
+        };
+        self.contains(self.equilibrium())[0] && shape.is_some_and(has_core)
     }
 }

@@ -164,18 +164,28 @@ impl Model {
         self.each(points, roa_core::Model::inputs)
     }
 
-    /// The times, the states, and whether the run blew up.
+    /// The times, the states, and why the run ended early, if it did.
     fn predict<'py>(
         &self,
         py: Python<'py>,
         start: Vec<f64>,
         dt: f64,
         horizon: f64,
-    ) -> PyResult<(Array<'py>, Array<'py>, bool)> {
+    ) -> PyResult<(Array<'py>, Array<'py>, Option<&'static str>)> {
         let run = detached(py, || self.outcome.model.predict(&start, dt, horizon)).map_err(bad)?;
         let [times, states] = [run.trajectory.times(), run.trajectory.states()];
         let array = |values| PyArray1::from_slice(py, values);
-        Ok((array(times), array(states), run.ending == Ending::Diverged))
+        let cut = match run.ending {
+            Ending::Diverged => Some("diverged"),
+            Ending::Stalled => Some("stalled"),
+            _ => None,
+        };
+        Ok((array(times), array(states), cut))
+    }
+
+    #[getter]
+    fn claim(&self) -> String {
+        roa_report::claim(&self.outcome.model)
     }
 
     /// Why it is not proved, and a state at which it fails.
@@ -190,15 +200,15 @@ impl Model {
     fn validate(
         &self,
         py: Python<'_>,
-        trials: (usize, usize, u64),
+        trials: (usize, usize, Option<usize>, u64),
         simulator: Option<Bound<'_, PyAny>>,
         watch: &Watch,
     ) -> PyResult<Report> {
-        let (inside, outside, seed) = trials;
+        let (inside, outside, edge, seed) = trials;
         let simulator = simulator.map(|object| Simulator::new(object, &self.layout)).transpose()?;
         let executor = simulator.as_ref().map(|simulator| simulator as &dyn Executor);
         self.validated(py, |folder| {
-            folder.validate(Trials { inside, outside, seed }, executor, watch)
+            folder.validate_aimed(Trials { inside, outside, seed }, edge, executor, watch)
         })
     }
 

@@ -1,5 +1,6 @@
 //! The answer and its evidence in words, for the terminal and the top of the report.
 
+use crate::coverage;
 use crate::survey::{Size, Survey, outwards};
 use crate::text::{counted, rounded_down, significant, with_unit};
 use roa_core::{Evidence, Findings, Model, Stop, Verdict};
@@ -24,7 +25,7 @@ pub(crate) struct Statement {
 }
 
 impl Statement {
-    fn new(label: &'static str, gist: impl Into<String>) -> Self {
+    pub fn new(label: &'static str, gist: impl Into<String>) -> Self {
         Self { label, gist: gist.into(), details: Vec::new() }
     }
 
@@ -47,7 +48,7 @@ impl Answer {
         let model = survey.model;
         let grounds = [observed(model, findings), shown(model, findings), assumed(model)];
         Self {
-            headline: headline(model),
+            headline: headline(model) + &coverage::gist(model, findings).unwrap_or_default(),
             facts: facts(survey, findings),
             grounds: grounds.into_iter().flatten().collect(),
         }
@@ -90,6 +91,49 @@ pub(crate) fn headline(model: &Model) -> String {
     }
 }
 
+/// What `inside` means, for answers that are given away from the report.
+pub(crate) fn evidence(model: &Model) -> String {
+    let evidence = model.evidence();
+    let meaning = match evidence {
+        Evidence::Proved => "the region is proved for the equations given",
+        Evidence::ProvedForModel => {
+            "the region is proved for a learned model, not for the real system"
+        }
+        Evidence::Sampled => {
+            "the region is NOT proved, and a state between those that were tried may fail"
+        }
+        Evidence::Estimated => "the region is NOT proved, and its edge may be wrong",
+        Evidence::None => "there is no region, so no state is inside",
+    };
+    let end = model.target_level().map_or("", |_| " The claim ends at an inner set.");
+    format!("The evidence is `{evidence}`: {meaning}.{end}")
+}
+
+/// The statement that a proof of the model shows.
+pub(crate) fn claim(model: &Model) -> String {
+    let field = match model.dynamics().is_learned() {
+        true => "the learned dynamics",
+        false => "the stored equations",
+    };
+    let goal = match model.target_level() {
+        Some(inner) => format!(
+            "reaches the inner set V <= {inner} and stays there. Convergence is not claimed, and nothing is shown within that set"
+        ),
+        None => format!(
+            "converges to the equilibrium at {}",
+            model.space().describe(model.equilibrium())
+        ),
+    };
+    let rest = match model.dynamics().is_learned() {
+        true => " The allowance for the dynamics' uncertainty is not checked again.",
+        false => "",
+    };
+    format!(
+        "under {field}, every state of the ranges with V <= {} stays in the ranges and {goal}.{rest}",
+        model.level()
+    )
+}
+
 fn facts(survey: &Survey, findings: &Findings) -> Vec<Statement> {
     let model = survey.model;
     let values = model.space().states().iter().zip(model.equilibrium()).enumerate();
@@ -117,6 +161,7 @@ fn facts(survey: &Survey, findings: &Findings) -> Vec<Statement> {
         facts.push(Statement::new("Inner set", format!("{} {end}", describe(survey, inner))));
     }
     facts.extend(findings.reason.iter().map(|reason| Statement::new("Reason", reason)));
+    facts.extend(coverage::statements(model, findings));
     if matches!(model.evidence(), Evidence::Sampled | Evidence::None) {
         facts.extend(eigenvalues(model).map(|values| Statement::new("Eigenvalues", values)));
     }
@@ -174,7 +219,7 @@ fn observed(model: &Model, findings: &Findings) -> Option<Statement> {
         Stop::Converged => "The experiments ended because more runs no longer helped.",
         Stop::GapClosed => "The experiments ended because no gap was left around the region.",
         Stop::NoneReturned => "The experiments ended because no run of the last stage returned.",
-        Stop::Cancelled => "The job was interrupted. This is the best result until then.",
+        Stop::Cancelled => "The experiments were cut short.",
     });
     Some(Statement::new("Observed", gist).with(stop.map(str::to_owned)))
 }

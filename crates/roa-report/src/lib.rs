@@ -5,6 +5,7 @@
 extern crate self as roa_report;
 
 mod answer;
+mod coverage;
 pub mod export;
 mod figures;
 mod page;
@@ -58,6 +59,16 @@ pub fn render(outcome: &Outcome, provenance: &Provenance) -> Report {
 /// The answer and its evidence in a few plain lines, without a final line break.
 pub fn answer(outcome: &Outcome) -> String {
     answer::Answer::new(&survey::Survey::new(&outcome.model), &outcome.findings).text()
+}
+
+/// The model's evidence and what it means, as a sentence to go with any answer about its region.
+pub fn evidence(model: &Model) -> String {
+    answer::evidence(model)
+}
+
+/// What [`Model::verify`] proves of this model, as the rest of a sentence.
+pub fn claim(model: &Model) -> String {
+    answer::claim(model)
 }
 
 /// The region with `runs` over it, as SVG, in the plane of the two states with these indices.

@@ -29,6 +29,28 @@ impl Ellipsoid {
         Self { centre: centre.to_vec(), matrix, level: radius * radius, root }
     }
 
+    /// The ellipsoid around `centre` that a batch of states would fill evenly, by their second moments.
+    pub fn filled_by(states: &[f64], centre: &[f64]) -> Option<Self> {
+        let dimension = centre.len();
+        let offsets: Vec<f64> = states
+            .iter()
+            .zip(centre.iter().cycle())
+            .map(|(value, centre)| value - centre)
+            .collect();
+        let mut moments = Matrix::zeros(dimension, dimension);
+        moments.add_gram(&offsets);
+        let count = states.len() / dimension;
+        let level = (dimension as f64 + 2.0) / count as f64;
+        // Fewer states than this say little of the shape.
+        (count > 5 * dimension)
+            .then(|| Self::new(centre, moments.cholesky()?.inverse().symmetrised(), level))?
+    }
+
+    /// A matrix that maps the unit ball onto the offsets with d'Pd <= 1.
+    pub fn root(&self) -> &Matrix {
+        &self.root
+    }
+
     /// The same shape at another level.
     pub fn with_level(&self, level: f64) -> Self {
         Self { level, ..self.clone() }

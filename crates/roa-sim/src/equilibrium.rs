@@ -7,6 +7,9 @@ use crate::{Domain, Field};
 const DIFFERENCE_STEP: f64 = 4e-6;
 /// Enough for Newton's linear convergence on a fifth-order root to reach rounding.
 const NEWTON_STEPS: usize = 200;
+/// The share of the largest eigenvalue to which the others are known: from differences, and from
+/// an exact Jacobian.
+const RESOLUTION: [f64; 2] = [1e-9, 1e-13];
 
 /// The Jacobian of `field` at `state`, by central differences with steps in proportion to `scales`.
 pub fn jacobian(field: &dyn Field, state: &[f64], scales: &[f64]) -> Matrix {
@@ -89,19 +92,30 @@ pub struct Linearisation {
     /// A's eigenvalues as (real, imaginary) pairs, largest real part first.
     pub eigenvalues: Vec<(f64, f64)>,
     scales: Vec<f64>,
+    resolution: f64,
 }
 
 impl Linearisation {
     /// Linearises `field` by differences, unless its Jacobian is not finite.
     pub fn new(field: &dyn Field, domain: &Domain, equilibrium: &[f64]) -> Option<Self> {
-        Self::from_jacobian(domain, equilibrium, jacobian(field, equilibrium, &domain.scales()))
+        let jacobian = jacobian(field, equilibrium, &domain.scales());
+        Some(Self {
+            resolution: RESOLUTION[0],
+            ..Self::from_jacobian(domain, equilibrium, jacobian)?
+        })
     }
 
     /// Takes a known Jacobian, unless it is not finite.
     pub fn from_jacobian(domain: &Domain, equilibrium: &[f64], jacobian: Matrix) -> Option<Self> {
         let scales = domain.scales();
         let eigenvalues = rescale(&jacobian, &scales).eigenvalues()?;
-        Some(Self { equilibrium: equilibrium.to_vec(), jacobian, eigenvalues, scales })
+        Some(Self {
+            equilibrium: equilibrium.to_vec(),
+            jacobian,
+            eigenvalues,
+            scales,
+            resolution: RESOLUTION[1],
+        })
     }
 
     /// The slowest rate of decay, which is negative if a mode grows.
@@ -121,7 +135,8 @@ impl Linearisation {
 
     /// Whether every mode decays by more than the eigenvalues' rounding could explain.
     pub fn is_stable(&self) -> bool {
-        self.decay_rate() > 1e-9 * self.fastest_rate()
+        let rounding = self.resolution * self.fastest_rate();
+        self.eigenvalues.iter().all(|&(re, im)| -re > rounding.max(RESOLUTION[0] * im.abs()))
     }
 
     /// The P of the Lyapunov equation A'P + PA = -Q, if the equilibrium is stable.

@@ -7,8 +7,8 @@ mod field;
 mod integrate;
 pub mod linalg;
 mod oracle;
+mod rays;
 mod rollout;
-mod stiff;
 mod trajectory;
 
 pub use domain::{Axis, Domain, DomainError};
@@ -17,5 +17,6 @@ pub use equilibrium::{Linearisation, find_equilibrium, jacobian};
 pub use field::{Column, Field, batch_field, field};
 pub use integrate::{AtFace, Ending, Run, integrate, regular_times};
 pub use oracle::{Experiment, Oracle, Simulator};
+pub use rays::Rays;
 pub use rollout::{Fate, Rollout, Rollouts};
 pub use trajectory::{Trajectory, TrajectoryError};

@@ -1,6 +1,8 @@
 //! The only way from a learner to the true system: ask for a start, get noisy samples back.
 
-use crate::{AtFace, Domain, Field, Trajectory, TrajectoryError, integrate, regular_times};
+use crate::{
+    AtFace, Domain, Ending, Field, Run, Trajectory, TrajectoryError, integrate, regular_times,
+};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
@@ -60,8 +62,12 @@ impl<F: Field> Oracle for Simulator<F> {
         for time in &mut times[1..] {
             *time += self.jitter * experiment.dt * (rng.random::<f64>() - 0.5);
         }
-        let exact = integrate(&self.field, &self.domain, &experiment.start, &times, AtFace::Stop)?
-            .trajectory;
+        let Run { trajectory: exact, ending } =
+            integrate(&self.field, &self.domain, &experiment.start, &times, AtFace::Stop)?;
+        // A run that stops early is taken to be lost.
+        if ending == Ending::Stalled {
+            return Err(TrajectoryError::Stalled { time: exact.duration() });
+        }
         let mut states = exact.states().to_vec();
         for state in states.chunks_exact_mut(exact.dimension()) {
             for (value, deviation) in state.iter_mut().zip(self.noise.iter().cycle()) {

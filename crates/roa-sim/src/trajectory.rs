@@ -36,6 +36,12 @@ pub enum TrajectoryError {
         /// Its time.
         time: f64,
     },
+    /// The solvers gave up on a simulated run, which says nothing about the system.
+    #[error("the solver gave up after t = {time}: the equations chatter, or swing too often")]
+    Stalled {
+        /// The time of the last sample that was reached.
+        time: f64,
+    },
 }
 
 /// Finite states at strictly increasing, possibly irregular, times. It is never empty.

@@ -66,6 +66,61 @@ fn a_stiff_run_follows_its_slow_mode() {
 }
 
 #[test]
+fn every_kind_of_blow_up_is_told_from_a_solver_that_gives_up() {
+    let ending = |rate: fn(f64) -> f64| {
+        let (field, times) =
+            (field(1, move |x, out| out[0] = rate(x[0])), regular_times(0.1, 300.0));
+        integrate(&field, &line(2.0), &[1.0], &times, AtFace::Continue).unwrap().ending
+    };
+    for rate in [|x| x, |x: f64| x.powi(9), f64::exp, |x: f64| -1.0 - x.sqrt()] {
+        assert_eq!(ending(rate), Ending::Diverged);
+    }
+    // Dry friction comes to rest, and then chatters.
+    assert_eq!(ending(|x| -x.signum()), Ending::Stalled);
+    let rig = Simulator::new(field(1, |x, rate| rate[0] = -x[0].signum()), line(2.0), &[]);
+    let experiment = Experiment { start: vec![1.0], dt: 0.25, horizon: 300.0, seed: 0 };
+    assert!(matches!(rig.run(&experiment), Err(TrajectoryError::Stalled { .. })));
+}
+
+#[test]
+fn a_run_of_millions_of_steps_keeps_its_amplitude_and_phase() {
+    let times = regular_times(1e4, 2e5);
+    let run = integrate(&spiral(1e-6), &square(2.0), &[1.0, 0.0], &times, AtFace::Stop).unwrap();
+    assert_eq!((run.ending, run.trajectory.count()), (Ending::Completed, 21));
+    for (time, state) in run.trajectory.samples() {
+        let radius = (-1e-6 * time).exp();
+        assert!((state[0] - radius * time.cos()).hypot(state[1] - radius * time.sin()) < 1e-3);
+    }
+}
+
+#[test]
+fn a_relaxation_oscillator_keeps_the_period_of_its_slow_branches() {
+    let stiff = field(2, |x, rate| {
+        rate.copy_from_slice(&[x[1], 1e5 * ((1.0 - x[0] * x[0]) * x[1] - x[0])])
+    });
+    let times = regular_times(0.001, 10.0);
+    let run = integrate(&stiff, &square(3.0), &[2.0, 0.0], &times, AtFace::Continue).unwrap();
+    assert_eq!(run.ending, Ending::Completed);
+    let signs: Vec<bool> = run.trajectory.component(0).iter().map(|x| *x > 0.0).collect();
+    let jumps: Vec<usize> = (1..signs.len()).filter(|&at| signs[at] != signs[at - 1]).collect();
+    // Dorodnitsyn's expansion of the period.
+    let period = 3.0 - 2.0 * 2f64.ln() + 7.014 * 1e5f64.powf(-2.0 / 3.0);
+    assert!((times[jumps[10]] - times[jumps[0]] - 5.0 * period).abs() < 0.003);
+}
+
+#[test]
+fn rays_find_an_edge_of_any_size_and_stop_at_the_ranges() {
+    let (domain, centre) = (square(2.0), [1.0, 0.0]);
+    let rays = Rays::through(&domain, &centre, &[5.0, 0.0, 0.9, 0.0, 1.0, -0.1, 1.0, 0.0]);
+    for (radius, expected) in [(1.5, [1.0, 0.5, 0.75]), (3e-9, [3e-9, 1e-9, 1.5e-9])] {
+        let near = |state: &[f64]| (state[0] - 1.0).hypot(state[1]) <= radius;
+        let shares = rays.edge(|states| states.chunks(2).map(near).collect());
+        assert!((0..3).all(|ray| (shares[ray] / expected[ray] - 1.0).abs() < 1e-5), "{shares:?}");
+        assert_eq!(rays.at(&shares)[6..], centre);
+    }
+}
+
+#[test]
 fn rollouts_measure_the_area_inside_van_der_pols_cycle() {
     let domain = Domain::from_ranges(&[[-3.0, 3.0], [-6.0, 6.0]]).unwrap();
     let target = Ellipsoid::ball(&[0.0; 2], &[1.0; 2], 0.1);

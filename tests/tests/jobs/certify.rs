@@ -1,16 +1,12 @@
-use crate::{Cancelled, System, json, on_one_thread};
+use crate::{Cancelled, System, json, on_one_thread, quadratic_only};
 use roa_core::{
-    CertifySettings, Equations, Evidence, Family, Input, Lyapunov, Model, Outcome, Specification,
-    Verification, certify, certify_field, certify_lqr,
+    CertifySettings, Equations, Evidence, Family, Input, Limit, Lyapunov, Model, Outcome,
+    Specification, Verification, certify, certify_field, certify_lqr,
 };
 use std::f64::consts::{PI, TAU};
 
-fn run(system: &System, settings: &CertifySettings) -> Outcome {
-    certify(&system.space, &system.equations, settings, &()).unwrap()
-}
-
 fn proved(system: &System, settings: &CertifySettings) -> Model {
-    let model = run(system, settings).model;
+    let model = system.certify(settings).model;
     let stored: Model = serde_json::from_str(&json(&model)).unwrap();
     assert_eq!(stored.evidence(), Evidence::Proved);
     assert!(matches!(stored.verify(&()), Verification::Proved { .. }), "{:?}", stored.verify(&()));
@@ -32,7 +28,7 @@ fn van_der_pol_is_covered_alike_in_any_units_and_on_any_threads() {
     let model = proved(&plain, &CertifySettings::default());
     assert_eq!(
         json(&model),
-        json(&on_one_thread(|| run(&plain, &CertifySettings::default()).model))
+        json(&on_one_thread(|| plain.certify(&CertifySettings::default()).model))
     );
     let coverage = plain.coverage(&model, 100.0);
     assert!(coverage > 0.9965, "{coverage}");
@@ -71,14 +67,13 @@ fn a_network_and_a_specification_get_checked_levels() {
     );
     assert!(matches!(neural.lyapunov(), Lyapunov::Neural(_)));
     assert!(system.coverage(&neural, 100.0) > 0.8);
-    let specified = proved(
-        &System::cubic(),
-        &CertifySettings {
-            specification: Some(Specification::default()),
-            ..CertifySettings::default()
-        },
-    );
-    assert!(System::cubic().coverage(&specified, 100.0) > 0.3);
+    let specification = Some(Specification::default());
+    let specified =
+        proved(&system, &CertifySettings { specification, ..CertifySettings::default() });
+    assert!(matches!(specified.lyapunov(), Lyapunov::Neural(_)));
+    let [trained, fallback] =
+        [specified, proved(&system, &quadratic_only())].map(|model| system.coverage(&model, 100.0));
+    assert!(trained > fallback + 0.05, "{trained} against {fallback}");
 }
 
 #[test]
@@ -96,7 +91,7 @@ fn what_does_not_attract_gets_no_region() {
         System::new(&["-x", "0"], &square),
     ];
     for system in systems {
-        let Outcome { model, findings } = run(&system, &CertifySettings::default());
+        let Outcome { model, findings } = system.certify(&CertifySettings::default());
         assert_eq!(model.evidence(), Evidence::None, "{:?}", system.equations.rates);
         assert!(findings.reason.is_some() && !model.contains(model.equilibrium())[0]);
     }
@@ -107,7 +102,7 @@ fn without_a_proof_the_evidence_is_sampled_and_says_why() {
     let flat = System::new(&["-x^3 + x^5"], &[[-2.0, 2.0]]);
     let closure = roa_sim::field(1, |x, rate| rate[0] = -x[0] + x[0].powi(3));
     let outcomes = [
-        run(&flat, &CertifySettings::default()),
+        flat.certify(&CertifySettings::default()),
         certify_field(&flat.space, closure, &CertifySettings::default(), &()).unwrap(),
     ];
     for (Outcome { model, findings }, cause) in outcomes.into_iter().zip(["linearisation", "code"])
@@ -125,9 +120,9 @@ fn without_a_proof_the_evidence_is_sampled_and_says_why() {
 #[test]
 fn a_cancelled_job_still_proves_something() {
     let system = System::van_der_pol();
-    let model = certify(&system.space, &system.equations, &CertifySettings::default(), &Cancelled)
-        .unwrap()
-        .model;
+    let Outcome { model, findings } =
+        certify(&system.space, &system.equations, &CertifySettings::default(), &Cancelled).unwrap();
+    assert!(findings.interrupted && findings.limit == Some(Limit::Time));
     assert_eq!(model.evidence(), Evidence::Proved);
     assert!(system.coverage(&model, 100.0) > 0.0);
 }
@@ -143,13 +138,13 @@ fn a_false_period_is_dropped_wherever_it_fails_and_wherever_the_guess_is() {
     }
     let beyond = System::new(&["-(x - 3.2) + (x - 3.2)^3"], &[[-PI, PI]])
         .with(0, |state| (state.period, state.equilibrium) = (Some(TAU), Some(3.2)));
-    assert_eq!(run(&beyond, &settings).model.contains(&[3.3 - TAU, 3.3 + TAU]), [false; 2]);
+    assert_eq!(beyond.certify(&settings).model.contains(&[3.3 - TAU, 3.3 + TAU]), [false; 2]);
 }
 
 #[test]
 fn a_tiny_basin_does_not_take_in_its_neighbours() {
     let system = System::new(&["-x*(1e-5 - x)*(2e-5 - x)*1e10"], &[[-1.0, 1.0]]);
-    let model = run(&system, &CertifySettings::default()).model;
+    let model = system.certify(&CertifySettings::default()).model;
     assert_eq!(model.contains(&[0.0, 1.1e-5, 0.1]), [true, false, false]);
 }
 
@@ -163,7 +158,7 @@ fn a_period_that_the_equations_lack_makes_nothing_safe() {
         ..Equations::new(&["-x + x^3/4 + u"])
     };
     for Outcome { model, findings } in [
-        run(&system, &settings),
+        system.certify(&settings),
         certify_lqr(&system.space, &driven, &settings, &()).unwrap(),
         certify_field(&system.space, system.field(), &settings, &()).unwrap(),
     ] {
@@ -179,7 +174,7 @@ fn an_equilibrium_on_a_face_needs_the_flow_to_keep_to_it() {
         |rates| System::new(rates, &ranges).with(0, |state| state.equilibrium = Some(0.0));
     let kept = on_face(&["-x + x^2", "-y"]);
     assert!(kept.coverage(&proved(&kept, &CertifySettings::default()), 100.0) > 0.95);
-    let crossed = run(&on_face(&["y", "-x - y"]), &CertifySettings::default());
+    let crossed = on_face(&["y", "-x - y"]).certify(&CertifySettings::default());
     assert!(
         crossed.model.evidence() == Evidence::None
             && crossed.findings.reason.unwrap().contains("Widen")
@@ -193,4 +188,21 @@ fn square_roots_and_tangent_corners_cost_only_their_surroundings() {
         let coverage = tanks.coverage(&proved(&tanks, &CertifySettings::default()), 200.0);
         assert!(coverage > 0.9, "{coverage} from {low}");
     }
+}
+
+#[test]
+fn a_range_just_short_of_a_turn_keeps_its_stops() {
+    let joint = System::new(&["-sin((x - 150)*pi/180)"], &[[-179.85, 179.85]])
+        .with(0, |state| (state.period, state.equilibrium) = (Some(360.0), Some(150.0)));
+    let model = proved(&joint, &CertifySettings::default());
+    assert_eq!(model.contains(&[-170.0, 190.0, -20.0, 179.0]), [false, false, true, true]);
+}
+
+#[test]
+fn a_stiff_system_is_proved_and_predicted() {
+    let stiff = System::new(&["-x", "-1e10*(y - x)"], &[[-3.0, 3.0]; 2]);
+    let model = proved(&stiff, &quadratic_only());
+    assert_eq!(model.contains(&[2.9, -2.9]), [true]);
+    let run = model.predict(&[1.0, -2.0], 0.5, 5.0).unwrap().trajectory;
+    assert!(run.count() == 11 && (run.end()[1] - (-5f64).exp()).abs() < 1e-6);
 }

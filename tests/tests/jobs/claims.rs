@@ -122,3 +122,32 @@ fn a_period_that_the_equations_lack_is_not_proved() {
         .is_none()
     );
 }
+
+#[test]
+fn a_frame_cannot_make_a_wrong_equilibrium_look_near() {
+    let bend = |reads: usize| json!({ "reads": [reads], "shifts": [1 - reads], "units": [[0, 0]], "outputs": [[1e5]] });
+    let stored = |at: f64| {
+        let frame = json!({ "centre": [0, 0], "rows": [[1, 0], [1]], "bends": [bend(0), bend(1)] });
+        let inner = json!({ "quadratic": { "centre": [at, 0], "matrix": [1, 0, 0, 1] } });
+        json!({
+            "format": roa_core::FORMAT, "evidence": "proved", "level": 0.5, "target_level": null,
+            "states": [{ "name": "x", "range": [-1, 1] }, { "name": "y", "range": [-1, 1] }],
+            "equilibrium": [at, 0],
+            "dynamics": { "equations": { "rates": ["-x", "-y"] } },
+            "lyapunov": { "tilted": { "frame": frame, "inner": inner } },
+            "core": [1, 0, 0, 1],
+        })
+    };
+    assert!(proved(&stored(0.0)).is_some() && proved(&stored(0.03)).is_none());
+}
+
+#[test]
+fn an_inner_set_as_large_as_the_region_is_no_claim() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/released/0.1.0/logs/model.json");
+    let stored: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    assert!(proved(&stored).is_some());
+    for factor in [1.0, 2.0] {
+        let inner = factor * stored["level"].as_f64().unwrap();
+        assert!(proved(&edit(stored.clone(), "/target_level", json!(inner))).is_none());
+    }
+}

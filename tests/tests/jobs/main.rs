@@ -2,15 +2,20 @@
 
 mod certify;
 mod claims;
+mod coverage;
+mod equilibria;
 mod experiments;
 mod logs;
 mod paper;
+mod sampled;
 mod validation;
 
-use roa_core::{Equations, FunctionField, Model, Observer, Space, State};
+use roa_core::{
+    CertifySettings, Equations, FunctionField, Model, Observer, Outcome, Space, State, certify,
+};
 use roa_sim::{Ellipsoid, Field, Rollouts};
 
-/// A system whose states are called x, y and z.
+/// A system whose states are called x, y and z, and then x3, x4 and so on.
 struct System {
     space: Space,
     equations: Equations,
@@ -18,8 +23,9 @@ struct System {
 
 impl System {
     fn new(rates: &[&str], ranges: &[[f64; 2]]) -> Self {
-        let states =
-            ["x", "y", "z"].into_iter().zip(ranges).map(|(name, &range)| State::new(name, range));
+        let names =
+            ["x", "y", "z"].map(str::to_owned).into_iter().chain((3..).map(|i| format!("x{i}")));
+        let states = names.zip(ranges).map(|(name, &range)| State::new(&name, range));
         Self { space: Space::new(states.collect()).unwrap(), equations: Equations::new(rates) }
     }
 
@@ -35,6 +41,10 @@ impl System {
         let mut states = self.space.states().to_vec();
         change(&mut states[state]);
         Self { space: Space::new(states).unwrap(), ..self }
+    }
+
+    fn certify(&self, settings: &CertifySettings) -> Outcome {
+        certify(&self.space, &self.equations, settings, &()).unwrap()
     }
 
     fn field(&self) -> FunctionField {
@@ -73,4 +83,9 @@ fn on_one_thread<T: Send>(job: impl FnOnce() -> T + Send) -> T {
 
 fn json(model: &Model) -> String {
     serde_json::to_string(model).unwrap()
+}
+
+/// The settings that check the quadratic of the Lyapunov equation alone.
+fn quadratic_only() -> CertifySettings {
+    CertifySettings { candidates: Vec::new(), ..CertifySettings::default() }
 }

@@ -112,3 +112,14 @@ fn a_validation_is_found_again() {
     assert_eq!(validated.path, place.path().join("validation/041f90d3/validation.json"));
     assert!(validated.validation.passed());
 }
+
+#[test]
+fn a_ball_goes_on_as_a_ball() {
+    let (folder, _place) = thawed("ball");
+    let suggested = || folder.suggest(None, &()).unwrap().proposals;
+    let experiments: Vec<_> = suggested().into_iter().map(|open| open.experiment).collect();
+    assert_eq!(experiments, last_requests("ball", 10));
+    assert_eq!(folder.void(&["1"], false, &()).unwrap().summary["method"], "paper, Ball(0.75)");
+    let reach = suggested().iter().map(|open| open.experiment.start[0].abs()).fold(0.0, f64::max);
+    assert!((0.3..=0.75).contains(&reach), "{reach}");
+}

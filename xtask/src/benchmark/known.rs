@@ -3,7 +3,7 @@
 use super::{Selection, peer, time_to_verify, timed};
 use crate::measure::Truth;
 use anyhow::Result;
-use roa_core::{CertifySettings, certify};
+use roa_core::{CertifySettings, Outcome, certify};
 use serde_json::json;
 
 /// Each system with its target.
@@ -27,7 +27,7 @@ const SYSTEMS: [(&str, &str); 15] = [
 
 pub fn run(selection: &Selection) -> Result<()> {
     println!(
-        "| System | Target | Evidence | Coverage | False | Time | `verify` | V | SOS rival |\n|---|---|---|---|---|---|---|---|---|"
+        "| System | Target | Evidence | Coverage | Its estimate | False | Time | `verify` | V | SOS rival |\n|---|---|---|---|---|---|---|---|---|---|"
     );
     for (name, problem) in selection.problems(&SYSTEMS.map(|(name, _)| name))? {
         let target =
@@ -35,7 +35,9 @@ pub fn run(selection: &Selection) -> Result<()> {
         let settings = CertifySettings { seed: selection.first_seed, ..problem.certify_settings() };
         let equations = problem.equations()?;
         let (outcome, seconds) = timed(|| certify(problem.space(), equations, &settings, &()));
-        let model = outcome?.model;
+        let Outcome { model, findings } = outcome?;
+        let estimate =
+            findings.coverage.map_or("none".to_owned(), |it| format!("{:.2}%", 100.0 * it.share));
         let again = time_to_verify(&model);
         let truth = Truth::new(&problem)?;
         let measures = truth.measure(&model);
@@ -45,7 +47,7 @@ pub fn run(selection: &Selection) -> Result<()> {
             String::new()
         };
         println!(
-            "| {name} | {target} | {} | {:.2}% | {:.3}% | {seconds:.2} s | {again} | {} | {rival} |",
+            "| {name} | {target} | {} | {:.2}% | {estimate} | {:.3}% | {seconds:.2} s | {again} | {} | {rival} |",
             model.evidence(),
             100.0 * measures.coverage,
             100.0 * measures.false_share,

@@ -90,8 +90,9 @@ pub fn run(selection: &Selection) -> Result<()> {
                     trials.iter().filter(|_| selection.verbose)
                 {
                     let (findings, inner) = (&outcome.findings, outcome.model.target_level());
+                    let error = Truth::error_of_estimate(outcome);
                     eprintln!(
-                        "seed {}: {measures:.4?}, lost {lost:.3}, inner level {inner:?}, {:?} {:?}",
+                        "seed {}: {measures:.4?}, estimate off by {error:.4?}, lost {lost:.3}, inner level {inner:?}, {:?} {:?}",
                         findings.seed, findings.equations, findings.reason
                     );
                 }

@@ -34,7 +34,11 @@ fn eval_prints_numbers_for_any_state() {
     let bench = certified(CUBIC);
     bench.write("points.csv", "label;X\na;0,5\nb;-1,5\nc;NaN\nd;7\n");
     let ran = bench.run("eval out points.csv").exits(0);
-    assert!(ran.out.starts_with("x,V,inside,d_x\n") && ran.err.is_empty());
+    assert!(ran.out.starts_with("x,V,inside,d_x\n"));
+    assert_eq!(
+        ran.err,
+        "The evidence is `proved`: the region is proved for the equations given.\n"
+    );
     let rows = ran.rows();
     assert_eq!(Vec::from_iter(rows.iter().map(|row| row[2])), [1.0, 0.0, 0.0, 0.0]);
     assert_eq!((rows[0][3], rows[1][3]), (-0.375, -1.875));
@@ -273,4 +277,61 @@ fn a_number_with_a_unit_is_explained() {
         bench.write("p.toml", text);
         bench.run("certify p.toml --out out").exits(2).says("plain number");
     }
+}
+
+#[test]
+fn every_answer_names_its_evidence_and_verify_its_claim() {
+    let bench = certified(&CUBIC.replace("-x + x^3", "-x^3 + x^5"));
+    bench.write("run.csv", "t,x\n0,0.1\n1,0.5\n2,1.5\n");
+    for line in ["eval out run.csv", "eval out run.csv --clearing-time", "export out"] {
+        bench.run(line).exits(0).says("`sampled`: the region is NOT proved");
+    }
+    bench.run("validate out --runs 3").finishes().says("`sampled`");
+
+    let verified = |name: &str| {
+        let path = crate::bench::repository().join("tests/released/0.1.0").join(name);
+        bench.write("m/model.json", &std::fs::read_to_string(path.join("model.json")).unwrap());
+        bench.run("verify m").exits(0).out
+    };
+    assert!(verified("quadratic").contains("converges to the equilibrium at x = 0"));
+    let inner = verified("logs");
+    assert!(inner.contains("reaches the inner set V <= 0.0034") && !inner.contains("converges"));
+}
+
+#[test]
+fn the_summary_says_how_good_the_region_is() {
+    let bench = certified(&format!("{}[lyapunov]\ncandidates = []", CUBIC.replace("x^3", "x^2")));
+    // The basin is (-2, 1), and a quadratic holds (-1, 1).
+    let summary = bench.json("out/summary.json");
+    assert!((summary["coverage"].as_f64().unwrap() - 2.0 / 3.0).abs() < 0.01, "{summary}");
+    assert_eq!(
+        (&summary["limited_by"], &summary["interrupted"]),
+        (&"candidates".into(), &false.into())
+    );
+    let report = bench.read("out/report.html");
+    assert!(
+        report.contains("holds about 67% of the basin") && report.contains("Basin, by simulating")
+    );
+
+    bench.run("certify cubic.toml --out late --time-limit 1e-9").exits(0);
+    assert_eq!(bench.json("late/summary.json")["interrupted"], true);
+    assert!(bench.read("late/report.html").contains("The job was interrupted"));
+
+    let state =
+        |name, rate| format!("[[state]]\nname = '{name}'\nrange = [-1, 1]\nrate = '{rate}'\n");
+    let one_sided = state("x", "v") + &state("v", "-x - max(v, 0)");
+    bench.write("speck.toml", &format!("{one_sided}[lyapunov]\ncandidates = []"));
+    assert!(bench.run("certify speck.toml --out speck").exits(1).out.contains("too small to use"));
+}
+
+#[test]
+fn a_solver_that_gives_up_is_not_called_a_blow_up() {
+    let bench = Bench::new();
+    bench.write("m/model.json", r#"{"format": 1, "evidence": "none", "level": 0, "target_level": null,
+        "states": [{"name": "x", "range": [-2, 2]}, {"name": "y", "range": [-2, 2]}], "equilibrium": [0, 0],
+        "dynamics": {"equations": {"rates": ["1e9*y", "-1e9*x"]}}, "core": null,
+        "lyapunov": {"quadratic": {"centre": [0, 0], "matrix": [1, 0, 0, 1]}}}"#);
+    let ran =
+        bench.run("predict m --from 1,0 --dt 1 --horizon 9").exits(1).says("the solver gave up");
+    assert!(!ran.err.contains("blows up"));
 }

@@ -1,13 +1,15 @@
 //! One field from its equilibrium to its outcome: a proof if there is one, and sampling if not.
 
-use super::attraction::{self, Attraction};
 use super::tilt::{Lifting, Tilt};
 use super::{CertifyError, CertifySettings, equilibrium};
+use crate::attraction::{self, Attraction};
 use crate::evidence::Region;
 use crate::field::linearise;
 use crate::observer::flow;
-use crate::proof::{Ending, MAX_BOXED_STATES, Prover};
-use crate::{Dynamics, Evidence, Findings, Model, Observer, Outcome, Progress, Space, Stage};
+use crate::proof::{Ending, MAX_BOXED_STATES, Prover, suspects};
+use crate::{
+    Dynamics, Evidence, Findings, Limit, Model, Observer, Outcome, Progress, Space, Stage,
+};
 use roa_expr::Function;
 use roa_lyap::growth::{
     Candidate, Checked, Checker, Family, Growth, Simulation, System, sampled_level,
@@ -53,11 +55,14 @@ impl Checker for Capped<'_> {
 
 impl Job<'_> {
     pub fn run(&self) -> Result<Outcome, CertifyError> {
-        let Some(equilibrium) = equilibrium::settle(self.field, self.space) else {
-            let reason = equilibrium::absence(self.field, self.space, self.function.is_some());
-            return Ok(self.refusal(&self.space.guess(), reason));
-        };
-        self.around(&equilibrium, &Lead::default())
+        match equilibrium::choose(self.field, self.function, self.space) {
+            Ok((equilibrium, note)) => {
+                let mut outcome = self.around(&equilibrium, &Lead::default())?;
+                outcome.findings.notes.extend(note);
+                Ok(outcome)
+            }
+            Err((nearest, reason)) => Ok(self.refusal(&nearest, reason)),
+        }
     }
 
     /// The outcome for an equilibrium that is known.
@@ -75,6 +80,14 @@ impl Job<'_> {
                 ),
                 Attraction::None(reason) => return Ok(self.refusal(equilibrium, reason)),
             };
+        let limit = if self.settings.specification.is_some()
+            || !self.settings.candidates.contains(&Family::Polynomial)
+        {
+            Some(Limit::Candidates)
+        } else {
+            let kinked = |linear| attraction::has_kink(self.field, &domain, linear);
+            (obstacle.is_none() && linear.as_ref().is_some_and(kinked)).then_some(Limit::Kink)
+        };
         let tilt = self.tilt(&system, lead).filter(|_| obstacle.is_none());
         let grown = tilt.as_ref().map_or(system.clone(), |tilt| tilt.system(&system));
         let lift = |lyapunov: Lyapunov| tilt.iter().fold(lyapunov, |inner, tilt| tilt.lift(inner));
@@ -92,13 +105,18 @@ impl Job<'_> {
             let candidates = self.candidates(&grown, checker, &families, rival)?;
             if let Some(best) = candidates.last() {
                 let boxes = prover.boxes_for(best.level);
+                let limit = limit.or(Some(match domain.dimension() > MAX_BOXED_STATES {
+                    true => Limit::States,
+                    false if prover.fell_short() => Limit::Proof,
+                    false => Limit::Shape,
+                }));
                 let regions = candidates.into_iter().map(|found| {
                     prover.region(lift(found.lyapunov), found.level, Evidence::Proved)
                 });
                 return Ok(self.outcome(
                     equilibrium,
                     regions,
-                    Findings { boxes, ..Findings::default() },
+                    Findings { boxes, limit, ..Findings::default() },
                 ));
             } else if rival > 0.0 {
                 return Ok(self.refusal(equilibrium, "No larger region was proved.".to_owned()));
@@ -106,7 +124,12 @@ impl Job<'_> {
             obstacle = Some(prover.obstacle());
         }
 
-        let simulation = Capped(Simulation::new(&grown, self.settings.seed), lead.ceiling);
+        let suspects = |lyapunov: &Lyapunov, level| {
+            let found = |function| suspects(function, &domain, &lift(lyapunov.clone()), level);
+            self.function.map_or(Vec::new(), found)
+        };
+        let simulation = Simulation::new(&grown, self.settings.seed).suspecting(&suspects);
+        let simulation = Capped(simulation, lead.ceiling);
         let candidates = self.candidates(&grown, &simulation, &self.families(lead, true), rival)?;
         let obstacle = obstacle.as_deref().unwrap_or(match self.function {
             Some(_) => "a sampled region was asked for",
@@ -119,7 +142,8 @@ impl Job<'_> {
         });
         let regions =
             candidates.into_iter().map(|found| Region::sampled(lift(found.lyapunov), found.level));
-        Ok(self.outcome(equilibrium, regions, Findings { reason, ..Findings::default() }))
+        let limit = limit.or(Some(Limit::Shape));
+        Ok(self.outcome(equilibrium, regions, Findings { reason, limit, ..Findings::default() }))
     }
 
     /// Those of the families asked for that are worth growing.

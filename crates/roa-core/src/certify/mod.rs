@@ -1,12 +1,16 @@
 //! The pipeline for known equations: equilibrium, linearisation, growth, proof.
 
-mod attraction;
+mod continuum;
 mod control;
 mod equilibrium;
 mod job;
 mod tilt;
 
-use crate::{Dynamics, EquationError, Equations, FunctionField, Observer, Outcome, Space, periods};
+use crate::proof::is_lost_in_rounding;
+use crate::{
+    Dynamics, EquationError, Equations, Evidence, FunctionField, Limit, Model, Observer, Outcome,
+    Space, coverage, periods,
+};
 use control::Controllers;
 use job::Job;
 use roa_lyap::Specification;
@@ -91,8 +95,33 @@ fn certify_with(
     } else {
         control::certify(space, equations, &function, controllers, settings, observer)?
     };
-    outcome.findings.notes.extend_from_slice(notes);
-    Ok(outcome)
+    let Outcome { model, findings } = &mut outcome;
+    findings.notes.extend_from_slice(notes);
+    if model.evidence() != Evidence::Proved
+        && model.rate_function().is_some_and(|rates| is_lost_in_rounding(rates, model.domain()))
+    {
+        findings.reason = Some("Rounding decides what the rates are: they take a small difference of large terms, or need more than 16 digits of a number. Write that difference out, so that nothing cancels.".to_owned());
+        (*model, findings.stages, findings.limit) = (model.without_region(), Vec::new(), None);
+    }
+    Ok(assessed(outcome, observer))
+}
+
+fn assessed(outcome: Outcome, observer: &dyn Observer) -> Outcome {
+    let limit = match outcome.findings.limit {
+        Some(Limit::Shape | Limit::Proof) if is_cornered(&outcome.model) => Some(Limit::Face),
+        limit => limit,
+    };
+    coverage::assess(outcome, observer, |_| limit)
+}
+
+/// Whether the region reaches a face, and is no wider on that axis than a few times the way to it.
+fn is_cornered(model: &Model) -> bool {
+    let sides = model.domain().axes().iter().zip(model.extent().bounds).zip(model.equilibrium());
+    sides.into_iter().any(|((axis, [low, high]), at)| {
+        let (width, room) = (high - low, (at - axis.low).min(axis.high - at));
+        let touches = (low - axis.low).min(axis.high - high) < 0.05 * width;
+        !axis.periodic && touches && width < 4.0 * room && room < 0.05 * axis.width()
+    })
 }
 
 /// [`certify`] for a field that is code, such as a closure. It cannot be proved or stored, so the
@@ -118,5 +147,5 @@ pub fn certify_field(
     };
     let Outcome { model, mut findings } = job.run()?;
     findings.notes.extend_from_slice(notes);
-    Ok(Outcome { model: model.with_field(Arc::new(field)), findings })
+    Ok(assessed(Outcome { model: model.with_field(Arc::new(field)), findings }, observer))
 }

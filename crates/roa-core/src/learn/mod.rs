@@ -18,7 +18,7 @@ mod verdict;
 pub use observation::{Observation, ObservationError};
 pub use settings::{LearnSettings, Method, PaperVariant, Protocol, SettingError};
 
-use crate::{Findings, Observer, Outcome, Space, Stage, Stop};
+use crate::{Findings, Observer, Outcome, Space, Stage, Stop, coverage};
 use data::Data;
 use rayon::prelude::*;
 use roa_sim::{Experiment, Oracle};
@@ -125,6 +125,11 @@ impl Learner {
         self.given.data.told() + self.waiting.len()
     }
 
+    /// Notes that the experiments ended before the learner was done with them, which its result then says.
+    pub fn interrupt(&mut self) {
+        self.stop = Some(Stop::Cancelled);
+    }
+
     /// The model that the runs so far support. More can be asked and told afterwards.
     pub fn conclude(&mut self, observer: &dyn Observer) -> Outcome {
         self.learn(observer);
@@ -134,12 +139,15 @@ impl Learner {
             stages: self.stages.clone(),
             runs: context.data.summaries(),
             stop: self.stop,
+            interrupted: self.stop == Some(Stop::Cancelled),
             noise: context.data.measured_noise(),
             notes: context.data.note().into_iter().collect(),
             ..Findings::default()
         };
         let model = self.strategy.conclude(&context, &mut findings);
-        Outcome { model, findings }
+        coverage::assess(Outcome { model, findings }, observer, |missed| {
+            self.strategy.limit(missed)
+        })
     }
 
     /// Runs one stage side by side, and is told all of its results before any failure is passed on.

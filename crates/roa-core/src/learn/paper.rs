@@ -95,6 +95,10 @@ impl Strategy for Paper {
         })
     }
 
+    fn limit(&self, _missed: &[f64]) -> Option<crate::Limit> {
+        Some(crate::Limit::Method)
+    }
+
     fn conclude(&mut self, context: &Context, findings: &mut Findings) -> Model {
         let (space, rest) = (context.space, context.data.rest());
         if context.data.runs().next().is_none() {

@@ -3,6 +3,7 @@
 use crate::Space;
 use rand::Rng;
 use roa_sim::Experiment;
+use serde::{Deserialize, Serialize};
 
 /// The most experiments in one job.
 const MAX_BUDGET: usize = 100_000;
@@ -12,7 +13,8 @@ const MAX_SAMPLES: f64 = 1e7;
 const MIN_SAMPLES: f64 = 4.0;
 
 /// Which settings of Algorithm 2 to run.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Method {
     /// Shooting, safe and informative experiments, and a proof for the learned field.
     #[default]
@@ -27,7 +29,8 @@ impl Method {
 }
 
 /// A row of the paper's Table I.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum PaperVariant {
     /// Starts are uniform in a ball of this radius, in the user's units.
     Ball(f64),

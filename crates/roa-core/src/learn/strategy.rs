@@ -2,7 +2,7 @@
 
 use super::LearnSettings;
 use super::data::Data;
-use crate::{Findings, Model, Observer, Progress, Space, Stage, Stop};
+use crate::{Findings, Limit, Model, Observer, Progress, Space, Stage, Stop};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
@@ -16,6 +16,9 @@ pub(super) trait Strategy: Send {
 
     /// The final model, with whatever the method adds to `findings`.
     fn conclude(&mut self, context: &Context, findings: &mut Findings) -> Model;
+
+    /// What kept the final region from a batch of states that return under its model.
+    fn limit(&self, missed: &[f64]) -> Option<Limit>;
 }
 
 /// All that a learner is given.

@@ -1,5 +1,6 @@
 //! The result: a field, a region {V <= level} within the ranges, and the evidence for it.
 
+mod basin;
 mod extent;
 mod query;
 mod stored;
@@ -27,14 +28,21 @@ pub struct Model {
     rate: Option<Function>,
     law: Option<Function>,
     field: Arc<dyn Field + Send>,
-    /// Sampled when it is first asked for.
+    /// These are sampled when they are first asked for.
     extent: OnceLock<Extent>,
+    basin: OnceLock<Option<basin::Basin>>,
 }
 
 impl Model {
     /// Keeps a field that cannot be stored, for as long as this value lives.
     pub(crate) fn with_field(self, field: Arc<dyn Field + Send>) -> Self {
-        Self { field, ..self }
+        Self { field, basin: OnceLock::new(), ..self }
+    }
+
+    /// The same field and equilibrium, with nothing claimed.
+    pub(crate) fn without_region(&self) -> Self {
+        Self::new(self.space(), self.equilibrium(), self.dynamics().clone(), None)
+            .with_field(Arc::clone(&self.field))
     }
 
     /// The states.

@@ -87,7 +87,8 @@ impl Model {
         results
     }
 
-    /// The run from `start`, sampled every `dt`. It goes on outside the ranges, and ends early only if it blows up.
+    /// The run from `start`, sampled every `dt`. It goes on outside the ranges, and ends early only if it blows up
+    /// or the solver gives up.
     pub fn predict(&self, start: &[f64], dt: f64, horizon: f64) -> Result<Run, PredictError> {
         if !(dt > 0.0 && dt.is_finite() && (0.0..=MAX_PREDICTION).contains(&(horizon / dt))) {
             return Err(PredictError::Times { dt, horizon });

@@ -102,6 +102,7 @@ impl TryFrom<Stored> for Model {
         Ok(Self {
             domain: stored.states.domain_around(&stored.equilibrium),
             extent: OnceLock::new(),
+            basin: OnceLock::new(),
             value,
             rate,
             law: stored.dynamics.law(&stored.states)?,

@@ -1,6 +1,6 @@
 //! A rig run by hand: suggesting starts, adding runs, and voiding them.
 
-use super::deadline::Patient;
+use super::deadline::conclude_patiently;
 use super::job::{Entry, Log, Status};
 use super::origin::Source;
 use super::readings::Readings;
@@ -176,7 +176,7 @@ impl Session {
         if open.is_none() && settings.protocol.is_some() {
             self.ask(&mut learner, observer)?;
         }
-        let outcome = learner.conclude(&Patient::new(observer));
+        let outcome = conclude_patiently(&mut learner, observer);
         if outcome.findings.runs.iter().any(|run| Some(run.stage) == open && run.verdict.is_lost())
         {
             self.withdraw(0);

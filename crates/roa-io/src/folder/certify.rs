@@ -1,7 +1,7 @@
 //! Certifying a problem's equations into a folder.
 
 use super::deadline::Timed;
-use super::origin::{Origin, Source};
+use super::origin::{Origin, Source, Task};
 use super::{Finished, Folder};
 use crate::{Error, Problem};
 use roa_core::{CertifySettings, Model, Observer};
@@ -22,7 +22,7 @@ impl Folder {
             error.cause += ". Certifying needs the equations; without them, use `roa learn`";
             error
         })?;
-        let origin = Origin::new(problem, Source::Equations, 0, "certify");
+        let origin = Origin::new(problem, Source::Equations, 0, Task::Certify);
         let mut session = self.begin(problem, origin, observer)?;
         let timed = Timed::new(observer, time_limit);
         let outcome = roa_core::certify(problem.space(), equations, settings, &timed);
@@ -31,8 +31,7 @@ impl Folder {
         if observer.cancelled() && self.model().is_ok_and(better) {
             return Err(Error::Interrupted);
         }
-        let late = timed
-            .is_over()
+        let late = (outcome.findings.interrupted && !observer.cancelled())
             .then(|| "The time limit was reached; more time may give a larger region.".to_owned());
         session.save(outcome, late.into_iter().collect())
     }

@@ -1,6 +1,6 @@
 //! Observers that cancel earlier or later than the user's.
 
-use roa_core::{Observer, Progress};
+use roa_core::{Learner, Observer, Outcome, Progress};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
@@ -17,10 +17,6 @@ impl<'a> Timed<'a> {
     pub fn new(observer: &'a dyn Observer, limit: Option<Duration>) -> Self {
         Self { observer, deadline: limit.and_then(|limit| Instant::now().checked_add(limit)) }
     }
-
-    pub fn is_over(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-    }
 }
 
 impl Observer for Timed<'_> {
@@ -29,20 +25,22 @@ impl Observer for Timed<'_> {
     }
 
     fn cancelled(&self) -> bool {
-        self.is_over() || self.observer.cancelled()
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            || self.observer.cancelled()
     }
 }
 
 /// An observer that passes a cancellation on late. A learner stopped at once proves only a quadratic.
-pub(super) struct Patient<'a> {
+struct Patient<'a> {
     observer: &'a dyn Observer,
     asked: OnceLock<Instant>,
 }
 
-impl<'a> Patient<'a> {
-    pub fn new(observer: &'a dyn Observer) -> Self {
-        Self { observer, asked: OnceLock::new() }
-    }
+/// The learner's result, for which it gets a few more seconds once `observer` cancels.
+pub(super) fn conclude_patiently(learner: &mut Learner, observer: &dyn Observer) -> Outcome {
+    let mut outcome = learner.conclude(&Patient { observer, asked: OnceLock::new() });
+    outcome.findings.interrupted |= observer.cancelled();
+    outcome
 }
 
 impl Observer for Patient<'_> {

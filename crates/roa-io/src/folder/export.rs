@@ -28,7 +28,8 @@ impl Folder {
                 "its claim could not be proved again, so no monitor was written; `roa verify` says why",
             ));
         }
-        let monitor = export::monitor(&model, settings)?;
+        let mut monitor = export::monitor(&model, settings)?;
+        monitor.notes.insert(0, roa_report::evidence(&model));
         let place = out.map_or_else(|| self.root.join(MONITOR), Path::to_owned);
         let write = |(name, text): &(String, String)| {
             files::write_text(&place, name, text).map(|()| place.join(name))

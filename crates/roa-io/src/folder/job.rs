@@ -1,12 +1,13 @@
 //! `job.json`: where a folder's experiments came from, and what was asked of each.
 
 use super::origin::{Origin, Source};
+use super::plan::StoredPlan;
 use roa_core::Proposal;
 use roa_sim::Experiment;
 use serde::{Deserialize, Serialize};
 
 /// The version of the stored form.
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Job {
@@ -14,8 +15,8 @@ pub(super) struct Job {
     /// The hash of the problem that the folder's result is for.
     pub problem_sha256: String,
     pub origin: Origin,
-    /// The hash of the settings under which the open requests were chosen.
-    pub plan: String,
+    /// The settings under which the open requests were chosen.
+    pub plan: Option<StoredPlan>,
     /// The files under `figures/` that are roa's to replace.
     pub figures: Vec<String>,
     /// What reading the logs showed, which every later result repeats.
@@ -36,7 +37,7 @@ impl Job {
             units: vec![None; origin.states.len()],
             in_seconds: false,
             origin,
-            plan: String::new(),
+            plan: None,
             figures: Vec::new(),
             runs: Vec::new(),
         }

@@ -1,6 +1,6 @@
 //! Learning into a folder: from experiments, from logs, or from the runs that it holds.
 
-use super::deadline::Patient;
+use super::deadline::conclude_patiently;
 use super::experiments::Runner;
 use super::job::Status;
 use super::origin::{Origin, Source};
@@ -68,6 +68,9 @@ impl Folder {
                 _ => break Ok(()),
             }
         };
+        if observer.cancelled() || ending.is_err() {
+            learner.interrupt();
+        }
         match ending {
             Ok(()) => session.conclude(&mut learner, observer),
             Err(error) => {
@@ -121,8 +124,8 @@ impl Folder {
         settings.check(problem.space())?;
         let mut session = Session::reopen(&self.root, Some(problem), observer)?;
         let mut learner = session.learner(settings)?;
-        let Origin { seed, method, .. } = Origin::learning(problem, Source::Hand, settings);
-        (session.job.origin.seed, session.job.origin.method) = (seed, method);
+        let Origin { seed, task, .. } = Origin::learning(problem, Source::Hand, settings);
+        (session.job.origin.seed, session.job.origin.task) = (seed, task);
         session.tell(&mut learner, 0)?;
         session
             .messages
@@ -153,8 +156,10 @@ impl Session {
         learner: &mut Learner,
         observer: &dyn Observer,
     ) -> Result<Finished, Error> {
-        let patient = Patient::new(observer);
-        let outcome = learner.conclude(if self.has_result() { observer } else { &patient });
+        let outcome = match self.has_result() {
+            true => learner.conclude(observer),
+            false => conclude_patiently(learner, observer),
+        };
         if observer.cancelled() && self.has_result() {
             return Err(Error::Interrupted);
         }

@@ -12,7 +12,9 @@ mod experiments;
 mod export;
 mod job;
 mod learn;
+mod migration;
 mod origin;
+mod plan;
 mod readings;
 mod results;
 mod runs;
@@ -41,6 +43,7 @@ const JOB: &str = "job.json";
 const MODEL: &str = "model.json";
 const SUMMARY: &str = "summary.json";
 const MONITOR: &str = "monitor";
+const VALIDATION: &str = "validation";
 const REPORT: &str = "report.html";
 
 /// What to do with a folder that holds another job's experiments.

@@ -1,7 +1,7 @@
 //! Where a job's runs come from, and whether another job may go on with them.
 
 use crate::{Identity, Problem, files};
-use roa_core::{Equations, LearnSettings, Method, State};
+use roa_core::{Equations, LearnSettings, Method, PaperVariant, State};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -54,35 +54,54 @@ impl Source {
     }
 }
 
+/// What a job does with its runs.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Task {
+    Certify,
+    Validate,
+    Learn(Method),
+}
+
+/// The `method` of `summary.json`.
+impl std::fmt::Display for Task {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(match self {
+            Self::Certify => "certify",
+            Self::Validate => "validate",
+            Self::Learn(Method::Cautious) => "cautious",
+            Self::Learn(Method::Paper(PaperVariant::Regularised)) => "paper",
+            Self::Learn(Method::Paper(PaperVariant::RoaSampling)) => "paper, RoaSampling",
+            Self::Learn(Method::Paper(PaperVariant::Ball(radius))) => {
+                return write!(out, "paper, Ball({radius:?})");
+            }
+        })
+    }
+}
+
 /// Everything that must stay the same for runs to belong together.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Origin {
     pub source: Source,
     pub seed: u64,
-    pub method: String,
+    pub task: Task,
     pub states: Vec<State>,
     pub equations: Option<Equations>,
 }
 
 impl Origin {
-    pub fn new(problem: &Problem, source: Source, seed: u64, method: &str) -> Self {
+    pub fn new(problem: &Problem, source: Source, seed: u64, task: Task) -> Self {
         let (states, equations) = (problem.space().states().to_vec(), problem.equations().ok());
-        Self { source, seed, method: method.to_owned(), states, equations: equations.cloned() }
+        Self { source, seed, task, states, equations: equations.cloned() }
     }
 
     pub fn learning(problem: &Problem, source: Source, settings: &LearnSettings) -> Self {
-        let method = match settings.method {
-            Method::Cautious => "cautious".to_owned(),
-            Method::PAPER => "paper".to_owned(),
-            Method::Paper(variant) => format!("paper, {variant:?}"),
-        };
-        Self::new(problem, source, settings.seed, &method)
+        Self::new(problem, source, settings.seed, Task::Learn(settings.method))
     }
 
     /// The problem's settings, with this seed and method.
     pub fn settings(&self, problem: &Problem) -> LearnSettings {
-        let method =
-            if self.method.starts_with("paper") { Method::PAPER } else { Method::Cautious };
+        let method = if let Task::Learn(method) = self.task { method } else { Method::default() };
         LearnSettings { method, seed: self.seed, ..problem.learn_settings() }
     }
 
@@ -117,7 +136,7 @@ impl Origin {
         }
         if self.seed != new.seed {
             Some(format!("with seed {}", self.seed))
-        } else if self.method != new.method {
+        } else if self.task != new.task {
             differs("by another method")
         } else if self.equations != new.equations {
             differs("for other equations")

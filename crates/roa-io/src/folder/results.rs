@@ -68,7 +68,7 @@ impl Session {
         let origin = &self.job.origin;
         Provenance {
             version: env!("CARGO_PKG_VERSION").to_owned(),
-            method: format!("{}, from {}", origin.method, origin.source.describe()),
+            method: format!("{}, from {}", origin.task, origin.source.describe()),
             model: Some(DataFile { name: MODEL.to_owned(), sha256: files::hash(model) }),
             in_seconds: self.job.in_seconds,
             files: files.map(|(name, sha256)| DataFile { name, sha256 }).collect(),

@@ -1,11 +1,12 @@
 //! A folder's runs: requests, and samples as CSV.
 
 use super::job::{Entry, Job, Status};
+use super::plan::{Plan, StoredPlan};
 use super::readings::Brought;
 use super::session::Session;
 use crate::{Error, columns, files, query};
 use rayon::prelude::*;
-use roa_core::{LearnSettings, Observation, Proposal, Protocol};
+use roa_core::{LearnSettings, Observation, Proposal};
 use roa_sim::Trajectory;
 use std::path::Path;
 
@@ -33,12 +34,11 @@ impl Session {
 
     /// Withdraws the open requests that these settings would not have made.
     pub fn replan(&mut self, settings: &LearnSettings) -> Result<(), Error> {
-        let protocol = settings.protocol.map(|protocol| Protocol { budget: 0, ..protocol });
-        let unlimited = LearnSettings { protocol, ..settings.clone() };
-        let plan = files::hash(format!("{:?} {unlimited:?}", self.problem.space().states()));
-        let budget = settings.protocol.filter(|_| plan == self.job.plan).map_or(0, |p| p.budget);
+        let plan = Plan::new(self.problem.space(), settings);
+        let stands = self.job.plan.as_ref().is_some_and(|stored| stored.is(&plan));
+        let budget = settings.protocol.filter(|_| stands).map_or(0, |protocol| protocol.budget);
         self.withdraw(budget.saturating_sub(self.job.spent()));
-        self.job.plan = plan;
+        self.job.plan = Some(StoredPlan::Settings(plan));
         self.commit()
     }
 

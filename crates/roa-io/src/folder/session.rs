@@ -1,8 +1,8 @@
 //! Taking a folder for a job: what in it is resumed, what is set aside, and what forbids the job.
 
-use super::job::{FORMAT, Job, Status};
+use super::job::{Job, Status};
 use super::origin::{Origin, Source};
-use super::{JOB, MODEL, MONITOR, PROBLEM, REPORT, Reuse, SUMMARY};
+use super::{JOB, MODEL, MONITOR, PROBLEM, REPORT, Reuse, SUMMARY, VALIDATION, migration};
 use crate::error::at;
 use crate::{Error, Problem, files};
 use roa_core::Observer;
@@ -10,7 +10,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 /// What describes a result, the model first so that it is the first to go.
-const RESULTS: [&str; 6] = [MODEL, MONITOR, SUMMARY, REPORT, "figures", "validation"];
+const RESULTS: [&str; 6] = [MODEL, MONITOR, SUMMARY, REPORT, "figures", VALIDATION];
 const MEASUREMENTS: [&str; 3] = ["experiments", "failed", "voided"];
 const EARLIER: &str = "earlier";
 
@@ -195,12 +195,10 @@ fn resumable(root: &Path, job: Job, origin: &Origin, reuse: Reuse) -> Result<Opt
 
 /// The folder's job, with each run's status as its files show it.
 pub(super) fn read_job(root: &Path) -> Result<Option<Job>, Error> {
-    let Some(mut job) = files::read_json::<Job>(&root.join(JOB))? else { return Ok(None) };
-    if job.format != FORMAT {
-        let cause =
-            format!("its format is {}, and this version of roa reads format {FORMAT}", job.format);
-        return Err(Error::folder(&root.join(JOB), cause));
-    }
+    let path = root.join(JOB);
+    let Some(mut stored) = files::read_json(&path)? else { return Ok(None) };
+    migration::upgrade(&mut stored).map_err(|cause| Error::folder(&path, cause))?;
+    let mut job: Job = serde_json::from_value(stored).map_err(|e| Error::folder(&path, e))?;
     for entry in &mut job.runs {
         let mut statuses = [Status::Done, Status::Void, Status::Failed].into_iter();
         entry.status = statuses.find(|&is| root.join(entry.file(is)).exists()).unwrap_or_default();

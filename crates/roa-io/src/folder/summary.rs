@@ -1,7 +1,7 @@
 //! `summary.json`: a result for scripts to read, with each kind of knowledge kept apart.
 
 use super::job::{Entry, Job, Status};
-use roa_core::{Evidence, Extent, Model, Outcome, Verdict};
+use roa_core::{Coverage, Evidence, Extent, Model, Outcome, Verdict};
 use roa_report::Provenance;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -29,6 +29,12 @@ pub(super) fn describe(outcome: &Outcome, provenance: &Provenance, job: &Job) ->
         "volume": volume,
         "share_of_ranges": volume / model.domain().volume(),
         "bounds": region.as_ref().map(bounds),
+        "coverage": findings.coverage.map(|coverage| coverage.share),
+        "basin": findings.coverage.map(|Coverage { basin, reach, .. }| {
+            json!({"share_of_ranges": basin, "reach_along_rays": reach})
+        }),
+        "limited_by": findings.limit,
+        "interrupted": findings.interrupted,
         "target_set": target_set,
         "experiments": job.with(Status::Done).count(),
         "failed_experiments": job.with(Status::Failed).count(),
@@ -40,7 +46,7 @@ pub(super) fn describe(outcome: &Outcome, provenance: &Provenance, job: &Job) ->
             json!({"label": stage.label, "experiments": stage.experiments, "volume": stage.volume})
         }),
         "notes": ([&findings.notes[..], &provenance.notes].concat()),
-        "method": job.origin.method,
+        "method": job.origin.task.to_string(),
         "seed": findings.seed,
         "version": provenance.version,
         "files": each(&provenance.files, |file| json!({"name": file.name, "sha256": file.sha256})),

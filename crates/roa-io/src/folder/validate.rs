@@ -2,10 +2,10 @@
 
 use super::experiments::Runner;
 use super::job::{Job, Status};
-use super::origin::{Origin, Source};
+use super::origin::{Origin, Source, Task};
 use super::readings::{Readings, drop_copies, samples_hash};
 use super::session::{Session, read_job};
-use super::{Folder, MODEL, Reuse, Validated};
+use super::{Folder, MODEL, Reuse, VALIDATION, Validated};
 use crate::error::at;
 use crate::executor::BuiltIn;
 use crate::{Error, Executor, Problem, files, logs};
@@ -19,6 +19,11 @@ use std::path::{Path, PathBuf};
 const MAX_TRIALS: usize = 100_000;
 /// The most numbers in all its runs, which then take 4 GB of memory and 10 GB of disk.
 const MAX_NUMBERS: f64 = 5e8;
+/// The built-in simulator's aimed runs, besides two for each state.
+const AIMED: usize = 20;
+/// The stages under which the random runs and the aimed ones are stored.
+const RANDOM: usize = 0;
+const EDGE: usize = 1;
 
 /// The fresh runs to make.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -42,8 +47,22 @@ impl Folder {
         executor: Option<&dyn Executor>,
         observer: &dyn Observer,
     ) -> Result<Validated, Error> {
+        self.validate_aimed(trials, None, executor, observer)
+    }
+
+    /// The same with up to `edge` further runs, aimed at the weakest places of the region's edge.
+    ///
+    /// Without a number, the built-in simulator gets a few dozen. An executor, which may drive a rig, gets none.
+    pub fn validate_aimed(
+        &self,
+        trials: Trials,
+        edge: Option<usize>,
+        executor: Option<&dyn Executor>,
+        observer: &dyn Observer,
+    ) -> Result<Validated, Error> {
         let subject = Subject::lock(self, observer)?;
         let Subject { model, problem, .. } = &subject;
+        let usual = if executor.is_some() { 0 } else { AIMED + 2 * model.space().dimension() };
         let (source, executor): (_, &dyn Executor) = match (executor, problem.equations()) {
             (Some(executor), _) => (Source::simulator(executor.identity(), problem), executor),
             (None, Err(mut error)) => {
@@ -57,14 +76,15 @@ impl Folder {
             }
             (None, Ok(_)) => (Source::built_in(problem), &BuiltIn(problem.simulator()?)),
         };
-        let mut session = subject.begin(trials, source, observer)?;
+        let mut session = subject.begin(trials, edge.unwrap_or(usual), source, observer)?;
         let total = session.job.runs.len();
         Runner::new(&mut session, executor, total, observer).run(&mut session)?;
         if observer.cancelled() {
             return Err(Error::Interrupted);
         }
         let runs = session.job.observations(&session.root, 0)?;
-        subject.judge(&runs, &session.root, session.messages, observer)
+        let (random, aimed) = runs.split_at(runs.partition_point(|run| run.stage == RANDOM));
+        subject.judge([random, aimed], &session.root, session.messages, observer)
     }
 
     /// Tests the region on log files, and the logs in folders. Runs that it was learned from are refused.
@@ -81,10 +101,10 @@ impl Folder {
         let Readings { mut runs, mut notes, .. } = readings;
         // A copy would count as another trial.
         notes.extend(drop_copies(&mut runs, HashMap::new()));
-        let hashes: BTreeSet<_> = runs.iter().map(|run| &run.log.samples_sha256).collect();
-        let place = subject.place(&format!("{hashes:?}"));
+        let hashes: BTreeSet<_> = runs.iter().map(|run| run.log.samples_sha256.as_str()).collect();
+        let place = subject.place(&Vec::from_iter(hashes).join(" "));
         let runs: Vec<Observation> = runs.into_iter().map(|run| run.observation).collect();
-        subject.judge(&runs, &place, notes, observer)
+        subject.judge([&runs, &[]], &place, notes, observer)
     }
 }
 
@@ -117,40 +137,62 @@ impl<'a> Subject<'a> {
     /// The folder of the validation whose runs `identity` tells from others.
     fn place(&self, identity: &str) -> PathBuf {
         let name = files::hash(format!("{} {identity}", self.model_sha256));
-        self.root.join("validation").join(&name[..8])
+        self.root.join(VALIDATION).join(&name[..8])
     }
 
     /// Takes the folder of these trials, with a request stored for each.
     fn begin(
         &self,
         trials: Trials,
+        edge: usize,
         source: Source,
         observer: &dyn Observer,
     ) -> Result<Session, Error> {
-        let experiments = self.experiments(trials)?;
-        let place = self.place(&format!("{experiments:?} {}", source.describe()));
-        let origin = Origin::new(&self.problem, source, trials.seed, "validate");
+        let settings = LearnSettings { seed: trials.seed, ..self.problem.learn_settings() };
+        let experiments = self.experiments(trials, &settings)?;
+        let place = self.earlier(&experiments, &source).unwrap_or_else(|| {
+            self.place(&format!("{} {}", serde_json::json!(experiments), source.describe()))
+        });
+        let origin = Origin::new(&self.problem, source, trials.seed, Task::Validate);
         // What can still differ is a simulator that was edited, or whose runs were voided as wrong.
         let goes_on = |job: Job| {
             job.origin.difference(&origin).is_none() && job.with(Status::Void).next().is_none()
         };
         let reuse = if read_job(&place)?.is_none_or(goes_on) { Reuse::Check } else { Reuse::Fresh };
         let mut session = Session::begin(&place, &self.problem, origin, reuse, observer)?;
-        if session.job.runs.is_empty() {
-            let proposal = |experiment| Proposal { experiment, stage: 0, risk: None };
-            session.request(experiments.into_iter().map(proposal).collect())?;
+        let aimed = self.model.edge_trials(&settings, edge);
+        for (stage, experiments) in [(RANDOM, experiments), (EDGE, aimed)] {
+            let stored = session.job.runs.iter().filter(|entry| entry.stage == stage).count();
+            let proposal = |experiment| Proposal { experiment, stage, risk: None };
+            session.request(experiments.into_iter().skip(stored).map(proposal).collect())?;
         }
         Ok(session)
     }
 
-    fn experiments(&self, trials: Trials) -> Result<Vec<Experiment>, Error> {
-        let Trials { inside, outside, seed } = trials;
+    /// The folder of an earlier validation that asked `source` for the same random runs.
+    fn earlier(&self, experiments: &[Experiment], source: &Source) -> Option<PathBuf> {
+        let is_it = |job: Job| {
+            let random = job.runs.iter().filter(|entry| entry.stage == RANDOM);
+            job.origin.source.describe() == source.describe()
+                && random.filter_map(|entry| entry.request.as_ref()).eq(experiments)
+        };
+        let places = std::fs::read_dir(self.root.join(VALIDATION)).ok()?.flatten();
+        places
+            .map(|entry| entry.path())
+            .find(|place| read_job(place).ok().flatten().is_some_and(is_it))
+    }
+
+    fn experiments(
+        &self,
+        trials: Trials,
+        settings: &LearnSettings,
+    ) -> Result<Vec<Experiment>, Error> {
+        let Trials { inside, outside, .. } = trials;
         if inside.max(outside) > MAX_TRIALS {
             let cause = format!("a validation has at most {MAX_TRIALS} runs of each kind");
             return Err(Error::folder(self.root, cause));
         }
-        let settings = LearnSettings { seed, ..self.problem.learn_settings() };
-        let experiments = self.model.trials(&settings, inside, outside);
+        let experiments = self.model.trials(settings, inside, outside);
         if let Some(Experiment { start, dt, horizon, .. }) = experiments.first() {
             let (count, rows) = (experiments.len(), (horizon / dt).round() + 1.0);
             let most = (MAX_NUMBERS / (rows * (start.len() + 1) as f64)) as usize;
@@ -186,12 +228,14 @@ impl<'a> Subject<'a> {
 
     fn judge(
         &self,
-        runs: &[Observation],
+        [random, aimed]: [&[Observation]; 2],
         place: &Path,
-        messages: Vec<String>,
+        mut messages: Vec<String>,
         observer: &dyn Observer,
     ) -> Result<Validated, Error> {
-        let validation = self.model.validate(runs, observer)?.ok_or(Error::Interrupted)?;
+        let mut validation = self.model.validate(random, observer)?.ok_or(Error::Interrupted)?;
+        validation.edge = self.model.judge_all(aimed, observer)?.ok_or(Error::Interrupted)?;
+        messages.push(roa_report::evidence(&self.model));
         Validated::save(place, validation, &self.model_sha256, messages)
     }
 }

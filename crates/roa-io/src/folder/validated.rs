@@ -1,7 +1,7 @@
 //! A validation's result, as a file and in words.
 
 use crate::{Error, files};
-use roa_core::{CONFIDENCE, Model, Tally, Validation};
+use roa_core::{CONFIDENCE, Model, Tally, Trial, Validation, Verdict};
 use std::path::{Path, PathBuf};
 
 const FILE: &str = "validation.json";
@@ -36,7 +36,8 @@ impl Validated {
     pub fn describe(&self, model: &Model) -> String {
         /// The lost runs that are named; the file has them all.
         const NAMED: usize = 5;
-        let Validation { inside, outside, failed, failure_bound, trials } = &self.validation;
+        let Validation { inside, outside, failed, failure_bound, edge, counterexample, .. } =
+            &self.validation;
         let row = |label: &str, Tally { returned, lost, undecided }: &Tally| {
             format!("{label:<18}{returned:>10}{lost:>10}{undecided:>11}")
         };
@@ -46,16 +47,13 @@ impl Validated {
             row("outside it", outside),
             String::new(),
         ];
-        let lost = trials.iter().filter(|trial| trial.inside && trial.verdict.is_lost());
-        for trial in lost.take(NAMED) {
-            let pairs = model.space().names().into_iter().zip(&trial.state);
-            let pairs: Vec<_> = pairs.map(|(name, value)| format!("{name} = {value}")).collect();
-            lines.push(format!(
-                "The region is wrong: {} was lost from {}.",
-                trial.name,
-                pairs.join(", ")
-            ));
-        }
+        lines.extend(counterexample.iter().map(|state| {
+            let state = model.space().describe(state);
+            format!("The region is wrong: under its own equations, {state} does not return.")
+        }));
+        lines.extend(self.validation.losses().take(NAMED).map(|Trial { name, state, .. }| {
+            format!("The region is wrong: {name} was lost from {}.", model.space().describe(state))
+        }));
         lines.push(match inside.returned + inside.lost + inside.undecided {
             0 => "No run started inside the region, so it was not tested.".to_owned(),
             count => format!(
@@ -65,6 +63,15 @@ impl Validated {
                 (1e4 * failure_bound).ceil() / 100.0
             ),
         });
+        lines.extend((!edge.is_empty()).then(|| {
+            let count = |is: fn(Verdict) -> bool| edge.iter().filter(|run| is(run.verdict)).count();
+            format!(
+                "Of {} further runs, aimed at the weakest places of its edge, {} returned and {} were lost.",
+                edge.len(),
+                count(|verdict| verdict == Verdict::Returned),
+                count(Verdict::is_lost),
+            )
+        }));
         lines.extend((inside.undecided > 0).then(|| {
             "Undecided runs count as failures in that bound; longer runs would decide them."
                 .to_owned()

@@ -3,6 +3,8 @@
 use super::ProblemError;
 use super::document::Item;
 use roa_core::{EquationError, Equations, Input, Place, Space, State};
+use roa_expr::Graph;
+use std::collections::HashMap;
 
 /// The most parameters, and the most definitions.
 const MAX_NAMES: usize = 10_000;
@@ -12,21 +14,42 @@ pub(super) struct Constants<'a> {
     root: Item<'a>,
     /// Parameters that are expressions are kept as definitions, so that a proof sees them unrounded.
     parameters: Equations,
+    /// The names that mean something else in the rates, each with what it is there.
+    variables: HashMap<&'a str, &'static str>,
 }
 
 impl<'a> Constants<'a> {
     pub fn read(root: Item<'a>) -> Result<Self, ProblemError> {
-        let mut parameters = Equations::default();
+        let mut constants =
+            Self { root, parameters: Equations::default(), variables: variables(root) };
         for item in named(root, "parameters")? {
             let name = item.key.to_owned();
-            match item.as_text() {
-                Some(text) => drop(parameters.definitions.insert(name, text.to_owned())),
-                None => drop(parameters.parameters.insert(name, literal(item)?)),
+            match item.as_text().map(str::to_owned).or_else(|| long_decimal(item)) {
+                Some(text) => {
+                    constants.refuse_variables(&text, item)?;
+                    constants.parameters.definitions.insert(name, text);
+                }
+                None => drop(constants.parameters.parameters.insert(name, literal(item)?)),
             }
         }
-        let constants = Self { root, parameters };
         constants.evaluate("0", root)?;
         Ok(constants)
+    }
+
+    /// A state called `e` hides the number in the rates, so here the name can be neither.
+    fn refuse_variables(&self, text: &str, item: Item) -> Result<(), ProblemError> {
+        let names = roa_expr::names(text).unwrap_or_default().into_iter();
+        let mut used = names.filter_map(|name| Some((name, self.variables.get(name)?)));
+        let Some((name, kind)) = used.next() else { return Ok(()) };
+        let remedy = match name {
+            "e" => "; for the number, write exp(1)",
+            "pi" => "; for the number, write acos(-1)",
+            _ => "",
+        };
+        Err(item.fault(format!(
+            "`{}` must be constant, so it can use only numbers and parameters, and `{name}` is {kind}{remedy}",
+            item.key
+        )))
     }
 
     pub fn number(&self, item: Item) -> Result<f64, ProblemError> {
@@ -50,6 +73,7 @@ impl<'a> Constants<'a> {
     }
 
     fn evaluate(&self, text: &str, item: Item) -> Result<f64, ProblemError> {
+        self.refuse_variables(text, item)?;
         // No expression can name this state, so whatever parses is constant.
         let space = Space::new(vec![State::new("(none)", [0.0, 1.0])]).expect("it is a range");
         let equations = Equations { rates: vec![text.to_owned()], ..self.parameters.clone() };
@@ -138,5 +162,28 @@ fn literal(item: Item) -> Result<f64, ProblemError> {
 
 fn expression(item: Item) -> Result<String, ProblemError> {
     let number = || item.decode::<f64>().ok().filter(|v| v.is_finite()).map(|v| format!("{v:?}"));
-    item.text().ok().or_else(number).ok_or_else(|| item.must_be("an expression in quotes"))
+    let text = item.text().ok().or_else(|| long_decimal(item)).or_else(number);
+    text.ok_or_else(|| item.must_be("an expression in quotes"))
+}
+
+/// The digits of an unquoted decimal whose float would pass for exact, such as 1.00000000000000001.
+fn long_decimal(item: Item) -> Option<String> {
+    let written = item.value.get_ref().as_float()?.as_str();
+    let graph = Graph::new(0);
+    let (digits, value) = (written.trim_start_matches(['+', '-']), literal(item).ok()?.abs());
+    let terms = [graph.parse(digits, &HashMap::new()).ok()?, graph.decimal(value)];
+    let [read, kept] = terms.map(|term| graph.function(&[term]).ops().to_vec());
+    (read != kept).then(|| written.to_owned())
+}
+
+/// The names of the states, inputs and definitions that no parameter has. Clashes are reported later.
+fn variables(root: Item<'_>) -> HashMap<&str, &'static str> {
+    let tables = |key| root.get(key).and_then(Item::list).unwrap_or_default().into_iter();
+    let names = |key| tables(key).filter_map(|table| table.get("name")?.as_text());
+    let definitions = named(root, "definitions").unwrap_or_default().into_iter();
+    (names("state").map(|name| (name, "a state")))
+        .chain(names("input").map(|name| (name, "an input")))
+        .chain(definitions.map(|item| (item.key, "a definition")))
+        .filter(|(name, _)| root.get("parameters").and_then(|table| table.get(name)).is_none())
+        .collect()
 }

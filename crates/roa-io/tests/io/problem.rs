@@ -121,3 +121,33 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_name_has_one_meaning() {
+    let state = "[[state]]\nname = \"e\"\nrate = \"-e + k*e^3\"\n";
+    let hidden = fault(&format!("{state}range = [-1, 1]\n[parameters]\nk = \"e\""));
+    assert!(hidden.starts_with("p.toml:6:5") && hidden.contains("`e` is a state"), "{hidden}");
+    assert!(fault(&format!("{state}range = [-1, \"e\"]\n[parameters]\nk = 1")).contains("exp(1)"));
+    let defined = format!("{CUBIC}[definitions]\npi = \"3*x\"\n[parameters]\nk = \"2*pi\"");
+    assert!(fault(&defined).contains("`pi` is a definition"));
+
+    let parameter = "[[state]]\nname = \"x\"\nrange = [-1, \"e\"]\n[parameters]\ne = 0.5";
+    assert_eq!(Problem::parse(parameter, "p").unwrap().space().states()[0].range, [-1.0, 0.5]);
+}
+
+#[test]
+fn an_unquoted_decimal_is_the_number_that_is_written() {
+    let evidence = |table: &str, a: &str| {
+        let state = "[[state]]\nname = \"x\"\nrange = [-1, 1]\nrate = \"-x + 2e17*(a - 1)*x\"";
+        let problem = Problem::parse(&format!("{state}\n[{table}]\na = {a}"), "p").unwrap();
+        let (equations, settings) = (problem.equations().unwrap(), problem.certify_settings());
+        roa_core::certify(problem.space(), equations, &settings, &()).unwrap().model.evidence()
+    };
+    for table in ["parameters", "definitions"] {
+        // Each of these makes x' = x.
+        for a in ["1.00000000000000001", "+1.000_000_000_000_000_01", "100000000000000001e-17"] {
+            assert_eq!(evidence(table, a), roa_core::Evidence::None, "{a} in {table}");
+        }
+        assert_eq!(evidence(table, "1.00000000000000000"), roa_core::Evidence::Proved);
+    }
+}

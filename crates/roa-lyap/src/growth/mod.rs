@@ -5,6 +5,7 @@
 //! counterexamples are trained on in turn.
 
 mod basis;
+mod edge;
 mod fit;
 mod loss;
 mod points;
@@ -17,8 +18,9 @@ mod system;
 mod trainer;
 mod workshop;
 
+pub use edge::Edge;
 pub use search::sampled_level;
-pub use simulation::Simulation;
+pub use simulation::{Simulation, Suspects};
 pub use system::{System, Uncertainty};
 
 use crate::Lyapunov;

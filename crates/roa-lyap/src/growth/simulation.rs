@@ -2,7 +2,7 @@
 
 use super::survey::Survey;
 use super::system::{System, evaluate};
-use super::{Checked, Checker, sampled_level};
+use super::{Checked, Checker, Edge, sampled_level};
 use crate::Lyapunov;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
@@ -26,11 +26,20 @@ const MAX_TESTS: usize = 6;
 const RETREAT: f64 = 0.95;
 /// The most failures reported of one test: enough to train on.
 const MAX_REPORTED: usize = 500;
+/// The search of the edge places its failures well, so the level keeps this share of the lowest.
+const EDGE_RETREAT: f64 = 0.98;
+/// The most searches for one test. Each that finds a failure moves the level to the lowest on its ray.
+const MAX_SEARCHES: usize = 40;
 
-/// Accepts a level once thousands of runs from its set have all returned. That is evidence, not proof.
+/// Names a batch of states in a level set of V that deserve a look, such as a verifier's counterexamples.
+pub type Suspects<'a> = &'a dyn Fn(&Lyapunov, f64) -> Vec<f64>;
+
+/// Accepts a level once V falls at the weakest places of its edge, and thousands of runs from its set
+/// have all returned. That is evidence, not proof.
 pub struct Simulation<'a> {
     system: &'a System<'a>,
     seed: u64,
+    suspects: Suspects<'a>,
     // These hold for every V. The survey is not growth's, so that the two do not share a blind spot.
     local: OnceLock<Ellipsoid>,
     survey: OnceLock<Survey>,
@@ -39,7 +48,48 @@ pub struct Simulation<'a> {
 impl<'a> Simulation<'a> {
     /// The checker for `system`.
     pub fn new(system: &'a System<'a>, seed: u64) -> Self {
-        Self { system, seed, local: OnceLock::new(), survey: OnceLock::new() }
+        let suspects = &|_: &Lyapunov, _| Vec::new();
+        Self { system, seed, suspects, local: OnceLock::new(), survey: OnceLock::new() }
+    }
+
+    /// The same, which also checks the conditions at the states that `suspects` names.
+    pub fn suspecting(self, suspects: Suspects<'a>) -> Self {
+        Self { suspects, ..self }
+    }
+
+    /// Lowers `level` until the conditions hold at the weakest places found, and returns those.
+    fn search(
+        &self,
+        lyapunov: &Lyapunov,
+        level: &mut f64,
+        found: &mut Vec<f64>,
+    ) -> Option<Vec<f64>> {
+        let (edge, value) = (Edge::new(self.system, lyapunov, self.seed), lyapunov.function());
+        for _ in 0..MAX_SEARCHES {
+            let weakest = edge.weakest(*level);
+            let mut failures = edge.failures(*level, &weakest);
+            if failures.is_empty() {
+                failures = edge.failures(*level, &(self.suspects)(lyapunov, *level));
+            }
+            if failures.is_empty() {
+                return Some(weakest);
+            }
+            self.retreat(&value, level, EDGE_RETREAT, failures, found);
+        }
+        None
+    }
+
+    /// Moves `level` to a `share` of the lowest V among a batch of `failures`, and reports some of them.
+    fn retreat(
+        &self,
+        value: &Function,
+        level: &mut f64,
+        share: f64,
+        failures: Vec<f64>,
+        found: &mut Vec<f64>,
+    ) {
+        *level = share * evaluate(value, &failures).into_iter().fold(*level, f64::min);
+        found.extend(failures.into_iter().take(MAX_REPORTED * self.system.dimension()));
     }
 
     /// The largest level set of the local quadratic that sampling accepts.
@@ -97,19 +147,20 @@ impl<'a> Simulation<'a> {
 impl Checker for Simulation<'_> {
     fn check(&self, lyapunov: &Lyapunov, ceiling: f64) -> Checked {
         let rng = &mut StdRng::seed_from_u64(!self.seed);
-        let (survey, value) = (self.survey(lyapunov, ceiling), lyapunov.function());
+        let value = lyapunov.function();
         let mut checked = Checked::default();
         let mut level = ceiling * (1.0 - CLEARANCE);
         for _ in 0..MAX_TESTS {
+            let found = &mut checked.counterexamples;
+            let Some(weakest) = self.search(lyapunov, &mut level, found) else { break };
+            let survey = self.survey(lyapunov, level);
             let starts = self.starts(&survey, &value, level, rng);
-            let failures = self.failures(&starts);
+            let failures = self.failures(&[&starts[..], &weakest].concat());
             if failures.is_empty() {
                 checked.level = (!starts.is_empty()).then_some(level);
                 break;
             }
-            level = RETREAT * evaluate(&value, &failures).into_iter().fold(level, f64::min);
-            let reported = MAX_REPORTED * self.system.dimension();
-            checked.counterexamples.extend(failures.into_iter().take(reported));
+            self.retreat(&value, &mut level, RETREAT, failures, found);
         }
         checked
     }

@@ -3,7 +3,6 @@
 use super::system::System;
 use rand::rngs::StdRng;
 use rand::{Rng, RngExt};
-use roa_sim::linalg::Matrix;
 use roa_sim::{Axis, Domain, Ellipsoid, Fate};
 
 /// Rollouts in each look.
@@ -165,13 +164,6 @@ fn window_around(domain: &Domain, states: &[f64], spacing: &[f64]) -> Domain {
 fn enclosing(states: &[f64], centre: &[f64]) -> Option<Ellipsoid> {
     /// The envelope's volume over that of an ellipsoid which the states would fill evenly.
     const SPARE: f64 = 4.0;
-    let dimension = centre.len();
-    let offsets: Vec<f64> =
-        states.iter().zip(centre.iter().cycle()).map(|(value, centre)| value - centre).collect();
-    let mut moments = Matrix::zeros(dimension, dimension);
-    moments.add_gram(&offsets);
-    let count = states.len() / dimension;
-    let level = (dimension as f64 + 2.0) * SPARE.powf(2.0 / dimension as f64) / count as f64;
-    (count > 5 * dimension)
-        .then(|| Ellipsoid::new(centre, moments.cholesky()?.inverse().symmetrised(), level))?
+    let filled = Ellipsoid::filled_by(states, centre)?;
+    Some(filled.with_level(filled.level() * SPARE.powf(2.0 / centre.len() as f64)))
 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use roa_expr::Function;
 
-use roa_sim::{Domain, Ellipsoid, Fate, Field, Linearisation, Rollout, Rollouts};
+use roa_sim::{Domain, Ellipsoid, Field, Linearisation, Rollout, Rollouts};
 
 /// States in one parallel task.
 pub(super) const TASK: usize = 512;
@@ -64,8 +64,7 @@ impl<'a> System<'a> {
         self.domain.dimension()
     }
 
-    /// The fate of each start. These only steer the training, so they can be rough: a run that is
-    /// still going after a few hundred steps shares the fate of the nearest of a few that are followed to the end.
+    /// The fate of each start. These only steer the training, so they can be rough.
     pub(super) fn roll_out(
         &self,
         window: &Domain,
@@ -77,32 +76,8 @@ impl<'a> System<'a> {
             max_steps,
             ..Rollouts::new(window, target, self.horizon)
         };
-        let (mut results, ends) = rollouts(SHORT_STEPS).run_with_ends(self.field, starts);
-        let end = |run: usize| &ends[run * self.dimension()..][..self.dimension()];
-        let open: Vec<usize> = (0..results.len())
-            .filter(|&run| {
-                results[run].fate == Fate::Undecided && results[run].time < 0.99 * self.horizon
-            })
-            .collect();
-        let followed: Vec<usize> =
-            open.iter().copied().step_by(open.len().div_ceil(FOLLOWED).max(1)).collect();
-        let rests = rollouts(LONG_STEPS).run(
-            self.field,
-            &followed.iter().flat_map(|&run| end(run)).copied().collect::<Vec<_>>(),
-        );
-        let nearest = |&run: &usize| {
-            let distances = followed.iter().map(|&other| window.distance(end(run), end(other)));
-            distances.zip(&rests).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, rest)| *rest)
-        };
-        for (&run, rest) in open.iter().zip(open.par_iter().filter_map(nearest).collect::<Vec<_>>())
-        {
-            results[run] = Rollout {
-                fate: rest.fate,
-                time: results[run].time + rest.time,
-                cost: results[run].cost + rest.cost,
-            };
-        }
-        results
+        let follow = |ends: &[f64]| rollouts(LONG_STEPS).run_with_ends(self.field, ends);
+        rollouts(SHORT_STEPS).run_roughly(self.field, starts, FOLLOWED, follow).0
     }
 }
 

@@ -86,7 +86,10 @@ def certify(
     job, place = begin(problem, out, seed, fresh, False)
     with place:
         model = _watch.run(lambda watch: job.certify(sampled, time_limit, watch), progress)
-    return finish(model, place, progress)
+    result = finish(model, place, progress)
+    if result.evidence == "sampled" and not sampled:
+        warnings.warn(f"the region is only sampled. {result.summary['reason']}", stacklevel=2)
+    return result
 
 
 def load(path: PathLike) -> Model:

@@ -65,6 +65,12 @@ class Model:
         return dict(json.loads(self._model.summary))
 
     @property
+    def coverage(self) -> float | None:
+        """The estimated share of the model's returning states that the region holds, if known."""
+        share: float | None = self.summary.get("coverage")
+        return share
+
+    @property
     def folder(self) -> Path | None:
         """The result folder, with `report.html`. Without `out`, it goes when the model does."""
         return self._place.path if self._place else None
@@ -96,22 +102,26 @@ class Model:
         state, shape = self._points(start)
         if state.size != self._dimension:
             raise Error(f"start must be one point, not a batch of the shape {shape}")
-        times, states, diverged = self._model.predict(state.ravel().tolist(), dt, horizon)
-        if diverged:
-            span = f"t = {times[-1]:.14g} and t = {times[-1] + dt:.14g}"
-            warnings.warn(f"the prediction blows up between {span}", RuntimeWarning, 2)
+        times, states, ending = self._model.predict(state.ravel().tolist(), dt, horizon)
+        span = f"between t = {times[-1]:.14g} and t = {times[-1] + dt:.14g}"
+        if ending == "stalled":
+            raise Error(f"the solver gave up {span}: the equations chatter, or swing too often")
+        if ending == "diverged":
+            warnings.warn(f"the prediction blows up {span}", RuntimeWarning, 2)
         return Trajectory(times, states.reshape(-1, self._dimension))
 
     def verify(self, *, progress: Progress = True) -> Verification:
         """Proves the claim again from the model alone, as `roa verify` does."""
         reason, state = _watch.run(self._model.verify, progress)
-        return Verification(reason is None, reason, None if state is None else np.array(state))
+        failure = None if state is None else np.array(state)
+        return Verification(reason is None, reason, failure, self._model.claim)
 
     def validate(
         self,
         *,
         runs: int = 100,
         outside: int = 0,
+        edge: int | None = None,
         seed: int = 0,
         data: Any = None,
         simulator: Callable[..., Any] | None = None,
@@ -123,6 +133,8 @@ class Model:
         Args:
             runs: The fresh runs from inside the region.
             outside: The fresh runs from outside it, many of which will be lost.
+            edge: The further runs aimed at the weakest places of the region's edge. By default the
+                built-in simulator gets a few dozen, and yours, which may drive a rig, gets none.
             data: The path of a held-out log or a folder of them, or a list of paths.
 
         The other arguments are those of `learn`.
@@ -132,6 +144,7 @@ class Model:
             trials = (
                 _data.whole(runs, "runs"),
                 _data.whole(outside, "outside"),
+                None if edge is None else _data.whole(edge, "edge"),
                 _data.whole(seed, "seed"),
             )
             report = _simulator.run(
@@ -167,7 +180,7 @@ class Model:
                 lambda watch: _native.export(path, out, settings, watch), progress
             )
         _watch.tell(notes, progress)
-        return Monitor(files, level)
+        return Monitor(files, level, self.evidence)
 
     def plot(self, x: str | int = 0, y: str | int | None = None, *, runs: bool = True) -> Figure:
         """The region with the runs over it, in the plane of two states, by name or index.

@@ -23,6 +23,8 @@ class Verification:
     proved: bool
     reason: str | None
     counterexample: Floats | None
+    claim: str
+    """What was to be proved: convergence to the equilibrium, or arrival in an inner set."""
 
     def __bool__(self) -> bool:
         return self.proved
@@ -67,6 +69,10 @@ class Validation:
     """Its `validation.json`."""
     trials: list[dict[str, Any]] = field(repr=False)
     """Each run's `name`, `state`, `inside` and `verdict`."""
+    edge: list[dict[str, Any]] = field(repr=False)
+    """The same for the runs aimed at the edge, which the tallies and the bound leave out."""
+    counterexample: list[float] | None
+    """A state of a sampled region that does not return under the model's own equations."""
     text: str = field(repr=False)
 
     def __bool__(self) -> bool:
@@ -83,3 +89,5 @@ class Monitor:
     files: list[Path]
     level: float | None
     """What `inside` compares V with, less than the model's by a margin. None without a region."""
+    evidence: str
+    """What is claimed of the states that it calls inside, as `Model.evidence`."""

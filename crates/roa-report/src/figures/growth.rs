@@ -52,7 +52,7 @@ fn shapes(survey: &Survey, findings: &Findings) -> Option<Plot> {
     let mut chosen = vec![0, earlier.len().checked_sub(1)? / 3, 2 * earlier.len() / 3];
     chosen.dedup();
 
-    let window = plane.window(&[]);
+    let window = plane.window(&[], false);
     let mut plot = plane.axes(window, SIZE);
     plot.region(&plane.outline(window, CELLS, model.level()), region_style().label("Final region"));
     let styles = [Style::new(PURPLE).dotted(), Style::new(ORANGE).dashed(), Style::new(GREEN)];

@@ -2,7 +2,7 @@
 
 use super::plane::Detail;
 use super::runs::{self, Coordinate};
-use super::{equilibrium_style, inner_style, region_style};
+use super::{basin_style, equilibrium_style, inner_style, region_style};
 use crate::plot::{BLACK, BLUE, GREY, Plot, Scale, Style, extremes, panels, widen};
 use crate::survey::reach;
 use crate::text::{label, rate_of, time_label};
@@ -25,6 +25,8 @@ pub(crate) fn figure(model: &Model, runs: &[RunSummary], in_seconds: bool) -> St
     let points: Vec<f64> =
         (0..=POINTS).map(|index| low + (high - low) * index as f64 / POINTS as f64).collect();
 
+    let basin = missed(model, &points, region);
+
     // Beyond the region these curves soar, so the part over the region sets the scale.
     let near = region.map_or([low, high], |region| widen(region, 0.1));
     let curve = |name: &str, values: &[f64], mark: f64, mark_style: Style| {
@@ -43,6 +45,9 @@ pub(crate) fn figure(model: &Model, runs: &[RunSummary], in_seconds: bool) -> St
             ]
         });
         let mut plot = Plot::with_size(x.clone(), y, size);
+        for &span in &basin {
+            plot.span(span, basin_style());
+        }
         for (span, style) in [(region, region_style()), (inner, inner_style())] {
             span.map(|span| plot.span(span, style));
         }
@@ -78,4 +83,13 @@ pub(crate) fn figure(model: &Model, runs: &[RunSummary], in_seconds: bool) -> St
         plots.push(plot);
     }
     panels(&plots, columns)
+}
+
+/// The stretches of `points` that return, less the region.
+fn missed(model: &Model, points: &[f64], region: Option<[f64; 2]>) -> Vec<[f64; 2]> {
+    let beyond = |x: f64| region.is_none_or(|[low, high]| x < low || x > high);
+    let marked = points.iter().zip(model.is_seen_to_return(points));
+    let marked: Vec<(f64, bool)> = marked.map(|(&x, returns)| (x, returns && beyond(x))).collect();
+    let stretches = marked.chunk_by(|a, b| a.1 == b.1).filter(|stretch| stretch[0].1);
+    stretches.map(|stretch| [stretch[0].0, stretch[stretch.len() - 1].0]).collect()
 }

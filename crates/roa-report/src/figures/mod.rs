@@ -6,10 +6,14 @@ pub(crate) mod plane;
 pub(crate) mod predictions;
 pub(crate) mod runs;
 
-use crate::plot::{BLACK, BLUE, GREEN, Marker, Style};
+use crate::plot::{BLACK, BLUE, GREEN, Marker, ORANGE, Style};
 
 fn region_style() -> Style {
     Style::new(BLUE).width(1.8).label("Region")
+}
+
+fn basin_style() -> Style {
+    Style::new(ORANGE).width(0.5).label("Basin, by simulating the model")
 }
 
 fn inner_style() -> Style {

@@ -1,7 +1,7 @@
 //! The region in the plane of two states, with any others at the equilibrium.
 
 use super::runs::{self, Coordinate};
-use super::{equilibrium_style, inner_style, region_style};
+use super::{basin_style, equilibrium_style, inner_style, region_style};
 use crate::plot::{BLACK, GREY, Outline, Plot, Scale, Style, Window, extremes, widen};
 use crate::survey::{reach, within};
 use crate::text::label;
@@ -15,6 +15,12 @@ const ZOOM_BELOW: f64 = 0.4;
 const SIMULATIONS: usize = 4;
 /// They start this share of the way to the edge, since runs from the edge itself may only trace it.
 const SIMULATED_FROM: f64 = 0.8;
+/// Each state of the basin costs a simulation, so its cells are this many of the region's wide,
+const BASIN_CELL: usize = 3;
+/// and are halved this often, which places its edge within a pixel.
+const BASIN_BISECTIONS: usize = 4;
+/// A window takes in the basin up to this many of the region's widths from it, so that both show.
+const BASIN_ROOM: f64 = 6.0;
 
 /// How much a figure may cost.
 #[derive(Debug, Clone, Copy)]
@@ -24,11 +30,12 @@ pub(crate) struct Detail {
     pub cells: usize,
     /// The samples of runs that are drawn.
     pub samples: usize,
-    pub arrows: bool,
+    /// Whether the field's arrows and its basin are drawn.
+    pub motion: bool,
 }
 
 impl Detail {
-    pub const FULL: Self = Self { size: [560.0, 420.0], cells: 160, samples: 12_000, arrows: true };
+    pub const FULL: Self = Self { size: [560.0, 420.0], cells: 160, samples: 12_000, motion: true };
 }
 
 #[derive(Clone, Copy)]
@@ -41,11 +48,13 @@ impl Plane<'_> {
     pub fn plot(&self, runs: &[RunSummary], detail: Detail) -> Plot {
         let model = self.model;
         let is_slice = model.equilibrium().len() > 2;
-        let window = self.window(runs);
+        let window = self.window(runs, !is_slice);
         let mut plot = self.axes(window, detail.size);
         let region = self.outline(window, detail.cells, model.level());
 
-        if detail.arrows {
+        if detail.motion {
+            let basin = self.basin(window, detail.cells / BASIN_CELL, BASIN_BISECTIONS);
+            plot.backdrop(&basin, &region, basin_style());
             let name = if is_slice { "Motion within the slice" } else { "Direction of motion" };
             plot.arrows(self.arrows(window, detail.size), Style::new(GREY).width(0.8).label(name));
         }
@@ -89,9 +98,17 @@ impl Plane<'_> {
         Outline::trace(window, cells, |points| within(self.model, level, &self.lift(points)))
     }
 
-    /// The ranges, or as much of them as shows a small region and the runs near it.
-    pub fn window(&self, runs: &[RunSummary]) -> Window {
+    fn basin(&self, window: Window, cells: usize, bisections: usize) -> Outline {
+        Outline::trace_to(window, cells, bisections, |points| {
+            self.model.is_seen_to_return(&self.lift(points))
+        })
+    }
+
+    /// The ranges, or as much of them as shows a small region, with the runs and perhaps the basin near it.
+    pub fn window(&self, runs: &[RunSummary], with_basin: bool) -> Window {
         let region = self.bounds();
+        let basin = region.filter(|_| with_basin).map(|region| self.widened(region, BASIN_ROOM));
+        let basin = basin.map(|room| self.basin(room, 16, 2)).unwrap_or_default();
         [0, 1].map(|axis| {
             let state = self.states[axis];
             let (range, centre) =
@@ -101,7 +118,8 @@ impl Plane<'_> {
             let wanted = match region.map(|region| region[axis]) {
                 Some(bounds) => {
                     let [low, high] = widen(bounds, 0.75);
-                    extremes(data.map(|value| value.clamp(low, high)).chain(widen(bounds, 0.15)))
+                    let near = data.map(|value| value.clamp(low, high)).chain(widen(bounds, 0.15));
+                    extremes(near.chain(basin.rings().flatten().map(|vertex| vertex[axis])))
                 }
                 None => extremes(data.chain([centre])),
             };
@@ -114,17 +132,22 @@ impl Plane<'_> {
         })
     }
 
+    /// `window` with this share of its size added on each side, as far as the ranges go.
+    fn widened(&self, window: Window, share: f64) -> Window {
+        [0, 1].map(|axis| {
+            let ([low, high], range) =
+                (widen(window[axis], share), self.model.domain().axes()[self.states[axis]]);
+            [low.max(range.low), high.min(range.high)]
+        })
+    }
+
     /// The box around the region in this plane, found by widening a window until it holds it.
     fn bounds(&self) -> Option<Window> {
         let model = self.model;
         let [x, y] = self.states.map(|state| reach(model, model.level(), state));
         let mut bounds = [x?, y?];
         for _ in 0..12 {
-            let window = [0, 1].map(|axis| {
-                let ([low, high], range) =
-                    (widen(bounds[axis], 0.5), model.domain().axes()[self.states[axis]]);
-                [low.max(range.low), high.min(range.high)]
-            });
+            let window = self.widened(bounds, 0.5);
             let vertices: Vec<_> =
                 self.outline(window, 24, model.level()).rings().flatten().collect();
             let before = bounds;

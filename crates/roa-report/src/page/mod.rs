@@ -74,9 +74,9 @@ fn region(page: &mut Page, survey: &Survey, findings: &Findings, in_seconds: boo
     let mut caption = match (dimension, survey.region.is_some()) {
         (1, true) => "The region is where V is at most the level. A negative dV/dt means that V falls as the state moves.",
         (1, false) => "The state rises where its rate is positive, and falls where it is negative.",
-        (2, true) => "The shaded region is where V is at most the level. Arrows show the model's direction of motion, not its speed.",
-        (2, false) => "Nothing is shaded, since there is no region. Arrows show the model's direction of motion, not its speed.",
-        _ => "Each slice varies two states and holds the others at the equilibrium. Axes zoom in on a small region.",
+        (2, true) => "The region is where V is at most the level. The orange states beyond it return in simulation, and nothing is claimed of them. Arrows show the model's direction of motion, not its speed.",
+        (2, false) => "There is no region. Any orange states return in simulation, and nothing is claimed of them. Arrows show the model's direction of motion, not its speed.",
+        _ => "Each slice varies two states and holds the others at the equilibrium. Axes zoom in on a small region. Orange states, in the slices shown at first, return in simulation, and nothing is claimed of them.",
     }
     .to_owned();
     if dimension > 2 {

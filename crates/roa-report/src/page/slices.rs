@@ -11,9 +11,9 @@ use roa_core::{Model, RunSummary};
 const MOST_PLANES: usize = 66;
 /// Up to this many planes are all shown at first: they fill one page.
 const PAGEFUL: usize = 6;
-const SHOWN: Detail = Detail { size: [290.0, 220.0], cells: 96, samples: 2000, arrows: true };
+const SHOWN: Detail = Detail { size: [290.0, 220.0], cells: 96, samples: 2000, motion: true };
 /// The planes that start hidden are many, so they have the runs' starts without their lines.
-const HIDDEN: Detail = Detail { cells: 64, samples: 0, arrows: false, ..SHOWN };
+const HIDDEN: Detail = Detail { cells: 64, samples: 0, motion: false, ..SHOWN };
 /// The most starts in a hidden plane, besides those of lost runs.
 const HIDDEN_STARTS: usize = 150;
 

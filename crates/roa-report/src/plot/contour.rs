@@ -123,11 +123,21 @@ impl Outline {
     /// The set of points that `contains` accepts, which is given batches as in [`Grid::sample`].
     /// Every vertex is a point that it accepted.
     pub fn trace(window: Window, cells: usize, contains: impl Fn(&[f64]) -> Vec<bool>) -> Self {
+        Self::trace_to(window, cells, BISECTIONS, contains)
+    }
+
+    /// The same with this many halvings of a cell's edge, for a test that is dear.
+    pub(crate) fn trace_to(
+        window: Window,
+        cells: usize,
+        bisections: usize,
+        contains: impl Fn(&[f64]) -> Vec<bool>,
+    ) -> Self {
         let lattice = Lattice::new(window, cells);
         let chains = lattice.march(&contains(&lattice.points()));
         let crossings = chains.concat();
         let (mut shares, mut step) = (vec![0.0; crossings.len()], 0.5);
-        for _ in 0..BISECTIONS {
+        for _ in 0..bisections {
             let pairs = crossings.iter().zip(&shares);
             let trials: Vec<f64> =
                 pairs.flat_map(|(at, share)| lattice.vertex(*at, share + step).point).collect();

@@ -118,6 +118,19 @@ impl Plot {
         self
     }
 
+    /// A tinted set behind `front`, which is cut out of it so that the two tints do not mix.
+    pub(crate) fn backdrop(
+        &mut self,
+        outline: &Outline,
+        front: &Outline,
+        style: Style,
+    ) -> &mut Self {
+        let path = self.area(outline);
+        self.add(&path, &style.tinted(), Swatch::Area, style);
+        self.marks += &self.area(front).element(r##"fill="#fff" fill-rule="evenodd""##);
+        self
+    }
+
     /// The border of a set, without the parts where it only meets the edge of its window.
     pub fn contour(&mut self, outline: &Outline, style: Style) -> &mut Self {
         self.line(outline.border(), style)

@@ -4,6 +4,7 @@
 //! finished start leaves to make room for the next.
 
 mod batch;
+mod rough;
 mod screen;
 mod tsitouras;
 

@@ -89,6 +89,6 @@ fn obstacle(plant: &Plant) -> String {
             stuck.join(" and ")
         )
     } else {
-        "The equilibrium cannot be stabilised by linear feedback: its linearisation has a mode that does not decay and that no input reaches.".to_owned()
+        "The equilibrium cannot be stabilised by linear feedback, as far as floating point can tell: its linearisation has a mode that does not decay, and that the inputs reach too weakly or not at all.".to_owned()
     }
 }

@@ -11,7 +11,8 @@ mod opening;
 
 use super::{Context, Start, Strategy};
 use crate::evidence::Region;
-use crate::{Dynamics, Evidence, Findings, Model, Stage, Stop};
+use crate::proof::MAX_BOXED_STATES;
+use crate::{Dynamics, Evidence, Findings, Limit, Model, Stage, Stop};
 use belief::Belief;
 use claim::Claimant;
 use design::Design;
@@ -117,6 +118,19 @@ impl Strategy for Cautious {
             findings.stages.push(Stage::of(&model, format!("{told} runs, proved"), told));
         }
         model
+    }
+
+    fn limit(&self, missed: &[f64]) -> Option<Limit> {
+        let belief = self.fit.belief.as_ref().ok()?;
+        let missed = missed.chunks_exact(belief.equilibrium.len());
+        let among_runs = missed.clone().filter(|state| belief.hull.holds(state, 0.0)).count();
+        Some(if belief.equilibrium.len() > MAX_BOXED_STATES {
+            Limit::States
+        } else if 2 * among_runs < missed.len() {
+            Limit::Unvisited
+        } else {
+            Limit::Uncertainty
+        })
     }
 }
 

@@ -1,13 +1,10 @@
 //! A region against runs that played no part in finding it.
 
+mod starts;
+
 use crate::learn::judge::{Judged, judge};
-use crate::{
-    LearnSettings, Model, Observation, ObservationError, Observer, Progress, Protocol, Verdict,
-};
-use rand::rngs::StdRng;
-use rand::{Rng, SeedableRng};
+use crate::{Model, Observation, ObservationError, Observer, Progress, Verdict};
 use rayon::prelude::*;
-use roa_sim::Experiment;
 use serde::Serialize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -17,10 +14,6 @@ pub const CONFIDENCE: f64 = 0.95;
 const DEEP: f64 = 0.9;
 /// The most runs that are judged together. They share a kernel and an estimate of the noise.
 const BATCH: usize = 256;
-/// Candidates drawn at a time, and the most draws, in search of starts that the rig can do.
-const DRAWS: (usize, usize) = (1 << 14, 200);
-/// Keeps these starts and seeds apart from those that learning draws from the same seed.
-const STREAM: u64 = 0x7661_6c69_6461_7465;
 
 /// One run of a validation.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -58,12 +51,16 @@ pub struct Validation {
     /// The Clopper-Pearson upper bound, at [`CONFIDENCE`], on the chance that a start drawn as these
     /// were in the region does not return. Undecided runs count as not returning.
     pub failure_bound: f64,
-    /// Every run.
+    /// Every run, but for the aimed ones.
     pub trials: Vec<Trial>,
+    /// The runs that were aimed at the region's edge. They are no random sample, so the bound leaves them out.
+    pub edge: Vec<Trial>,
+    /// A state of a sampled region that does not return under the model's own equations.
+    pub counterexample: Option<Vec<f64>>,
 }
 
 impl Validation {
-    fn of(trials: Vec<Trial>) -> Self {
+    fn of(trials: Vec<Trial>, counterexample: Option<Vec<f64>>) -> Self {
         let (mut inside, mut outside, mut failed) = (Tally::default(), Tally::default(), 0);
         for trial in &trials {
             let row = if trial.inside { &mut inside } else { &mut outside };
@@ -76,37 +73,22 @@ impl Validation {
         }
         let misses = inside.lost + inside.undecided;
         let failure_bound = clopper_pearson(misses, misses + inside.returned);
-        Self { inside, outside, failed, failure_bound, trials }
+        Self { inside, outside, failed, failure_bound, trials, edge: Vec::new(), counterexample }
     }
 
     /// Whether runs from the region returned, and none was lost.
     pub fn passed(&self) -> bool {
-        self.inside.lost == 0 && self.inside.returned > 0
+        self.losses().next().is_none() && self.counterexample.is_none() && self.inside.returned > 0
+    }
+
+    /// The runs that were lost from the region, aimed or not.
+    pub fn losses(&self) -> impl Iterator<Item = &Trial> {
+        let all = self.trials.iter().chain(&self.edge);
+        all.filter(|trial| trial.inside && trial.verdict.is_lost())
     }
 }
 
 impl Model {
-    /// Experiments from `inside` uniform states of the region and `outside` uniform states around it.
-    ///
-    /// They keep to the settings' start ranges, and there are fewer only if such states are all but absent.
-    /// Without a protocol, runs last long enough for the slowest mode to die out.
-    pub fn trials(
-        &self,
-        settings: &LearnSettings,
-        inside: usize,
-        outside: usize,
-    ) -> Vec<Experiment> {
-        let mut rng = StdRng::seed_from_u64(settings.seed ^ STREAM);
-        let mut starts = match settings.start_ranges.iter().any(Option::is_some) {
-            true => self.draw(settings, true, inside, &mut rng),
-            false => self.uniform(inside, rng.next_u64()),
-        };
-        starts.extend(self.draw(settings, false, outside, &mut rng));
-        let protocol = settings.protocol.unwrap_or_else(|| self.protocol());
-        let starts = starts.chunks_exact(self.domain().dimension());
-        starts.map(|start| protocol.experiment(start.to_vec(), &mut rng)).collect()
-    }
-
     /// Compares the region with what became of `runs`, as their samples alone show it.
     ///
     /// There is no result if `observer` cancels while batches of runs remain, since they may hold a loss.
@@ -115,6 +97,16 @@ impl Model {
         runs: &[Observation],
         observer: &dyn Observer,
     ) -> Result<Option<Validation>, ObservationError> {
+        let trials = self.judge_all(runs, observer)?;
+        Ok(trials.map(|trials| Validation::of(trials, self.counterexample())))
+    }
+
+    /// What became of each run, for [`Validation::edge`]. There is no result if `observer` cancels.
+    pub fn judge_all(
+        &self,
+        runs: &[Observation],
+        observer: &dyn Observer,
+    ) -> Result<Option<Vec<Trial>>, ObservationError> {
         runs.iter().try_for_each(|run| run.check(self.space()))?;
         // Batches are of one size, so that none is too small to show the noise.
         let size = runs.len().div_ceil(runs.len().div_ceil(BATCH).max(1)).max(1);
@@ -126,7 +118,7 @@ impl Model {
             Some(trials)
         };
         let batches: Option<Vec<_>> = runs.par_chunks(size).enumerate().map(judge_batch).collect();
-        Ok(batches.map(|batches| Validation::of(batches.concat())))
+        Ok(batches.map(|batches| batches.concat()))
     }
 
     fn judge(&self, runs: &[Observation]) -> Vec<Trial> {
@@ -165,42 +157,6 @@ impl Model {
             Some(at) => (run.states[at * run.start.len()..][..run.start.len()].to_vec(), verdict),
             None => (run.start.clone(), verdict),
         }
-    }
-
-    /// Up to `count` uniform starts that the rig can do, from `inside` the region or from outside it.
-    fn draw(
-        &self,
-        settings: &LearnSettings,
-        inside: bool,
-        count: usize,
-        rng: &mut StdRng,
-    ) -> Vec<f64> {
-        let axes = self.domain().axes();
-        let mut starts = Vec::new();
-        for _ in 0..DRAWS.1 {
-            if starts.len() >= count * axes.len() {
-                break;
-            }
-            let mut probes = self.domain().uniform(DRAWS.0, rng);
-            let ranges = settings.start_ranges.iter().zip(axes).cycle();
-            for (value, (range, axis)) in probes.iter_mut().zip(ranges) {
-                if let Some([low, high]) = range {
-                    *value = low + (high - low) * (*value - axis.low) / axis.width();
-                }
-            }
-            let pairs = probes.chunks_exact(axes.len()).zip(self.contains(&probes));
-            starts.extend(pairs.filter(|(_, is)| *is == inside).flat_map(|(state, _)| state));
-        }
-        starts.truncate(count * axes.len());
-        starts
-    }
-
-    /// Thirty of the slowest time constants, sampled finely enough for the fastest mode.
-    fn protocol(&self) -> Protocol {
-        let linear = self.linearisation().filter(|linear| linear.is_stable());
-        let horizon = linear.as_ref().map_or(1000.0, |linear| 30.0 / linear.decay_rate());
-        let samples = linear.map_or(0.0, |linear| 4.0 * horizon * linear.fastest_rate());
-        Protocol { budget: 0, dt: horizon / samples.clamp(300.0, 10_000.0).round(), horizon }
     }
 }
 

@@ -16,16 +16,16 @@ const CLOSE: f64 = 1e-6;
 const ROUNDING: f64 = 1e-7;
 
 /// How an equilibrium attracts.
-pub(super) enum Attraction<'a> {
+pub(crate) enum Attraction<'a> {
     /// Its linearisation is stable.
     Exponential(System<'a>),
     /// Only simulation shows that it does.
     Slow(System<'a>),
-    /// It does not, for this reason.
+    /// It does not, or was not shown to, for this reason.
     None(String),
 }
 
-pub(super) fn judge<'a>(
+pub(crate) fn judge<'a>(
     field: &'a dyn Field,
     domain: &'a Domain,
     equilibrium: &[f64],
@@ -62,51 +62,82 @@ pub(super) fn judge<'a>(
     }
 
     if let Some(linear) = linear {
-        let negligible = if governs(linear, field, &sphere(CLOSE), &scales) {
-            0.0
-        } else {
-            NEGLIGIBLE * typical
-        };
+        let smooth = governs(linear, field, &sphere(CLOSE), &scales);
+        let negligible = if smooth { 0.0 } else { NEGLIGIBLE * typical };
         if linear.decay_rate() > negligible
             && let Some(system) = System::new(field, domain, linear)
         {
             return Attraction::Exponential(system);
         } else if linear.decay_rate() < -negligible.max(ROUNDING * linear.fastest_rate()) {
-            return Attraction::None("The equilibrium is unstable: an eigenvalue of its Jacobian has a positive real part.".to_owned());
+            return Attraction::None(match has_kink(field, domain, linear) {
+                false => "The equilibrium is unstable: an eigenvalue of its Jacobian has a positive real part.",
+                true => "The equilibrium was not shown to attract: the rates have a kink there, and on one side of it an eigenvalue of their Jacobian has a positive real part.",
+            }.to_owned());
         }
     }
 
     let inner = ball.with_level(ball.level() * 1e-2);
     let horizon = 1e4 / pace(&sphere(0.1), 0.1);
-    let closes_in = |starts: Vec<f64>, level: f64, horizon: f64| {
+    // The fate that speaks most against the equilibrium.
+    let trial = |starts: Vec<f64>, level: f64, horizon: f64| {
         let target = ball.with_level(level);
         let rollouts = Rollouts {
             tolerance: 1e-10,
             max_steps: 200_000,
             ..Rollouts::new(domain, &target, horizon)
         };
-        horizon.is_normal()
-            && !starts.is_empty()
-            && rollouts.run(field, &starts).iter().all(|rollout| rollout.fate == Fate::Returned)
+        if !horizon.is_normal() || starts.is_empty() {
+            return Fate::Undecided;
+        }
+        let runs = rollouts.run(field, &starts);
+        let mut worst_first =
+            [Fate::Escaped, Fate::Failed, Fate::Settled, Fate::Undecided].into_iter();
+        worst_first.find(|fate| runs.iter().any(|run| run.fate == *fate)).unwrap_or(Fate::Returned)
     };
     // The second trial catches a small cycle or a weak repeller that the first would step over.
     let nearer = sphere(0.02);
     let (close_horizon, close_level) = (1e4 / pace(&nearer, 0.02), ball.level() * 1e-4);
-    if closes_in(sphere(0.3), inner.level(), horizon)
-        && (closes_in(nearer.clone(), close_level, close_horizon) || spirals_in(linear, typical))
-    {
-        Attraction::Slow(System {
-            field,
-            domain,
-            local: inner,
-            horizon,
-            damping: 0.3,
-            uncertainty: None,
-            excluded: &[],
-        })
-    } else {
-        Attraction::None("The equilibrium does not attract: its Jacobian has an eigenvalue with zero real part, and runs from close by do not approach it.".to_owned())
-    }
+    let fate = match trial(sphere(0.3), inner.level(), horizon) {
+        Fate::Returned if !spirals_in(linear, typical) => trial(nearer, close_level, close_horizon),
+        fate => fate,
+    };
+    let seen = match fate {
+        Fate::Returned => {
+            let (local, damping) = (inner, 0.3);
+            let system =
+                System { field, domain, local, horizon, damping, uncertainty: None, excluded: &[] };
+            return Attraction::Slow(system);
+        }
+        Fate::Escaped => "some runs from 3% of the ranges away, or nearer, left the ranges",
+        Fate::Failed => "the rates are undefined on some runs from close by",
+        Fate::Settled | Fate::Undecided => {
+            "runs from close by had not come in when their simulation ended. They may circle, rest elsewhere, or only be slow"
+        }
+    };
+    let doubt = match linear {
+        Some(linear) if linear.is_stable() => {
+            "its linearisation is stable, but no longer holds at a ten-millionth of the ranges"
+        }
+        Some(_) => "an eigenvalue of its Jacobian has a real part too small to tell from zero",
+        None => "its Jacobian is not finite",
+    };
+    Attraction::None(format!("The equilibrium was not shown to attract: {doubt}, and {seen}."))
+}
+
+/// Whether the rates have a kink at the equilibrium, where no one linearisation holds on all sides.
+pub(crate) fn has_kink(field: &dyn Field, domain: &Domain, linear: &Linearisation) -> bool {
+    let (scales, rng) = (domain.scales(), &mut StdRng::seed_from_u64(0));
+    let ball = Ellipsoid::ball(&linear.equilibrium, &scales, CLOSE * TRIAL_RADIUS);
+    let states: Vec<f64> =
+        (0..32 * scales.len()).flat_map(|_| ball.at_fraction(1.0, rng)).collect();
+    let mirrored = states.iter().zip(linear.equilibrium.iter().cycle()).map(|(x, at)| 2.0 * at - x);
+    let (here, there) = (field.rates(&states), field.rates(&mirrored.collect::<Vec<_>>()));
+    // A smooth rate is odd so close by, to about the square of the distance.
+    let size = |state: usize, sign: f64| -> f64 {
+        let pairs = here.iter().zip(&there).skip(state).step_by(scales.len());
+        pairs.map(|(here, there)| (here + sign * there).abs()).sum()
+    };
+    (0..scales.len()).any(|state| size(state, 1.0) > 1e-3 * size(state, -1.0))
 }
 
 /// Whether the field is its linearisation, to a tenth, at some states close to the equilibrium.

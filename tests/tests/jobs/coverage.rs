@@ -1,0 +1,73 @@
+//! A job's estimate of its own coverage, against closed forms and full simulation.
+
+use crate::{System, quadratic_only};
+use roa_core::{CertifySettings, Evidence, LearnSettings, Learner, Limit, Outcome, Protocol};
+use roa_sim::Simulator;
+use std::f64::consts::{PI, TAU};
+
+/// The area inside the cycle of [`System::van_der_pol`].
+const CYCLE: f64 = 13.722;
+
+#[test]
+fn a_poor_region_says_so_whatever_the_rest_of_the_ranges_does() {
+    let square = [[-2.0, 2.0]; 2];
+    let second_well = System::new(&["y", "x - x^3 - 0.15*y"], &square)
+        .with(0, |state| state.equilibrium = Some(1.0));
+    let runs_on = System::new(&["y", "0.5 - sin(x) - 0.15*y"], &[[-PI, PI], [-6.0, 6.0]])
+        .with(0, |state| (state.period, state.equilibrium) = (Some(TAU), Some(0.5)));
+    let just_over_1_percent = System::new(&["-y", "x + (x^2 - 1)*y"], &[[-16.0, 16.0]; 2]);
+    for system in [System::van_der_pol(), second_well, runs_on, just_over_1_percent] {
+        let Outcome { model, findings } = system.certify(&quadratic_only());
+        let (estimate, truth) = (findings.coverage.unwrap(), system.coverage(&model, 400.0));
+        assert!(truth < 0.9 && (estimate.share - truth).abs() < 0.05, "{estimate:?}, not {truth}");
+        assert_eq!((estimate.reach, findings.limit), (None, Some(Limit::Candidates)));
+    }
+}
+
+#[test]
+fn a_stiff_basin_is_measured_too() {
+    // The basin is |x| < 1 and nearly any y, which is half of the ranges.
+    for rate in ["-1e3*(y - x)", "-1e7*(y - x)"] {
+        let system = System::new(&["-x + x^3", rate], &[[-2.0, 2.0]; 2]);
+        let basin = system.certify(&quadratic_only()).findings.coverage.unwrap().basin;
+        assert!((basin - 0.5).abs() < 0.03, "{basin} with {rate}");
+    }
+}
+
+#[test]
+fn a_thin_basin_is_compared_along_rays() {
+    let wide = System::new(&["-y", "x + (x^2 - 1)*y"], &[[-300.0, 300.0]; 2]);
+    let Outcome { model, findings } = wide.certify(&quadratic_only());
+    let (estimate, truth) = (findings.coverage.unwrap(), model.extent().volume / CYCLE);
+    assert!((estimate.share - truth).abs() < 0.05, "{estimate:?}, not {truth}");
+    assert!((estimate.reach.unwrap() - truth.sqrt()).abs() < 0.1, "{estimate:?}");
+    assert!((estimate.basin * 360_000.0 / CYCLE - 1.0).abs() < 0.1, "{estimate:?}");
+}
+
+#[test]
+fn a_region_too_small_to_use_is_none() {
+    let one_sided = System::new(&["y", "-x - max(y, 0)"], &[[-1.0, 1.0]; 2]);
+    let Outcome { model, findings } = one_sided.certify(&quadratic_only());
+    assert_eq!((model.evidence(), model.contains(&[0.0, 0.0])[0]), (Evidence::None, false));
+    assert!(findings.reason.unwrap().contains("too small to use"));
+    assert_eq!(findings.coverage.unwrap().share, 0.0);
+
+    // A region that is small because its basin is has done its job.
+    let tiny = System::new(&["-x + 1e10*x^3"], &[[-1.0, 1.0]]).certify(&CertifySettings::default());
+    assert_eq!(tiny.model.evidence(), Evidence::Proved);
+    assert!(tiny.findings.coverage.unwrap().share > 0.95);
+}
+
+#[test]
+fn a_small_budget_is_blamed_on_where_the_runs_went() {
+    let system = System::van_der_pol();
+    let rig = Simulator::new(system.field(), system.space.domain().clone(), &[0.002]);
+    let protocol = Some(Protocol { budget: 8, dt: 0.1, horizon: 15.0 });
+    let settings = LearnSettings { protocol, ..LearnSettings::default() };
+    let Outcome { model, findings } =
+        Learner::new(&system.space, settings).unwrap().run(&rig, &()).unwrap();
+    let estimate = findings.coverage.unwrap();
+    assert_eq!(model.evidence(), Evidence::ProvedForModel);
+    assert!(estimate.share < 0.7 && !findings.interrupted, "{estimate:?}");
+    assert_eq!(findings.limit, Some(Limit::Unvisited));
+}
