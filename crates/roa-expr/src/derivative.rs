@@ -99,6 +99,15 @@ fn times<'g>(factor: Term<'g>, rate: Term<'g>) -> Term<'g> {
     if is_zero(rate) { rate } else { factor * rate }
 }
 
+fn hypot_slope<'g>(by: Term<'g>, other: Term<'g>) -> Term<'g> {
+    by.binary(Binary::HypotSlope, other)
+}
+
+/// The rate of the angle of the point (x, y), without the squares that could overflow.
+fn turning<'g>((y, dy): Pair<'g>, (x, dx): Pair<'g>) -> Term<'g> {
+    (times(hypot_slope(x, y), dy) - times(hypot_slope(y, x), dx)) / x.hypot(y)
+}
+
 fn rate<'g>(op: &Op<Pair<'g>>, value: Term<'g>) -> Term<'g> {
     let graph = value.graph;
     let select = |sign, a, b| graph.apply(Op::Select(sign, a, b));
@@ -122,6 +131,11 @@ fn rate<'g>(op: &Op<Pair<'g>>, value: Term<'g>) -> Term<'g> {
             Unary::Tanh => graph.dot(1.0, &[-1.0], &[value.square()]) * da,
             Unary::SinTurns => a.unary(Unary::CosTurns) * (graph.rounded(TAU) * da),
             Unary::CosTurns => a.unary(Unary::SinTurns) * (graph.rounded(-TAU) * da),
+            Unary::Asinh => da / a.hypot(graph.constant(1.0)),
+            Unary::Acosh => da / ((a - 1.0).sqrt() * (a + 1.0).sqrt()),
+            Unary::Atanh => da / ((1.0 - a) * (1.0 + a)),
+            Unary::Cbrt => da / (3.0 * value.square()),
+            Unary::Sigmoid => value * (-a).sigmoid() * da,
         },
         Op::Binary(op, (a, da), (b, db)) => match op {
             Binary::Add => da + db,
@@ -131,6 +145,9 @@ fn rate<'g>(op: &Op<Pair<'g>>, value: Term<'g>) -> Term<'g> {
             Binary::Pow => times(b * a.pow(b - 1.0), da) + times(value * a.log(), db),
             Binary::Min => select(b - a, da, db),
             Binary::Max => select(a - b, da, db),
+            Binary::Atan2 => turning((a, da), (b, db)),
+            Binary::Hypot => times(hypot_slope(a, b), da) + times(hypot_slope(b, a), db),
+            Binary::HypotSlope => hypot_slope(b, a) * turning((a, da), (b, db)),
         },
         Op::Select((sign, _), (_, da), (_, db)) => select(sign, da, db),
         Op::Dot(_, ref terms) => graph

@@ -103,16 +103,13 @@ impl Graph {
             exact_result(op, a.exact_value()?, b.exact_value()?).map(|value| self.constant(value))
         };
         match *op {
-            Op::Unary(Unary::Neg, a) => {
-                let inner = self.nodes.borrow().ops[self.position(&a)].clone();
-                match inner {
-                    Op::Constant { value, exact } => {
-                        Some(self.insert(Op::Constant { value: -value, exact }))
-                    }
-                    Op::Unary(Unary::Neg, position) => Some(Term { graph: self, position }),
-                    _ => None,
+            Op::Unary(Unary::Neg, a) => match self.op(a) {
+                Op::Constant { value, exact } => {
+                    Some(self.insert(Op::Constant { value: -value, exact }))
                 }
-            }
+                Op::Unary(Unary::Neg, position) => Some(Term { graph: self, position }),
+                _ => None,
+            },
             Op::Unary(Unary::Square, a) => exactly(Binary::Mul, a, a),
             Op::Binary(Binary::Mul, a, b) if a.position == b.position => Some(a.square()),
             Op::Binary(op, a, b) => match (op, a.exact_value(), b.exact_value()) {
@@ -159,6 +156,10 @@ impl Graph {
         term.position
     }
 
+    pub(crate) fn op(&self, term: Term<'_>) -> Op<usize> {
+        self.nodes.borrow().ops[self.position(&term)].clone()
+    }
+
     fn is_total(&self, term: Term<'_>) -> bool {
         self.nodes.borrow().total[self.position(&term)]
     }
@@ -175,7 +176,8 @@ fn is_total(op: &Op<usize>) -> bool {
     match op {
         Op::Constant { value, .. } => value.is_finite(),
         Op::Unary(Unary::Sqrt | Unary::Log | Unary::Tan | Unary::Asin | Unary::Acos, _)
-        | Op::Binary(Binary::Div | Binary::Pow, ..) => false,
+        | Op::Unary(Unary::Acosh | Unary::Atanh, _)
+        | Op::Binary(Binary::Div | Binary::Pow | Binary::Atan2, ..) => false,
         Op::Dot(bias, terms) => bias.is_finite() && terms.iter().all(|term| term.0.is_finite()),
         _ => true,
     }
@@ -192,7 +194,7 @@ fn exact_result(op: Binary, a: f64, b: f64) -> Option<f64> {
         Binary::Mul => a.mul_add(b, -result) == 0.0,
         Binary::Div => result.mul_add(b, -a) == 0.0,
         Binary::Min | Binary::Max => true,
-        Binary::Pow => false,
+        Binary::Pow | Binary::Atan2 | Binary::Hypot | Binary::HypotSlope => false,
     };
     (exact && moderate(a) && moderate(b)).then_some(result)
 }

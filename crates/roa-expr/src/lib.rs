@@ -1,10 +1,12 @@
 #![doc = include_str!("../README.md")]
 
+mod builtin;
 mod code;
 mod derivative;
 mod evaluate;
 mod function;
 mod graph;
+mod hint;
 pub mod math;
 mod op;
 mod parse;

@@ -9,7 +9,7 @@
 //! They rely on fused multiply-add. Call them under `pulp::Arch::dispatch`, or on x86 each one
 //! becomes a function call.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, LN_2, LOG2_E, TAU};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, LN_2, LOG2_E, PI, TAU};
 
 /// 64 rounding errors, where the analysis of the worst function finds fewer than 32.
 pub const RELATIVE_ERROR: f64 = 32.0 * f64::EPSILON;
@@ -20,6 +20,8 @@ pub const MAX_ANGLE: f64 = 1e12;
 
 /// Adding this rounds to a whole number, which then stands in the low bits.
 const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+/// Beyond this a square may overflow, and both asinh(x) and acosh(x) round to log(2x).
+const HUGE: f64 = 1e100;
 const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
 const FRAC_PI_2_REST: [f64; 2] = [6.123_233_995_736_766e-17, -1.497_384_904_859_169_8e-33];
 
@@ -128,6 +130,62 @@ pub fn log(x: f64) -> f64 {
     if x > 0.0 && x < f64::INFINITY { k.mul_add(LN_2, 2.0 * atanh) } else { special }
 }
 
+/// log(1 + x), for x that is not negative. The quotient restores what the sum rounded off.
+#[inline(always)]
+fn log_one_plus(x: f64) -> f64 {
+    let sum = 1.0 + x;
+    log(sum) + if x < HUGE { (x - (sum - 1.0)) / sum } else { 0.0 }
+}
+
+/// The inverse hyperbolic sine.
+#[inline(always)]
+pub fn asinh(x: f64) -> f64 {
+    let a = x.abs();
+    let rest = a + a * a / (1.0 + a.mul_add(a, 1.0).sqrt());
+    let (rest, doubling) = if a > HUGE { (a, LN_2) } else { (rest, 0.0) };
+    (log_one_plus(rest) + doubling).copysign(x)
+}
+
+/// The inverse hyperbolic cosine.
+#[inline(always)]
+pub fn acosh(x: f64) -> f64 {
+    let rest = (x - 1.0).sqrt().mul_add((x + 1.0).sqrt(), x - 1.0);
+    let (rest, doubling) = if x > HUGE { (x, LN_2) } else { (rest, 0.0) };
+    log_one_plus(rest) + doubling
+}
+
+/// The inverse hyperbolic tangent.
+#[inline(always)]
+pub fn atanh(x: f64) -> f64 {
+    let a = if x.abs() <= 1.0 { x.abs() } else { f64::NAN };
+    (0.5 * log_one_plus(2.0 * a / (1.0 - a))).copysign(x)
+}
+
+/// 1/(1 + e⁻ˣ).
+#[inline(always)]
+pub fn sigmoid(x: f64) -> f64 {
+    let small = exp(-x.abs());
+    (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
+}
+
+/// The real cube root.
+#[inline(always)]
+pub fn cbrt(x: f64) -> f64 {
+    let a = x.abs();
+    // This has 12 digits, and one step of Newton's method doubles them.
+    let rough = exp(log(a) / 3.0);
+    let root = rough - (rough - a / (rough * rough)) / 3.0;
+    if a > 0.0 && a < f64::INFINITY { root.copysign(x) } else { x }
+}
+
+/// √(x² + y²), which overflows only if the result does.
+#[inline(always)]
+pub fn hypot(x: f64, y: f64) -> f64 {
+    let (small, large) = (min(x.abs(), y.abs()), max(x.abs(), y.abs()));
+    let ratio = if small == large { 1.0 } else { small / large };
+    large * ratio.mul_add(ratio, 1.0).sqrt()
+}
+
 /// `exp(y log x)`, with the errors of those three steps. NaN for a negative `x`.
 #[inline(always)]
 pub fn pow(x: f64, y: f64) -> f64 {
@@ -196,6 +254,14 @@ pub fn atan(x: f64) -> f64 {
     }
     let angle = 4.0 * (-t * t * t).mul_add(horner(-t * t, &INVERSE_ODDS), t);
     (if steep { FRAC_PI_2 - angle } else { angle }).copysign(x)
+}
+
+/// The angle of the point (x, y), from -π to π. It is π on the cut for either zero, and NaN at the origin.
+#[inline(always)]
+pub fn atan2(y: f64, x: f64) -> f64 {
+    let acute = atan(y.abs() / x.abs());
+    let size = if x < 0.0 { PI - acute } else { acute };
+    if y < 0.0 { -size } else { size }
 }
 
 /// The inverse sine.

@@ -25,6 +25,13 @@ pub enum Unary {
     SinTurns,
     /// cos(2πx), with the exact π.
     CosTurns,
+    Asinh,
+    Acosh,
+    Atanh,
+    /// The real cube root, also of a negative number.
+    Cbrt,
+    /// 1/(1 + e⁻ˣ).
+    Sigmoid,
 }
 
 /// A function of two numbers. Each gives NaN if either operand is NaN.
@@ -39,6 +46,14 @@ pub enum Binary {
     Pow,
     Min,
     Max,
+    /// The angle of the point (second, first). It is undefined at the origin, and jumps by a turn
+    /// across the cut, where the first is zero and the second is negative.
+    Atan2,
+    /// √(first² + second²).
+    Hypot,
+    /// The derivative of [`Hypot`](Self::Hypot) by its first operand: anything from -1 to 1 at
+    /// the origin, where that has a kink.
+    HypotSlope,
 }
 
 /// One operation on operands of type `T`: positions, registers or values.
@@ -137,6 +152,11 @@ impl Unary {
             Unary::Tanh => each!(a, |x| math::tanh(x)),
             Unary::SinTurns => each!(a, |x| math::sin_cos_turns(x).0),
             Unary::CosTurns => each!(a, |x| math::sin_cos_turns(x).1),
+            Unary::Asinh => each!(a, |x| math::asinh(x)),
+            Unary::Acosh => each!(a, |x| math::acosh(x)),
+            Unary::Atanh => each!(a, |x| math::atanh(x)),
+            Unary::Cbrt => each!(a, |x| math::cbrt(x)),
+            Unary::Sigmoid => each!(a, |x| math::sigmoid(x)),
         }
     }
 }
@@ -159,6 +179,12 @@ impl Binary {
             Binary::Pow => each!(a, b, |x, y| math::pow(x, y)),
             Binary::Min => each!(a, b, |x, y| math::min(x, y)),
             Binary::Max => each!(a, b, |x, y| math::max(x, y)),
+            Binary::Atan2 => each!(a, b, |y, x| math::atan2(y, x)),
+            Binary::Hypot => each!(a, b, |x, y| math::hypot(x, y)),
+            Binary::HypotSlope => each!(a, b, |x, y| {
+                let length = math::hypot(x, y);
+                if length == 0.0 { 0.0 } else { x / length }
+            }),
         }
     }
 }

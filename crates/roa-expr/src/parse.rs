@@ -8,53 +8,14 @@
 //! ```
 
 use std::collections::HashMap;
-use std::f64::consts::{E, PI};
 
+use crate::builtin::{self, Builtin};
+use crate::hint::{CONDITION, Hints};
 use crate::token::{Kind, Token, tokens};
-use crate::{Graph, ParseError, Term, Unary};
+use crate::{Graph, ParseError, Term};
 
 /// The deepest nesting of brackets, signs and powers. It keeps the parser within a small stack.
 pub const MAX_NESTING: usize = 200;
-
-const CONSTANTS: [(&str, f64); 3] = [("pi", PI), ("π", PI), ("e", E)];
-
-#[derive(Clone, Copy)]
-enum Builtin {
-    Unary(Unary),
-    Min,
-    Max,
-    Pow,
-    Clip,
-}
-
-const FUNCTIONS: [(&str, Builtin); 22] = [
-    ("sin", Builtin::Unary(Unary::Sin)),
-    ("cos", Builtin::Unary(Unary::Cos)),
-    ("tan", Builtin::Unary(Unary::Tan)),
-    ("asin", Builtin::Unary(Unary::Asin)),
-    ("acos", Builtin::Unary(Unary::Acos)),
-    ("atan", Builtin::Unary(Unary::Atan)),
-    ("arcsin", Builtin::Unary(Unary::Asin)),
-    ("arccos", Builtin::Unary(Unary::Acos)),
-    ("arctan", Builtin::Unary(Unary::Atan)),
-    ("sinh", Builtin::Unary(Unary::Sinh)),
-    ("cosh", Builtin::Unary(Unary::Cosh)),
-    ("tanh", Builtin::Unary(Unary::Tanh)),
-    ("exp", Builtin::Unary(Unary::Exp)),
-    ("log", Builtin::Unary(Unary::Log)),
-    ("ln", Builtin::Unary(Unary::Log)),
-    ("sqrt", Builtin::Unary(Unary::Sqrt)),
-    ("abs", Builtin::Unary(Unary::Abs)),
-    ("min", Builtin::Min),
-    ("max", Builtin::Max),
-    ("pow", Builtin::Pow),
-    ("clip", Builtin::Clip),
-    ("clamp", Builtin::Clip),
-];
-
-fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
-    table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
-}
 
 impl Graph {
     /// Reads an equation. The names in `scope` win over the built-in constants.
@@ -87,6 +48,11 @@ type Parsed<'g> = Result<Term<'g>, ParseError>;
 impl<'g, 't> Parser<'g, 't> {
     fn peek(&self) -> Token<'t> {
         self.tokens[self.next]
+    }
+
+    /// The kind of the token that is `distance` after the next.
+    fn ahead(&self, distance: usize) -> Kind {
+        self.tokens.get(self.next + distance).map_or(Kind::End, |token| token.kind)
     }
 
     fn take(&mut self, sign: char) -> bool {
@@ -157,6 +123,7 @@ impl<'g, 't> Parser<'g, 't> {
             }
             Kind::End if self.next == 1 => Err(self.fault(token, "the equation is empty")),
             Kind::End => Err(self.fault(token, "the equation ends where a value should follow")),
+            Kind::Sign('[' | '{') => Err(self.fault(token, "only round brackets group terms")),
             Kind::Sign(_) => {
                 let found = token.text.escape_debug();
                 Err(self.fault(token, format!("expected a number, a name or `(`, not `{found}`")))
@@ -185,67 +152,92 @@ impl<'g, 't> Parser<'g, 't> {
         Ok(if short { self.graph.decimal(value) } else { self.graph.rounded(value) })
     }
 
+    fn lookup(&self, name: &str) -> Option<Term<'g>> {
+        let builtin = || builtin::constant(name).map(|value| self.graph.rounded(value));
+        self.scope.get(name).copied().or_else(builtin)
+    }
+
     fn value(&self, token: Token<'_>) -> Parsed<'g> {
-        let name = token.text;
-        let builtin = || find(&CONSTANTS, name).map(|value| self.graph.rounded(value));
-        self.scope.get(name).copied().or_else(builtin).ok_or_else(|| {
-            if find(&FUNCTIONS, name).is_some() {
-                return self.fault(token, format!("`{name}` is a function: write `{name}(...)`"));
-            }
-            if matches!(name, "t" | "time") {
-                return self
-                    .fault(token, format!("unknown name `{name}`: a rate cannot depend on time"));
-            }
-            let known = self.scope.keys().map(String::as_str).chain(["pi"]);
-            self.fault(token, format!("unknown name `{name}`{}", suggestion(name, known)))
+        let (name, hints) = (token.text, Hints(self.scope));
+        self.lookup(name).ok_or_else(|| {
+            let is_indexed = self.ahead(0) == Kind::Sign('[') && Builtin::named(name).is_none();
+            let message = self.qualified(name).or_else(|| is_indexed.then(|| hints.index()));
+            self.fault(token, message.unwrap_or_else(|| hints.unknown_value(name)))
         })
     }
 
     fn call(&mut self, token: Token<'_>) -> Parsed<'g> {
         let (name, open) = (token.text, self.tokens[self.next - 1]);
-        let Some(function) = find(&FUNCTIONS, name) else {
-            let message = if self.value(token).is_ok() {
-                format!("`{name}` is not a function; to multiply, write `{name}*(...)`")
-            } else if matches!(name, "sign" | "sgn") {
-                format!(
-                    "`{name}` jumps, and a rate must be continuous: use a steep tanh, such as `tanh(v/0.01)`"
-                )
-            } else {
-                let known = FUNCTIONS.iter().map(|entry| entry.0);
-                format!("unknown function `{name}`{}", suggestion(name, known))
-            };
-            return Err(self.fault(token, message));
-        };
+        let function =
+            Builtin::named(name).ok_or_else(|| self.fault(token, self.not_a_function(name)))?;
         let mut arguments = Vec::new();
         while self.peek().kind != Kind::Sign(')') && (arguments.is_empty() || self.take(',')) {
             arguments.push(self.sum()?);
         }
         self.close(open)?;
-        let wanted = match (function, &arguments[..]) {
-            (Builtin::Unary(op), &[a]) => return Ok(a.unary(op)),
-            (Builtin::Min, &[a, b]) => return Ok(a.min(b)),
-            (Builtin::Max, &[a, b]) => return Ok(a.max(b)),
-            (Builtin::Pow, &[a, b]) => return Ok(a.pow(b)),
-            (Builtin::Clip, &[a, low, high]) => return Ok(a.clip(low, high)),
-            (Builtin::Unary(_), _) => "1 argument",
-            (Builtin::Clip, _) => "3 arguments (value, low, high)",
-            _ => "2 arguments",
-        };
-        Err(self.fault(token, format!("`{name}` takes {wanted}, not {}", arguments.len())))
+        function.call(&arguments).map_err(|fault| self.fault(token, format!("`{name}` {fault}")))
+    }
+
+    /// Explains a `name` and `(` that have just been read.
+    fn not_a_function(&self, name: &str) -> String {
+        let (hints, first) = (Hints(self.scope), self.peek().text);
+        let is_index = self.ahead(0) == Kind::Number
+            && first.bytes().all(|letter| letter.is_ascii_digit())
+            && matches!(self.ahead(1), Kind::Sign(')' | ',' | ':'));
+        let is_time = first == "t" && self.lookup(first).is_none();
+        let indexed = || format!("`{name}` is not a function, and {}", hints.index());
+        match self.lookup(name) {
+            Some(_) if is_index => indexed(),
+            Some(_) if is_time => {
+                format!("a rate depends only on the present values: write `{name}` without `(t)`")
+            }
+            Some(_) => format!("`{name}` is not a function; to multiply, write `{name}*(...)`"),
+            None if is_index => hints.foreign_function(name).unwrap_or_else(indexed),
+            None => hints.unknown_function(name),
+        }
+    }
+
+    /// Explains a name such as `np.sin` or `std::sin`, if the `first` part of one has just been read.
+    fn qualified(&self, first: &str) -> Option<String> {
+        let (mut prefix, mut name, mut length) = (String::new(), first, 0);
+        loop {
+            let separator = match [0, 1, 2].map(|distance| self.ahead(length + distance)) {
+                [Kind::Sign('.'), Kind::Name, _] => ".",
+                [Kind::Sign(':'), Kind::Sign(':'), Kind::Name] => "::",
+                _ => break,
+            };
+            prefix.extend([name, separator]);
+            length += separator.len() + 1;
+            name = self.tokens[self.next + length - 1].text;
+        }
+        let called = self.ahead(length) == Kind::Sign('(');
+        (length > 0).then(|| Hints(self.scope).qualified(&prefix, name, called))
     }
 
     /// Explains a token that follows a complete value.
     fn stray(&self) -> ParseError {
         let (before, token) = (self.tokens[self.next - 1], self.peek());
-        let after = self.tokens.get(self.next + 1).map(|token| token.kind);
-        let message = match (before.kind, token.kind, after) {
-            (Kind::Number, Kind::Sign(','), Some(Kind::Number)) => {
+        let message = match (before.kind, token.kind, self.ahead(1)) {
+            (Kind::Number, Kind::Sign(','), Kind::Number) => {
                 "write decimals with a point, not a comma".to_owned()
             }
+            (_, Kind::Name, _) if self.tokens.iter().any(|token| token.text == "else") => {
+                CONDITION.to_owned()
+            }
+            (_, Kind::Sign('<' | '>' | '≤' | '≥' | '≠' | '?'), _)
+            | (_, Kind::Sign('=' | '!' | '~'), Kind::Sign('=')) => CONDITION.to_owned(),
             (_, Kind::Number | Kind::Name | Kind::Sign('('), _) => format!(
                 "an operator is missing; to multiply, write `{}*{}`",
                 before.text, token.text
             ),
+            (_, Kind::Sign('.'), Kind::Sign(sign @ ('^' | '*' | '/'))) => {
+                format!("write `{sign}` in place of `.{sign}`: every value is a single number")
+            }
+            (_, Kind::Sign('.'), Kind::Name) if self.ahead(2) == Kind::Sign('(') => {
+                "write a function before its argument, as in `sin(x)`".to_owned()
+            }
+            (_, Kind::Sign('.'), Kind::Name) => "a name cannot hold a point".to_owned(),
+            (Kind::Name, Kind::Sign('['), _) => Hints(self.scope).index(),
             (_, Kind::Sign(')'), _) => "this `)` closes nothing".to_owned(),
             (_, Kind::Sign('²' | '³'), _) => "write powers with `^`, as in `x^2`".to_owned(),
             (_, Kind::Sign('='), _) => "write only the right-hand side, without `=`".to_owned(),
@@ -253,16 +245,4 @@ impl<'g, 't> Parser<'g, 't> {
         };
         self.fault(token, message)
     }
-}
-
-/// Offers the nearest known name, if it is near enough to be what was meant.
-fn suggestion<'k>(name: &str, known: impl Iterator<Item = &'k str>) -> String {
-    let lower = name.to_lowercase();
-    let allowed = name.chars().count().div_ceil(3);
-    known
-        .filter(|other| other.len().abs_diff(name.len()) <= 2 * allowed && other.len() <= 100)
-        .map(|other| (strsim::osa_distance(&lower, &other.to_lowercase()), other))
-        .filter(|&(distance, _)| distance <= allowed)
-        .min()
-        .map_or_else(String::new, |(_, other)| format!("; did you mean `{other}`?"))
 }

@@ -43,6 +43,21 @@ impl Term<'_> {
         sinh Sinh "The hyperbolic sine.",
         cosh Cosh "The hyperbolic cosine.",
         tanh Tanh "The hyperbolic tangent.",
+        asinh Asinh "The inverse hyperbolic sine.",
+        acosh Acosh "The inverse hyperbolic cosine.",
+        atanh Atanh "The inverse hyperbolic tangent.",
+        cbrt Cbrt "The real cube root.",
+        sigmoid Sigmoid "The logistic function, 1/(1 + e⁻ˣ).",
+    }
+
+    /// The angle of the point (`x`, `self`), from -π to π.
+    pub fn atan2(self, x: Self) -> Self {
+        self.binary(Binary::Atan2, x)
+    }
+
+    /// The length of the vector (`self`, `other`).
+    pub fn hypot(self, other: Self) -> Self {
+        self.binary(Binary::Hypot, other)
     }
 
     /// A whole power, by repeated squaring.
@@ -95,6 +110,15 @@ impl Term<'_> {
 
     pub(crate) fn exact_value(self) -> Option<f64> {
         self.graph.exact_value(self.position)
+    }
+
+    /// The nearest float, if the term is a number.
+    pub(crate) fn constant_value(self) -> Option<f64> {
+        if let Op::Constant { value, .. } = self.graph.op(self) { Some(value) } else { None }
+    }
+
+    pub(crate) fn input_index(self) -> Option<usize> {
+        if let Op::Input(index) = self.graph.op(self) { Some(index) } else { None }
     }
 }
 

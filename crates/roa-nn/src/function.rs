@@ -43,6 +43,11 @@ fn unary(op: Unary, a: Column) -> Column {
         Unary::Cosh => a.map(f32::cosh, |x, _| x.sinh()),
         Unary::SinTurns => unary(Unary::Sin, TAU * a),
         Unary::CosTurns => unary(Unary::Cos, TAU * a),
+        Unary::Asinh => a.map(f32::asinh, |x, _| x.hypot(1.0).recip()),
+        Unary::Acosh => a.map(f32::acosh, |x, _| (x * x - 1.0).sqrt().recip()),
+        Unary::Atanh => a.map(f32::atanh, |x, _| (1.0 - x * x).recip()),
+        Unary::Cbrt => a.map(f32::cbrt, |_, value| (3.0 * value * value).recip()),
+        Unary::Sigmoid => a.map(|x| (1.0 + (-x).exp()).recip(), |_, value| value * (1.0 - value)),
     }
 }
 
@@ -55,5 +60,17 @@ fn binary<'t>(op: Binary, a: Column<'t>, b: Column<'t>) -> Column<'t> {
         Binary::Pow => a.zip(b, f32::powf, |a, b| [b * a.powf(b - 1.0), a.powf(b) * a.ln()]),
         Binary::Min => a.min(b),
         Binary::Max => a.max(b),
+        Binary::Atan2 => a.zip(b, f32::atan2, |y, x| [over_length(x, y, 2), -over_length(y, x, 2)]),
+        Binary::Hypot => a.zip(b, f32::hypot, |a, b| [over_length(a, b, 1), over_length(b, a, 1)]),
+        Binary::HypotSlope => a.zip(
+            b,
+            |a, b| over_length(a, b, 1),
+            |a, b| [b, -a].map(|factor| factor * over_length(b, a, 3)),
+        ),
     }
+}
+
+/// `a` over a power of the length of (a, b). It is zero at the origin, so that no NaN is trained on.
+fn over_length(a: f32, b: f32, power: i32) -> f32 {
+    if a == 0.0 { 0.0 } else { a / a.hypot(b).powi(power) }
 }

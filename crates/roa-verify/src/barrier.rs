@@ -32,6 +32,9 @@ fn is_lipschitz(op: &Op<Interval>) -> bool {
     match *op {
         Op::Unary(Unary::Sqrt, a) | Op::Binary(Binary::Pow, a, _) => a.low > 0.0,
         Op::Unary(Unary::Asin | Unary::Acos, a) => a.size() < 1.0,
+        Op::Unary(Unary::Acosh, a) => a.low > 1.0,
+        Op::Unary(Unary::Cbrt, a) => a.abs().low > 0.0,
+        Op::Binary(Binary::HypotSlope, a, b) => a.abs().low > 0.0 || b.abs().low > 0.0,
         _ => true,
     }
 }
@@ -47,8 +50,11 @@ fn has_sign(op: &Op<Interval>, sign: f64) -> bool {
     let is_zero = |a| has(a, 1.0) && has(a, -1.0);
     match *op {
         Op::Unary(Unary::Neg, a) => has(a, -sign),
-        Op::Unary(Unary::Tanh | Unary::Atan | Unary::Sinh | Unary::Asin, a) => has(a, sign),
+        Op::Unary(Unary::Tanh | Unary::Atan | Unary::Sinh | Unary::Asin, a)
+        | Op::Unary(Unary::Asinh | Unary::Atanh, a)
+        | Op::Binary(Binary::Atan2, a, _) => has(a, sign),
         Op::Unary(Unary::Square | Unary::Sin | Unary::Tan | Unary::SinTurns, a) => is_zero(a),
+        Op::Binary(Binary::Hypot, a, b) => is_zero(a) && is_zero(b),
         Op::Binary(Binary::Add, a, b) => least(a, sign) >= -least(b, sign),
         Op::Binary(Binary::Sub, a, b) => least(a, sign) >= -least(b, -sign),
         Op::Binary(Binary::Mul | Binary::Div, a, b) => {

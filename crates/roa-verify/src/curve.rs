@@ -8,9 +8,12 @@ use roa_expr::math::{ABSOLUTE_ERROR, RELATIVE_ERROR, max, min};
 use crate::interval::{Interval, TINY, down, up};
 
 const ONE: Interval = Interval::point(1.0);
-/// The largest second derivatives of tanh and atan, 4/√27 and √27/8, rounded up.
+/// The largest second derivatives of tanh, atan, asinh and the sigmoid: 4/√27, √27/8, 2/√27 and
+/// 1/√108, rounded up.
 const TANH_BEND: f64 = 0.7699;
 const ATAN_BEND: f64 = 0.6496;
+const ASINH_BEND: f64 = 0.3850;
+const SIGMOID_BEND: f64 = 0.0963;
 /// Three nodes are evenly spaced if each gap is at least this share of the radius. A parabola is
 /// then at most `LEBESGUE` times its largest value at them, and misses a curve by at most
 /// `CUBIC_ERROR` |f'''| radius³. Both are well above the exact 1.27 and 1/√243, for rounding.
@@ -71,8 +74,8 @@ impl Curve {
             Self::Unary(Square) => x.square(),
             Self::Unary(Abs) => x.abs(),
             Self::Unary(Cosh) => least(1.0),
-            Self::Unary(Sqrt | Exp | Acos) | Self::Power(_) => above(0.0),
-            Self::Unary(Neg | Log | Asin | Atan | Sinh | Tanh) => ends,
+            Self::Unary(Sqrt | Exp | Acos | Acosh | Sigmoid) | Self::Power(_) => above(0.0),
+            Self::Unary(Neg | Log | Asin | Atan | Sinh | Tanh | Asinh | Atanh | Cbrt) => ends,
             Self::Reciprocal => ends.only_if(!spans_zero),
         };
         range.only_if(ends.size() < f64::INFINITY)
@@ -99,6 +102,11 @@ impl Curve {
             Self::Unary(Atan) => within(x * -2.0 / (ONE + x.square()).square(), ATAN_BEND),
             Self::Unary(Asin) => x * arc_slope(x) * arc_slope(x).square(),
             Self::Unary(Acos) => -x * arc_slope(x) * arc_slope(x).square(),
+            Self::Unary(Asinh) => within(-x * asinh_slope(x) / (ONE + x.square()), ASINH_BEND),
+            Self::Unary(Acosh) => -x * acosh_slope(x) * acosh_slope(x).square(),
+            Self::Unary(Atanh) => x * atanh_slope(x).square() * 2.0,
+            Self::Unary(Cbrt) => y * -2.0 / (x.square() * 9.0),
+            Self::Unary(Sigmoid) => within(y * (ONE - y) * (ONE - y * 2.0), SIGMOID_BEND),
             Self::Reciprocal => y * y.square() * 2.0,
             Self::Power(exponent) => exponent * (exponent - ONE) * y / x.square(),
         }
@@ -119,6 +127,17 @@ impl Curve {
             Self::Unary(Tan) => 6.0 * (ONE + y.square()).square().high,
             Self::Unary(Tanh) => 2.0 * (1.0 - least) * max(3.0 * y.square().high - 1.0, 1.0),
             Self::Unary(Atan) => 2.0 / (1.0 + nearest * nearest),
+            Self::Unary(Asinh) => min(2.0 * (asinh_slope(x) / (ONE + x.square())).high, 1.0),
+            Self::Unary(Acosh) => {
+                let slope = acosh_slope(x);
+                ((ONE + x.square() * 2.0) * slope * slope.square().square()).high
+            }
+            Self::Unary(Atanh) => {
+                let slope = atanh_slope(x);
+                2.0 * ((ONE + x.square() * 3.0) * slope * slope.square()).high
+            }
+            Self::Unary(Cbrt) => 10.0 / 27.0 * (y / (x * x.square())).size(),
+            Self::Unary(Sigmoid) => min((y * (ONE - y)).high, 0.125),
             Self::Reciprocal => 6.0 * y.square().square().high,
             Self::Unary(Neg | Abs | Asin | Acos) | Self::Power(_) => f64::NAN,
         }
@@ -158,7 +177,7 @@ impl Curve {
 pub(crate) fn steepness(op: Unary, x: Interval) -> f64 {
     let y = Curve::Unary(op).range(x);
     let slope = match op {
-        Neg | Abs | Sin | Cos | Atan => ONE,
+        Neg | Abs | Sin | Cos | Atan | Asinh => ONE,
         SinTurns | CosTurns => Interval::outward(TAU, TAU),
         Square => x * 2.0,
         Sqrt => (y * 2.0).reciprocal(),
@@ -168,6 +187,10 @@ pub(crate) fn steepness(op: Unary, x: Interval) -> f64 {
         Tan => ONE + y.square(),
         Tanh => ONE - y.square(),
         Asin | Acos => arc_slope(x),
+        Acosh => acosh_slope(x),
+        Atanh => atanh_slope(x),
+        Cbrt => (y.square() * 3.0).reciprocal(),
+        Sigmoid => y * (ONE - y),
     };
     slope.size()
 }
@@ -180,15 +203,40 @@ fn unary_at(op: Unary, x: f64) -> Interval {
         Tan => {
             Interval::around(y, 3.0 * (RELATIVE_ERROR * y.abs() + ABSOLUTE_ERROR * (1.0 + y * y)))
         }
-        _ => Interval::around(y, up(RELATIVE_ERROR * y.abs() + ABSOLUTE_ERROR)),
+        _ => elementary(y),
     }
+}
+
+/// The true value of an elementary function that was computed as `y`.
+#[inline(always)]
+pub(crate) fn elementary(y: f64) -> Interval {
+    Interval::around(y, up(RELATIVE_ERROR * y.abs() + ABSOLUTE_ERROR))
+}
+
+#[inline(always)]
+fn reciprocal_root(x: Interval) -> Interval {
+    Interval::outward(x.low.sqrt(), x.high.sqrt()).reciprocal()
 }
 
 /// 1/√(1 - x²).
 #[inline(always)]
 fn arc_slope(x: Interval) -> Interval {
-    let inside = ONE - x.square();
-    Interval::outward(inside.low.sqrt(), inside.high.sqrt()).reciprocal()
+    reciprocal_root(ONE - x.square())
+}
+
+#[inline(always)]
+fn asinh_slope(x: Interval) -> Interval {
+    reciprocal_root(ONE + x.square())
+}
+
+#[inline(always)]
+fn acosh_slope(x: Interval) -> Interval {
+    reciprocal_root(x.square() - ONE)
+}
+
+#[inline(always)]
+fn atanh_slope(x: Interval) -> Interval {
+    (ONE - x.square()).reciprocal()
 }
 
 /// Whether `x` may hold `phase` plus a whole number.

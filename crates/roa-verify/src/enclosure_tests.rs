@@ -1,6 +1,7 @@
 //! Holds every enclosure against 256-bit values, with no slack.
 
 use std::collections::HashMap;
+use std::f64::consts::PI;
 
 use astro_float::{BigFloat, Consts, RoundingMode};
 use rand::prelude::*;
@@ -27,6 +28,10 @@ fn plus(sum: &BigFloat, a: f64, b: &BigFloat) -> BigFloat {
     sum.add(&big(a).mul(b, BITS, NEAREST), BITS, NEAREST)
 }
 
+fn length(a: &BigFloat, b: &BigFloat) -> BigFloat {
+    plus(&a.mul(a, BITS, NEAREST), 1.0, &b.mul(b, BITS, NEAREST)).sqrt(BITS, NEAREST)
+}
+
 /// The outputs at `point`, with every inexact constant as far off as it may be.
 fn exact(function: &Function, point: &[BigFloat], consts: &mut Consts) -> Vec<BigFloat> {
     let turn = consts.pi(BITS, NEAREST).mul(&big(2.0), BITS, NEAREST);
@@ -51,6 +56,13 @@ fn exact(function: &Function, point: &[BigFloat], consts: &mut Consts) -> Vec<Bi
             Unary::Tanh => a.tanh(BITS, NEAREST, consts),
             Unary::SinTurns => a.mul(&turn, BITS, NEAREST).sin(BITS, NEAREST, consts),
             Unary::CosTurns => a.mul(&turn, BITS, NEAREST).cos(BITS, NEAREST, consts),
+            Unary::Asinh => a.asinh(BITS, NEAREST, consts),
+            Unary::Acosh => a.acosh(BITS, NEAREST, consts),
+            Unary::Atanh => a.atanh(BITS, NEAREST, consts),
+            Unary::Cbrt => a.cbrt(BITS, NEAREST),
+            Unary::Sigmoid => {
+                plus(&big(1.0), 1.0, &a.neg().exp(BITS, NEAREST, consts)).reciprocal(BITS, NEAREST)
+            }
         },
         Op::Binary(op, a, b) => match op {
             Binary::Add => a.add(&b, BITS, NEAREST),
@@ -62,6 +74,13 @@ fn exact(function: &Function, point: &[BigFloat], consts: &mut Consts) -> Vec<Bi
             }
             Binary::Min => a.min(&b),
             Binary::Max => a.max(&b),
+            Binary::Atan2 => {
+                let side = if a.is_negative() { -0.5 } else { 0.5 };
+                let acute = a.div(&b, BITS, NEAREST).atan(BITS, NEAREST, consts);
+                plus(&acute, if b.is_negative() { side } else { 0.0 }, &turn)
+            }
+            Binary::Hypot => length(&a, &b),
+            Binary::HypotSlope => a.div(&length(&a, &b), BITS, NEAREST),
         },
         Op::Select(sign, a, b) => {
             if sign.is_positive() {
@@ -157,7 +176,7 @@ fn every_operation_and_its_derivative_is_enclosed() {
     let mut rng = StdRng::seed_from_u64(1);
     let functions = [
         "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "exp", "log", "sqrt",
-        "abs",
+        "abs", "asinh", "atanh", "cbrt", "sigmoid", "log10", "relu", "sat",
     ];
     let others = [
         "x*y",
@@ -179,6 +198,20 @@ fn every_operation_and_its_derivative_is_enclosed() {
         "x*sin(pi/3) + (0.1 - 0.1)*y",
         "(x + 1e9) - 1e9",
         "tanh(30*x)*exp(y)",
+        "acosh(x + 2)",
+        "acosh(1 + x^2 + y^2)",
+        "asinh(1e9*x)",
+        "sigmoid(800*x)",
+        "atan2(y, x)",
+        "atan2(x*y, x - y)",
+        "atan2(y, -2)",
+        "atan2(-0.3, x)",
+        "atan2(1e-9*y, x)",
+        "hypot(x, y)",
+        "hypot(x*y, 0.3)",
+        "hypot(x, 0)",
+        "hypot(1e100*x, 1e100*y)",
+        "x*hypot(0.3, 0.4) + y*atan2(-1, -2)",
     ];
     let texts = functions.iter().flat_map(|f| [format!("{f}(x)"), format!("{f}(x*y - x/2)")]);
     for text in texts.chain(others.map(String::from)) {
@@ -203,7 +236,7 @@ fn chords_and_parabolas_hold_on_every_stretch_of_every_curve() {
     let mut rng = StdRng::seed_from_u64(6);
     for op in [
         Square, Sqrt, Exp, Log, Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, SinTurns,
-        CosTurns,
+        CosTurns, Asinh, Acosh, Atanh, Cbrt, Sigmoid,
     ] {
         for _ in 0..3000 {
             let radius = 10f64.powf(rng.random_range(-2.5..0.7));
@@ -221,6 +254,26 @@ fn chords_and_parabolas_hold_on_every_stretch_of_every_curve() {
                 }
             }
         }
+    }
+}
+
+/// A plain range would be sound too, but would need far more boxes.
+#[test]
+fn remainders_are_of_third_order() {
+    let curves = ["asinh(x)", "acosh(x + 3)", "atanh(x/2)", "cbrt(x - 2)", "sigmoid(x)"];
+    for text in curves.into_iter().chain(["hypot(x, y)", "atan2(y, x)"]) {
+        let mut program = Program::new(2, 0.0);
+        let output = program.append(&parse(text), &[0, 1])[0];
+        let mut forms = program.forms(2, Shape::Cube);
+        // Around the unit circle: on three of the half-axes, and close to the cut.
+        let angle = |lane: usize| [0.0, 0.5, -0.5, 0.2, 0.8, -0.7, 0.99, -0.99][lane % 8] * PI;
+        for (axis, wave) in [f64::cos, f64::sin].into_iter().enumerate() {
+            forms.slopes_mut(axis)[axis] = Lanes::splat(1e-3);
+            forms.set(axis, lanes!(|i| wave(angle(i))), Lanes::ZERO);
+        }
+        program.run(0..program.position(), &mut forms);
+        let rests = forms.forms[output].rest.0;
+        assert!(rests.iter().all(|rest| *rest < 2e-8), "{text}: {rests:?}");
     }
 }
 
@@ -243,8 +296,21 @@ fn a_series_and_its_gradient_are_enclosed() {
 
 #[test]
 fn nothing_drops_an_undefined_value() {
-    let faults =
-        ["1/x", "log(x)", "sqrt(x)", "tan(x + 1.5)", "asin(2*x)", "x^0.3", "exp(800*x)", "log(-1)"];
+    let faults = [
+        "1/x",
+        "log(x)",
+        "sqrt(x)",
+        "tan(x + 1.5)",
+        "asin(2*x)",
+        "x^0.3",
+        "exp(800*x)",
+        "log(-1)",
+        "acosh(1 + x)",
+        "atanh(x)",
+        "atan2(y, x)",
+        "atan2(y, x - 5)",
+        "atan2(0, x)",
+    ];
     let uses = [
         "F",
         "0*F",
@@ -255,6 +321,12 @@ fn nothing_drops_an_undefined_value() {
         "sin(F)",
         "1/F",
         "abs(F)^2",
+        "sigmoid(F)",
+        "cbrt(F)",
+        "hypot(F, 9)",
+        "hypot(y, F)",
+        "atan2(F, 9)",
+        "atan2(9, F)",
     ];
     for text in
         faults.iter().flat_map(|f| uses.map(|text| text.replace('F', &format!("({f} + 1/7)"))))
@@ -308,7 +380,10 @@ fn the_rounding_margin_covers_the_error_and_is_not_far_above_it() {
     let (mut rng, mut consts) = (StdRng::seed_from_u64(4), Consts::new().unwrap());
     let bounds = [Bound { low: -1.2, high: 1.4, periodic: false }; 2];
     let smooth = parse("(x^2 + 0.1*y^2)*exp(tanh(x - y) + s)/(2 + cos(y))");
-    for lyapunov in [Lyapunov::Series(series(&mut rng, 16)), Lyapunov::Function(smooth)] {
+    let inverse =
+        "asinh(x)*acosh(y + 3) + atanh(x/2)*cbrt(y - 2) + sigmoid(y)*hypot(x, y) + atan2(y, x + 2)";
+    let functions = [smooth, parse(inverse)].map(Lyapunov::Function);
+    for lyapunov in [Lyapunov::Series(series(&mut rng, 16))].into_iter().chain(functions) {
         let function = lyapunov.checked(&bounds).unwrap();
         for precision in [Precision::Double, Precision::Single] {
             // No value is above this level, so the margin has to cover the error everywhere.

@@ -220,6 +220,33 @@ impl Forms {
         self.finish(target, fit.centre + mean, fit.rest, fit.low, fit.high);
     }
 
+    /// A value that lies in `ranges`, and equals each of `formulas` plus its rounded offset wherever
+    /// both are defined. In each lane it takes the tightest of them.
+    pub fn tightest(
+        &mut self,
+        target: usize,
+        ranges: [Interval; LANES],
+        formulas: &[(usize, Lanes)],
+    ) {
+        let (mut centre, mut rest) =
+            (lanes!(|i| ranges[i].middle()), lanes!(|i| ranges[i].radius()));
+        self.slopes_mut(target).fill(Lanes::ZERO);
+        for &(formula, offset) in formulas {
+            let form = self.forms[formula];
+            let own = form.rest.plus_scaled(f64::EPSILON, offset.abs());
+            let best = rest;
+            let pick = |new: Lanes, old: Lanes| {
+                lanes!(|i| if own.0[i] < best.0[i] { new.0[i] } else { old.0[i] })
+            };
+            for symbol in 0..self.symbols {
+                self.slopes_mut(target)[symbol] =
+                    pick(self.slopes(formula)[symbol], self.slopes(target)[symbol]);
+            }
+            (centre, rest) = (pick(form.centre + offset, centre), pick(own, rest));
+        }
+        self.finish(target, centre, rest, lanes!(|i| ranges[i].low), lanes!(|i| ranges[i].high));
+    }
+
     /// The larger of two forms, given their `difference`.
     #[inline(always)]
     pub fn larger(&mut self, target: usize, [first, second, difference]: [usize; 3]) {

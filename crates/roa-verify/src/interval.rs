@@ -6,6 +6,7 @@ use roa_expr::math::{max, min};
 use roa_expr::{Binary, Op, Unary};
 
 use crate::curve::Curve;
+use crate::surface;
 
 /// Added to every error bound. It covers underflow, even under a square root, and its square is
 /// still a normal number, which keeps the arithmetic at full speed.
@@ -107,7 +108,10 @@ impl Interval {
             Op::Binary(Binary::Pow, a, b) => {
                 Curve::Unary(Unary::Exp).range(b * Curve::Unary(Unary::Log).range(a))
             }
-            Op::Binary(op, a, b) => {
+            Op::Binary(Binary::Atan2, y, x) => surface::atan2(y, x),
+            Op::Binary(Binary::Hypot, a, b) => surface::hypot(a, b),
+            Op::Binary(Binary::HypotSlope, a, b) => surface::hypot_slope(a, b),
+            Op::Binary(op @ (Binary::Min | Binary::Max), a, b) => {
                 let [low, high] = op.apply([a.low, a.high], &[b.low, b.high]);
                 Self { low, high }
             }

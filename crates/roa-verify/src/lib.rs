@@ -24,6 +24,7 @@ mod program;
 mod proof;
 mod rounding;
 mod search;
+mod surface;
 mod swing;
 
 pub use claim::{Bound, Claim, Goal, Limits, Lyapunov};

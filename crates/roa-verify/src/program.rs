@@ -6,6 +6,7 @@ use crate::curve::Curve;
 use crate::form::{Forms, Shape};
 use crate::interval::Interval;
 use crate::lanes::vectorised;
+use crate::surface::Surface;
 
 /// A constant whose relative radius is below this acts as a weight, and padding covers the rest.
 const SHARP: f64 = 1e-13;
@@ -17,6 +18,7 @@ enum Step {
     Linear(Interval, Vec<(f64, usize)>),
     Product(usize, usize),
     Curve(Curve, usize),
+    Surface(Surface, [usize; 2]),
     Larger([usize; 3]),
     Select(usize, [usize; 3]),
     Nonnegative,
@@ -29,6 +31,11 @@ struct Place {
     /// A constant is written to its register only when a step needs it there.
     constant: Option<Interval>,
     nonnegative: bool,
+}
+
+/// A value that varies.
+fn at(register: usize) -> Place {
+    Place { register, constant: None, nonnegative: false }
 }
 
 /// Steps, each with the register that it writes.
@@ -61,10 +68,10 @@ impl Program {
     pub fn append(&mut self, function: &Function, inputs: &[usize]) -> Vec<usize> {
         let schedule = function.schedule();
         let (own, spare) = (self.reserve(schedule.registers), self.reserve(4));
-        let mut places = vec![Place { register: 0, constant: None, nonnegative: false }; own.len()];
+        let mut places = vec![at(0); own.len()];
         for (slot, op) in &schedule.steps {
             let op = op.map(|&operand| places[operand]);
-            let mut place = Place { register: own[*slot], constant: None, nonnegative: false };
+            let mut place = at(own[*slot]);
             if let Op::Input(index) = op {
                 place.register = inputs[index];
             } else if op.operands().all(|operand| operand.constant.is_some()) {
@@ -85,7 +92,6 @@ impl Program {
 
     /// The last step of an operation. Any steps before it are pushed, and write to `spare`.
     fn lower(&mut self, op: &Op<Place>, spare: &[usize]) -> Step {
-        let at = |register| Place { register, constant: None, nonnegative: false };
         match *op {
             Op::Input(_) | Op::Constant { .. } => Step::Linear(Interval::UNDEFINED, Vec::new()),
             Op::Dot(bias, ref terms) => linear(bias, terms),
@@ -98,13 +104,7 @@ impl Program {
             Op::Binary(Binary::Add, a, b) => linear(0.0, &[(1.0, a), (1.0, b)]),
             Op::Binary(Binary::Sub, a, b) => linear(0.0, &[(1.0, a), (-1.0, b)]),
             Op::Binary(Binary::Mul, a, b) => self.product(a, b),
-            Op::Binary(Binary::Div, a, b) => {
-                let constant = b.constant.map(Interval::reciprocal);
-                if constant.is_none() {
-                    self.push(spare[0], Step::Curve(Curve::Reciprocal, b.register));
-                }
-                self.product(a, Place { constant, ..at(spare[0]) })
-            }
+            Op::Binary(Binary::Div, a, b) => self.quotient(a, b, spare[0]),
             Op::Binary(Binary::Pow, a, Place { constant: Some(b), .. }) if b.low > 0.0 => {
                 Step::Curve(Curve::Power(b), a.register)
             }
@@ -121,8 +121,53 @@ impl Program {
                 let larger = Step::Larger(self.compare(at(a), at(b), spare[0]));
                 Step::Linear(ZERO, vec![(-1.0, self.push(spare[3], larger))])
             }
+            Op::Binary(Binary::Atan2, y, x) => {
+                for (a, b, target) in [(y, x, spare[2]), (x, y, spare[3])] {
+                    let ratio = self.quotient(a, b, spare[0]);
+                    let ratio = self.push(spare[1], ratio);
+                    self.push(target, Step::Curve(Curve::Unary(Unary::Atan), ratio));
+                }
+                let steep = self.push(spare[0], linear(0.0, &[(-1.0, at(spare[3]))]));
+                self.surface(Surface::Atan2([spare[2], steep]), y, x)
+            }
+            Op::Binary(Binary::Hypot, a, b) => {
+                let length = self.length(a, b, spare);
+                self.surface(Surface::Hypot(length), a, b)
+            }
+            Op::Binary(Binary::HypotSlope, a, b) => {
+                let length = self.length(a, b, spare);
+                let ratio = self.quotient(a, at(length), spare[0]);
+                let ratio = self.push(spare[1], ratio);
+                self.surface(Surface::HypotSlope(ratio), a, b)
+            }
             Op::Select(sign, a, b) => Step::Select(self.load(sign), self.compare(a, b, spare[0])),
         }
+    }
+
+    fn surface(&mut self, surface: Surface, a: Place, b: Place) -> Step {
+        Step::Surface(surface, [self.load(a), self.load(b)])
+    }
+
+    /// The register of √(a² + b²), which is the last of `spare`.
+    fn length(&mut self, a: Place, b: Place, spare: &[usize]) -> usize {
+        let squares = [(a, spare[0]), (b, spare[1])].map(|(side, target)| {
+            let constant = side.constant.map(Interval::square);
+            if constant.is_none() {
+                self.push(target, Step::Curve(Curve::Unary(Unary::Square), side.register));
+            }
+            (1.0, Place { constant, ..at(target) })
+        });
+        let sum = self.push(spare[2], linear(0.0, &squares));
+        self.push(sum, Step::Nonnegative);
+        self.push(spare[3], Step::Curve(Curve::Unary(Unary::Sqrt), sum))
+    }
+
+    fn quotient(&mut self, a: Place, b: Place, spare: usize) -> Step {
+        let constant = b.constant.map(Interval::reciprocal);
+        if constant.is_none() {
+            self.push(spare, Step::Curve(Curve::Reciprocal, b.register));
+        }
+        self.product(a, Place { constant, ..at(spare) })
     }
 
     fn product(&mut self, a: Place, b: Place) -> Step {
@@ -171,6 +216,7 @@ impl Program {
                 Step::Linear(bias, ref terms) => forms.linear(target, bias, terms),
                 Step::Product(a, b) => forms.product(target, a, b),
                 Step::Curve(curve, a) => forms.curve(target, curve, a),
+                Step::Surface(surface, operands) => surface.enclose(forms, target, operands),
                 Step::Larger(operands) => forms.larger(target, operands),
                 Step::Select(sign, operands) => forms.select(target, sign, operands),
                 Step::Nonnegative => forms.nonnegative(target),
@@ -193,8 +239,8 @@ fn linear(bias: f64, terms: &[(f64, Place)]) -> Step {
 
 fn is_nonnegative(op: &Op<Place>) -> bool {
     match op {
-        Op::Unary(op, _) => matches!(op, Unary::Square | Unary::Sqrt | Unary::Abs | Unary::Exp),
-        Op::Binary(Binary::Pow, ..) => true,
+        Op::Unary(Unary::Square | Unary::Sqrt | Unary::Abs | Unary::Exp | Unary::Sigmoid, _)
+        | Op::Binary(Binary::Pow | Binary::Hypot, ..) => true,
         Op::Binary(Binary::Max, a, b) => a.nonnegative || b.nonnegative,
         Op::Binary(Binary::Add | Binary::Mul | Binary::Div | Binary::Min, a, b) => {
             a.nonnegative && b.nonnegative

@@ -9,6 +9,7 @@ use crate::Bound;
 use crate::curve::{Curve, steepness};
 use crate::interval::{Interval, TINY};
 use crate::period::PERIOD_DOUBT;
+use crate::surface::hypot;
 
 /// Covers the rounding of the few sums and products in each error bound.
 const SAFETY: f64 = 1.0 + 1e-9;
@@ -79,7 +80,7 @@ impl Arithmetic {
     fn step_error(&self, op: &Op<Computed>, size: f64) -> f64 {
         let (rounding, library) = (self.unit * size, self.library * size + ABSOLUTE_ERROR);
         match *op {
-            Op::Input(_) | Op::Select(..) => f64::NAN,
+            Op::Input(_) | Op::Select(..) | Op::Binary(Binary::HypotSlope, ..) => f64::NAN,
             Op::Constant { exact, .. } => rounding + f64::from(!exact) * f64::EPSILON * size,
             Op::Unary(Unary::Neg | Unary::Abs, a) => a.error,
             Op::Unary(Unary::Square, a) => 2.0 * a.range.size() * a.error + rounding,
@@ -103,6 +104,10 @@ impl Arithmetic {
                 let log = Curve::Unary(Unary::Log).range(a.range).size();
                 let by_base = b.range.size() * a.range.reciprocal().size() * a.error;
                 size * (by_base + log * b.error) + library * (1.0 + log * b.range.size())
+            }
+            Op::Binary(Binary::Hypot, a, b) => a.error + b.error + library,
+            Op::Binary(Binary::Atan2, y, x) => {
+                (y.error + x.error) * hypot(y.range, x.range).reciprocal().size() + library
             }
             Op::Dot(bias, ref terms) => {
                 let (mut passed, mut total) = (0.0, bias.abs());

@@ -5,6 +5,7 @@ mod claims;
 mod coverage;
 mod equilibria;
 mod experiments;
+mod functions;
 mod logs;
 mod paper;
 mod sampled;

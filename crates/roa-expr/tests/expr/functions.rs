@@ -7,7 +7,8 @@ use crate::parse;
 
 const EVERY_OPERATION: &str = "sin(x)*cos(y) + tan(x*y) - asin(x/2)*acos(y/2) + atan(3*x)/cosh(y) \
     + sinh(x)^3*tanh(y) + exp(-x)*log(2 + y) + sqrt(1 + x^2) + abs(x - y) + (2 + x)^(y + gamma) \
-    + clip(x, -0.31, y^2) + (1 - y) + (2 + y)^-2";
+    + clip(x, -0.31, y^2) + (1 - y) + (2 + y)^-2 + asinh(3*x)*acosh(3 + y) + atanh(x*y/2) \
+    + cbrt(x - 2)*sigmoid(4*y) + atan2(y, x)*hypot(x, 2*y) + log10(2 + x)*log2(2 + y) + relu(x)*sat(3*y)";
 
 fn points(count: usize) -> Vec<f64> {
     (1..=2 * count).map(|i| (i as f64 * 1.7).sin()).collect()
@@ -118,6 +119,33 @@ fn derivatives_agree_with_finite_differences() {
             assert_eq!(along[0], near[4]);
             assert!((along[1] - (2.0 * slopes[0] - 3.0 * slopes[1])).abs() < 1e-11);
         }
+    }
+}
+
+#[test]
+fn the_second_derivatives_of_a_length_and_an_angle_are_their_closed_forms() {
+    let second = |text| parse(text).unwrap().jacobian().jacobian().values(&[3.0, -4.0]);
+    for (text, scale, expected) in [
+        ("hypot(x, y)", 125.0, [16.0, 12.0, 12.0, 9.0]),
+        ("atan2(y, x)", 625.0, [-24.0, 7.0, 7.0, 24.0]),
+    ] {
+        assert!(second(text).iter().zip(expected).all(|(a, b)| (a * scale - b).abs() < 1e-13));
+    }
+}
+
+#[test]
+fn derivatives_neither_overflow_nor_cancel() {
+    for (text, point, expected) in [
+        ("asinh(x)", [-1e200, 0.0], 1e-200),
+        ("acosh(x)", [1e200, 0.0], 1e-200),
+        ("sigmoid(x)", [50.0, 0.0], (-50f64).exp()),
+        ("sigmoid(x)", [-800.0, 0.0], 0.0),
+        ("hypot(x, y)", [3e200, 4e200], 0.6),
+        ("x*hypot(x, y)", [0.0, 0.0], 0.0),
+        ("atan2(y, x)", [3e-200, 4e-200], -1.6e199),
+    ] {
+        let slope = parse(text).unwrap().jacobian().values(&point)[0];
+        assert!((slope - expected).abs() <= 1e-15 * expected.abs(), "{text}: {slope}");
     }
 }
 

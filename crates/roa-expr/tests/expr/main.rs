@@ -1,6 +1,7 @@
 //! Checks equations against closed forms, finite differences and high-precision arithmetic.
 
 mod functions;
+mod hints;
 mod math;
 mod text;
 

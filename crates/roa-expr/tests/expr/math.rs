@@ -3,6 +3,8 @@ use std::f64::consts::FRAC_PI_2;
 use astro_float::{BigFloat, Consts, RoundingMode};
 use roa_expr::math::{self, ABSOLUTE_ERROR, RELATIVE_ERROR};
 
+use crate::value;
+
 const BITS: usize = 256;
 const NEAREST: RoundingMode = RoundingMode::ToEven;
 
@@ -56,6 +58,43 @@ fn circular_functions_keep_their_error_bound() {
 }
 
 #[test]
+fn inverse_hyperbolic_functions_keep_their_error_bound() {
+    let small = [(-1e-15, 1e-15), (-1e-12, 1e-12), (-1e-6, 1e-6), (-0.999, 0.999)];
+    let large = [(1.0, 3.0), (1.0, 1e9), (1e99, 1e101), (1e150, f64::MAX)];
+    check(math::asinh, BigFloat::asinh, &[&small[..], &large, &[(-1e9, -1.0)]].concat());
+    check(math::acosh, BigFloat::acosh, &[&large[..], &[(1.0, 1.0 + 1e-12)]].concat());
+    check(math::atanh, BigFloat::atanh, &[&small[..], &[(1.0 - 1e-12, 1f64.next_down())]].concat());
+}
+
+#[test]
+fn roots_logarithms_and_the_sigmoid_keep_their_error_bound() {
+    let spans = [(1e-100, 1e-99), (0.5, 30.0), (1.0, f64::MAX)];
+    check(|x| -math::cbrt(-x), |x, p, r, _| x.cbrt(p, r), &spans);
+    check(|x| value("log10(x)", x, 0.0), BigFloat::log10, &spans);
+    check(|x| value("log2(x)", x, 0.0), BigFloat::log2, &spans);
+    let sigmoid: Exact = |x, p, r, c| x.neg().exp(p, r, c).add(&big(1.0), p, r).reciprocal(p, r);
+    check(math::sigmoid, sigmoid, &[(-1e-9, 1e-9), (-60.0, 60.0), (-800.0, 800.0)]);
+}
+
+#[test]
+fn lengths_and_angles_keep_their_error_bound() {
+    let mut consts = Consts::new().unwrap();
+    let sizes = [1e-200, 1e-9, 0.3, 1.0, 1.7, 1e9, 1e200];
+    let signed: Vec<f64> = sizes.iter().flat_map(|&size| [size, -1.1 * size]).collect();
+    for (&y, &x) in signed.iter().flat_map(|y| signed.iter().map(move |x| (y, x))) {
+        let square = |a: f64| big(a).mul(&big(a), BITS, NEAREST);
+        let length = square(x).add(&square(y), BITS, NEAREST).sqrt(BITS, NEAREST);
+        let acute = big(y).div(&big(x), BITS, NEAREST).atan(BITS, NEAREST, &mut consts);
+        let turns = big(if x > 0.0 { 0.0 } else { 0.5 * y.signum() });
+        let angle = acute.add(&angle(&turns, &mut consts), BITS, NEAREST);
+        for (value, exact) in [(math::hypot(x, y), length), (math::atan2(y, x), angle)] {
+            let bound = 0.25 * RELATIVE_ERROR * value.abs() + 1e-300;
+            assert!(exact.sub(&big(value), BITS, NEAREST).abs() <= big(bound), "{x}, {y}");
+        }
+    }
+}
+
+#[test]
 fn extremes_have_their_limits() {
     let infinity = f64::INFINITY;
     assert_eq!(
@@ -68,4 +107,13 @@ fn extremes_have_their_limits() {
     for undefined in [math::log(-1.0), math::asin(1.1), math::acos(-1.1), math::sin(2e12)] {
         assert!(undefined.is_nan());
     }
+    assert_eq!([math::sigmoid(-800.0), math::sigmoid(800.0)], [0.0, 1.0]);
+    assert_eq!([math::atanh(-1.0), math::asinh(-infinity), math::cbrt(-infinity)], [-infinity; 3]);
+    assert_eq!([math::cbrt(0.0), math::hypot(0.0, 0.0), math::atan2(0.0, 2.0)], [0.0; 3]);
+    assert_eq!(math::cbrt(5e-324), 2f64.powi(-358));
+    let beyond = [0.999, -1.0, -1e17, -1e200].map(math::acosh);
+    let of_nan =
+        [math::hypot(f64::NAN, 0.0), math::hypot(0.0, f64::NAN), math::atan2(1.0, f64::NAN)];
+    let others = [math::atanh(1.001), math::atanh(-1e200), math::atan2(0.0, 0.0)];
+    assert!(beyond.iter().chain(&of_nan).chain(&others).all(|value| value.is_nan()));
 }

@@ -24,6 +24,13 @@ fn equations_follow_mathematics() {
         ("x*-y\n + +1", 7.0),
         ("clip(x, y, 1) + min(x, y) + max(x, y) + abs(y)", 4.0),
         ("cos(0) + ln(1) + arcsin(0) + 4^0.5 + 0^1.5 + y^0", 4.0),
+        ("sat(x) + 10*sat(y) + 100*sat(gamma*5)", 41.0),
+        ("sat(x, 2.5) + 10*sat(y, 1.5)", -12.5),
+        ("sat(x, -1, 2) + 10*sat(y, -1, 2)", -8.0),
+        ("relu(x) + relu(y)", 3.0),
+        ("hypot(x, 2*y) + cbrt(4*y) + cbrt(9*x)", 6.0),
+        ("arctan2(0, y)/pi + atan2(y, 0)/pi + sigmoid(0)", 1.0),
+        ("arcsinh(0) + arccosh(1) + arctanh(0)", 0.0),
     ] {
         assert_eq!(value(text, 3.0, -2.0), expected, "{text}");
     }
@@ -89,6 +96,9 @@ fn only_exact_numbers_are_marked_exact() {
 
 #[test]
 fn nothing_hides_an_undefined_value() {
+    for text in ["0*atanh(2*y)", "0*acosh(y)", "0*atan2(x, x)", "0*log10(y)", "relu(log2(y))"] {
+        assert!(value(text, 0.0, -1.0).is_nan(), "{text}");
+    }
     for text in ["0*(1/x)", "log(y)^0", "min(1, sqrt(y))", "max(sqrt(y), 1)", "y^1.5", "x/x"] {
         assert!(value(text, 0.0, -1.0).is_nan(), "{text}");
     }
@@ -102,7 +112,7 @@ proptest! {
     })]
 
     #[test]
-    fn any_text_is_read_or_placed(text in r"([xyθe0-9.,()*/^+ -]|sin\(|clip\(|\PC){0,12}") {
+    fn any_text_is_read_or_placed(text in r"([xyθe0-9.,:\[()*/^+ -]|sin\(|clip\(|sat\(|np|\PC){0,12}") {
         match parse(&text) {
             Ok(function) => prop_assert_eq!(function.jacobian().values(&[0.5, 2.0]).len(), 2),
             Err(error) => prop_assert!(error.position <= text.chars().count()),
@@ -113,5 +123,6 @@ proptest! {
 #[test]
 fn the_manuals_example_of_an_error_is_the_real_one() {
     let error = parse("x + gama*y").unwrap_err().to_string();
-    assert!(include_str!("../../../../docs/equations.md").contains(&error), "{error}");
+    let manual = include_str!("../../../../docs/equations.md").replace("\r\n", "\n");
+    assert!(manual.contains(&error), "{error}");
 }

@@ -107,7 +107,8 @@ fn any_function_and_its_tangent_run_on_columns() {
     let x = graph.inputs();
     let scope = HashMap::from([("a".to_owned(), x[0]), ("b".to_owned(), x[1])]);
     let text = "sin(a)*cos(b) + tan(a/3) + asin(a/4)*acos(b/4) + atan(a) + sinh(a)/cosh(b) \
-        + (a + 4)^(b/2) + abs(a - 5)*max(a, b - 9) + min(-a, 9)*sqrt(log(exp(a) + 2)) + tanh(b)";
+        + (a + 4)^(b/2) + abs(a - 5)*max(a, b - 9) + min(-a, 9)*sqrt(log(exp(a) + 2)) + tanh(b) \
+        + asinh(a)*acosh(b + 5) + atanh(a/4) + cbrt(b - 5)*sigmoid(a) + atan2(a + 4, b)*hypot(a, b + 4)";
     let (cos, sin) = graph.turns(0.1 * x[0]);
     let sum = graph.dot(0.5, &[1.0, 2.0, 3.0], &[graph.parse(text, &scope).unwrap(), cos, sin]);
     let function = graph.function(&[sum]).tangent();

@@ -23,6 +23,16 @@ pub(super) fn lower(function: &Function) -> Result<Function, ExportError> {
             Binary::Pow => (b * a.log()).exp(),
             Binary::Min => a.min(b),
             Binary::Max => a.max(b),
+            Binary::Hypot => hypot(&graph, a, b),
+            Binary::Atan2 => {
+                // This is the length plus b, without the cancellation where b is negative.
+                let beyond = a.square() / (hypot(&graph, a, b) + b.abs());
+                2.0 * (a / (beyond + (b + b.abs()))).atan()
+            }
+            Binary::HypotSlope => {
+                has_kink = true;
+                a
+            }
         },
         Op::Select(sign, ..) => {
             has_kink = true;
@@ -36,9 +46,17 @@ pub(super) fn lower(function: &Function) -> Result<Function, ExportError> {
     if has_kink { Err(ExportError::Kink) } else { Ok(graph.function(&outputs)) }
 }
 
+fn hypot<'g>(graph: &'g Graph, a: Term<'g>, b: Term<'g>) -> Term<'g> {
+    unary(graph, Unary::Sqrt, a.square() + b.square())
+}
+
 fn unary<'g>(graph: &'g Graph, op: Unary, a: Term<'g>) -> Term<'g> {
     let cos_sin = || graph.turns(a * graph.rounded(0.5 * FRAC_1_PI));
     let of = |op, a| unary(graph, op, a);
+    // An odd function, from a formula that holds for what is not negative.
+    let odd = |half: &dyn Fn(Term<'g>) -> Term<'g>| {
+        half(a.max(graph.constant(0.0))) - half((-a).max(graph.constant(0.0)))
+    };
     match op {
         Unary::Neg => -a,
         Unary::Square => a.square(),
@@ -58,5 +76,10 @@ fn unary<'g>(graph: &'g Graph, op: Unary, a: Term<'g>) -> Term<'g> {
         Unary::Tanh => a.tanh(),
         Unary::SinTurns => graph.turns(a).1,
         Unary::CosTurns => graph.turns(a).0,
+        Unary::Asinh => odd(&|a| (a + hypot(graph, a, graph.constant(1.0))).log()),
+        Unary::Acosh => (a + of(Unary::Sqrt, a - 1.0) * of(Unary::Sqrt, a + 1.0)).log(),
+        Unary::Atanh => 0.5 * ((1.0 + a) / (1.0 - a)).log(),
+        Unary::Cbrt => odd(&|a| (a.log() / 3.0).exp()),
+        Unary::Sigmoid => 0.5 + 0.5 * (0.5 * a).tanh(),
     }
 }

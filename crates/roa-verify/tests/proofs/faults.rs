@@ -145,3 +145,20 @@ fn malformed_claims_are_refused() {
     let verdict = prove(&claim(&rates, &[1.0; 33]), 0.1, &blind());
     assert_eq!(verdict, Verdict::Unknown(Reason::TooManyStates { states: 33, limit: 32 }));
 }
+
+#[test]
+fn the_kink_of_a_length_counts_at_its_steepest() {
+    let pushed = |gain| claim(&[format!("-x + {gain}*hypot(x, y)"), "-y".to_owned()], &[1.0; 2]);
+    assert!(is_proved(&pushed(0.5), 0.1) && !is_proved(&pushed(1.01), 1e-9));
+}
+
+#[test]
+fn no_level_reaches_the_cut_of_an_angle_or_the_end_of_a_domain() {
+    // Each added term is far too small to matter, except that it fails at (-1, 0).
+    for term in
+        ["atan2(y, 1 + x)", "atan2(y/(3 + x), -1/(x - 2) - 1/3)", "acosh(2 + x)", "atanh(x)"]
+    {
+        let claim = claim(&["-x".to_owned(), format!("-y + 1e-9*y*{term}")], &[1.5; 2]);
+        assert!(is_proved(&claim, 0.49) && !is_proved(&claim, 0.5), "{term}");
+    }
+}
