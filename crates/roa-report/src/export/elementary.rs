@@ -23,10 +23,11 @@ const FUNCTIONS: &[(&str, &str, &[&str])] = &[
         "The nearest whole number, or NaN from 2^30 on.",
         "own_nearest(x)",
         &[
-            "fit = own_if(own_abs(x) < #1073741824, x, #0)",
+            "given = x",
+            "fit = own_if(own_abs(given) < #1073741824, given, #0)",
             "whole = own_truncate(fit)",
             "carry = own_if(fit - whole >= #0.5, #1, own_if(fit - whole <= -#0.5, -#1, #0))",
-            "own_if(fit == x, whole + carry, own_nan(x))",
+            "own_if(fit == given, whole + carry, own_nan(x))",
         ],
     ),
     (

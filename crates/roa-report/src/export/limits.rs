@@ -87,6 +87,14 @@ impl Limits {
         self.tiers.first().map(|tier| tier.level)
     }
 
+    /// For each state, a size beyond which it is outside, and up to which wrapping it is defined.
+    pub fn reaches(&self, model: &Model) -> Vec<f64> {
+        let turns = self.tiers.last().map_or(0.0, |tier| tier.turns) + 1.0;
+        let states = model.space().states().iter().zip(&self.ranges);
+        let reach = |[low, high]: [f64; 2], period: f64| low.abs().max(high.abs()) + turns * period;
+        states.map(|(state, range)| reach(*range, state.period.unwrap_or(0.0))).collect()
+    }
+
     pub fn notes(&self, model: &Model) -> Vec<String> {
         let Some(last) = self.tiers.last() else {
             return vec!["There is no region, so `inside` is false for every state.".to_owned()];

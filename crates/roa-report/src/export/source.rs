@@ -7,7 +7,7 @@ use super::vectors::Vectors;
 use super::{ExportError, Inputs, Language, Settings, elementary};
 use crate::answer::headline;
 use crate::text::{label, significant};
-use roa_core::Model;
+use roa_core::{Evidence, Model};
 use roa_expr::{Function, Graph};
 
 /// A public function that gives an array.
@@ -33,25 +33,26 @@ pub(super) fn files(
     let vectors = Vectors::new(model, limits, precision);
 
     let mut computations = wrap(&syntax, model) + "\n" + &syntax.function("compute_value", value);
-    let mut tables = limit_tables(&syntax, limits) + &state_tables(&syntax, model, &vectors);
+    let mut tables = limit_tables(&syntax, model, limits) + &state_tables(&syntax, model, &vectors);
     tables +=
         &expected(&syntax, "VALUE", model.value_function(), &vectors, |_| 2.0 * limits.margin);
     // Derivatives have no proved margin. They lose digits where V does, only more.
     let depth =
         limits.level().map_or(1.0, |_| model.level() - model.values(model.equilibrium())[0]);
     let share = 0.1 * precision.unit().sqrt() + 10.0 * limits.margin / depth;
-    // The sections are the header, the body, and each part's declaration, definition and check.
     let templates = syntax.pick(include_str!("monitor.c.in"), include_str!("monitor.rs.in"));
-    let [header, body, declaration, definition, check] =
-        <[&str; 5]>::try_from(templates.split("%%\n").collect::<Vec<_>>()).expect("five sections");
+    let [header, body, declaration, definition, check] = &sections(templates);
     let states = model.space().dimension().to_string();
     let (float, digits) = precision.pick(("DBL", "53"), ("FLT", "24"));
+    let one = syntax.number(1.0);
     let common = [
         ("name", &**name),
         ("real", syntax.real()),
         ("states", &states),
         ("FLOAT", float),
         ("digits", digits),
+        ("bits", precision.pick("uint64_t", "uint32_t")),
+        ("one", &one),
     ];
     let [mut declarations, mut definitions, mut checks] = [const { String::new() }; 3];
     for Part { name, about, original, lowered } in &parts {
@@ -70,6 +71,9 @@ pub(super) fn files(
     let helpers = elementary::definitions(&syntax, &(computations.clone() + body));
     let own = [
         ("opening", opening(model, limits, settings)),
+        ("claim", comment(&claim(model))),
+        ("evidence", model.evidence().to_string()),
+        ("proved", usize::from(model.evidence() == Evidence::Proved).to_string()),
         ("NAME", name.to_uppercase()),
         ("has_region", usize::from(limits.level().is_some()).to_string()),
         ("level", syntax.number(limits.level().unwrap_or(0.0))),
@@ -90,8 +94,16 @@ pub(super) fn files(
             (format!("{name}.h"), fill(header, &words)),
             (format!("{name}.c"), fill(body, &words)),
         ],
-        Language::Rust => vec![(format!("{name}.rs"), fill(&[header, body].concat(), &words))],
+        Language::Rust => vec![(format!("{name}.rs"), fill(&(header.clone() + body), &words))],
     })
+}
+
+/// A template's header, its body, and each part's declaration, definition and check. Lines end in
+/// a line feed, however the template was checked out.
+pub(super) fn sections(template: &str) -> [String; 5] {
+    let text = template.replace("\r\n", "\n");
+    let sections: Vec<_> = text.split("%%\n").map(str::to_owned).collect();
+    sections.try_into().expect("five sections")
 }
 
 /// Replaces each `@key@` in one pass, so that nothing in a user's words is taken for a key.
@@ -136,9 +148,8 @@ fn opening(model: &Model, limits: &Limits, settings: &Settings) -> String {
             settings.precision.word()
         ),
         String::new(),
-        format!("Evidence: {}", model.evidence()),
-        headline(model),
     ];
+    lines.extend(claim(model));
     if let Some(level) = limits.level() {
         let margin = significant(model.level() - level, 3);
         lines.push(format!(
@@ -160,6 +171,27 @@ fn opening(model: &Model, limits: &Limits, settings: &Settings) -> String {
             model.equilibrium()[index]
         ));
     }
+    comment(&lines)
+}
+
+/// What is claimed of a state that `inside` accepts. Every file says it, since each may be read alone.
+fn claim(model: &Model) -> Vec<String> {
+    let caution = match model.evidence() {
+        Evidence::Proved | Evidence::None => None,
+        Evidence::ProvedForModel => Some("the real system may differ from the learned model"),
+        Evidence::Sampled => Some("only samples of the region were checked"),
+        Evidence::Estimated => Some("the region is only a fit to the runs"),
+    };
+    let caution = caution.map(|cause| {
+        format!("NOT PROVED SAFE: {cause}, so a state that is inside may not return.")
+    });
+    [format!("Evidence: {}", model.evidence()), headline(model)]
+        .into_iter()
+        .chain(caution)
+        .collect()
+}
+
+fn comment(lines: &[String]) -> String {
     lines.iter().map(|line| format!("// {line}").trim_end().to_owned() + "\n").collect()
 }
 
@@ -181,18 +213,25 @@ fn wrap(syntax: &Syntax, model: &Model) -> String {
     format!("{}\n{turns}", syntax.vector("wrap", model.space().dimension(), &moves))
 }
 
-fn limit_tables(syntax: &Syntax, limits: &Limits) -> String {
+fn limit_tables(syntax: &Syntax, model: &Model, limits: &Limits) -> String {
     let ranges = limits.ranges.iter().map(|range| syntax.numbers(range)).collect();
     // C has no empty arrays, and no state is fewer than no turns away.
     let never = [Tier { turns: -1.0, level: 0.0 }];
     let tiers = if limits.tiers.is_empty() { &never } else { &limits.tiers[..] };
     let tiers = tiers.iter().map(|tier| syntax.numbers(&[tier.turns, tier.level])).collect();
-    format!(
-        "// A box around the region and within the ranges: the least and most of each state.\n{}\n\
+    let reaches = limits.reaches(model).into_iter().map(|reach| syntax.number(reach)).collect();
+    let reaches = format!(
+        "// A state that is larger than this is outside, before any wrapping.\n{}\n",
+        syntax.table("REACH", None, reaches)
+    );
+    // Rust has no option that changes what a comparison with NaN gives.
+    syntax.pick(reaches, String::new())
+        + &format!(
+            "// A box around the region and within the ranges: the least and most of each state.\n{}\n\
          // The most turns by which a state was wrapped, and the level that allows for that.\n{}\n",
-        syntax.table("BOX", Some(2), ranges),
-        syntax.table("LEVELS", Some(2), tiers)
-    )
+            syntax.table("BOX", Some(2), ranges),
+            syntax.table("LEVELS", Some(2), tiers)
+        )
 }
 
 fn state_tables(syntax: &Syntax, model: &Model, vectors: &Vectors) -> String {

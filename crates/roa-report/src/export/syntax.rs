@@ -54,10 +54,11 @@ impl Syntax {
         )
     }
 
+    /// In C the value has the template's type `rounded`, which keeps no excess precision.
     pub fn bind(&self, name: &str, value: &str) -> String {
         let real = self.real();
         self.pick(
-            format!("    const {real} {name} = {value};\n"),
+            format!("    const rounded {name} = {value};\n"),
             format!("    let {name}: {real} = {value};\n"),
         )
     }

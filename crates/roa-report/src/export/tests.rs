@@ -9,6 +9,7 @@ mod fixtures;
 
 use super::Language::{C, Rust};
 use super::Precision::{Double, Single};
+use super::source::sections;
 use super::{Inputs, Settings, generate};
 use fixtures::{AWKWARD, cubic, with};
 use roa_expr::Graph;
@@ -93,4 +94,36 @@ fn every_other_function_is_rewritten_correctly() {
         },
     );
     assert!(worst.iter().all(|error| *error < 8.0), "{worst:?}");
+}
+
+#[test]
+fn inverse_functions_are_rewritten_correctly_on_both_sides_of_zero() {
+    let points: Vec<f64> = (-99..100).map(|step| f64::from(step) / 100.0).collect();
+    let worst = errors(
+        Settings::default(),
+        |graph| {
+            let x = graph.inputs()[0];
+            let [asinh, acosh, sigmoid] =
+                [(1e9 * x).asinh(), (x + 2.0).acosh(), (9.0 * x).sigmoid()];
+            let angle = (x + 0.005).atan2(x.square() - 0.3);
+            [asinh, acosh, sigmoid, x.atanh(), x.cbrt(), x.hypot(x + 1.0), angle]
+        },
+        &points,
+        |x| {
+            let sigmoid = 1.0 / (1.0 + (-9.0 * x).exp());
+            let [asinh, acosh] = [(1e9 * x).asinh(), (x + 2.0).acosh()];
+            let atanh = 0.5 * (x.ln_1p() - (-x).ln_1p());
+            let angle = (x + 0.005).atan2(x * x - 0.3);
+            [asinh, acosh, sigmoid, atanh, x.cbrt(), x.hypot(x + 1.0), angle].map(|y| (y, 1.0))
+        },
+    );
+    assert!(worst.iter().all(|error| *error < 8.0), "{worst:?}");
+}
+
+#[test]
+fn templates_read_the_same_with_either_line_ending() {
+    for template in [include_str!("monitor.c.in"), include_str!("monitor.rs.in")] {
+        let ended = |end| template.lines().flat_map(|line| [line, end]).collect::<String>();
+        assert_eq!(sections(&ended("\r\n")), sections(&ended("\n")));
+    }
 }

@@ -47,11 +47,19 @@ pub struct Replies {
     pub rows: Vec<Vec<f64>>,
 }
 
-fn compile(folder: &Path, command: &str) {
+const STRICT: &str =
+    "-std=c99 -Wall -Wextra -Werror -pedantic -Wconversion -Wdouble-promotion -Wshadow";
+
+/// Runs a compiler, and gives what it said if it fails.
+fn compile(folder: &Path, command: &str) -> Result<(), String> {
     let mut words = command.split_whitespace();
     let output =
         Command::new(words.next().unwrap()).args(words).current_dir(folder).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(String::from_utf8_lossy(&output.stderr).into())
+    }
 }
 
 pub fn ask(monitor: &Monitor, settings: &Settings, dimension: usize, states: &[f64]) -> Replies {
@@ -62,25 +70,37 @@ pub fn ask(monitor: &Monitor, settings: &Settings, dimension: usize, states: &[f
 pub fn ask_part(
     monitor: &Monitor,
     settings: &Settings,
-    (part, width): (&str, usize),
+    part: (&str, usize),
     dimension: usize,
     states: &[f64],
 ) -> Replies {
+    ask_built(monitor, settings, "cc -O1", part, dimension, states).unwrap()
+}
+
+/// The same, with a C monitor built by `compiler`, which is a command with its options.
+pub fn ask_built(
+    monitor: &Monitor,
+    settings: &Settings,
+    compiler: &str,
+    (part, width): (&str, usize),
+    dimension: usize,
+    states: &[f64],
+) -> Result<Replies, String> {
     let folder = tempfile::tempdir().unwrap();
     let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
     monitor.files.iter().for_each(|(name, text)| write(name, text));
     if settings.language == Language::C {
         let real = if settings.precision == Precision::Single { "float" } else { "double" };
         write("main.c", &C_MAIN.replace("PART", part));
-        let strict =
-            "-std=c99 -Wall -Wextra -Werror -pedantic -Wconversion -Wdouble-promotion -Wshadow";
+        let (program, options) = compiler.split_once(' ').unwrap();
+        compile(folder.path(), &format!("{program} {STRICT} {options} -c roa_monitor.c"))?;
         let words = format!("-DREAL={real} -DWIDTH={width}");
-        compile(folder.path(), &format!("cc {strict} -O1 {words} roa_monitor.c main.c -o main"));
+        compile(folder.path(), &format!("cc {STRICT} {words} main.c roa_monitor.o -o main"))?;
     } else {
         write("monitor.rs", "#![no_std]\n#![forbid(unsafe_code)]\npub mod roa_monitor;");
         write("main.rs", &RUST_MAIN.replace("PART", part));
-        compile(folder.path(), "rustc --edition 2021 -D warnings --crate-type lib monitor.rs");
-        compile(folder.path(), "rustc --edition 2024 --extern monitor=libmonitor.rlib main.rs");
+        compile(folder.path(), "rustc --edition 2021 -D warnings --crate-type lib monitor.rs")?;
+        compile(folder.path(), "rustc --edition 2024 --extern monitor=libmonitor.rlib main.rs")?;
     }
     let input = folder.path().join("states");
     fs::write(&input, states.iter().flat_map(|x| x.to_ne_bytes()).collect::<Vec<_>>()).unwrap();
@@ -90,5 +110,5 @@ pub fn ask_part(
         output.stdout.as_chunks().0.iter().map(|x| f64::from_ne_bytes(*x)).collect();
     let rows: Vec<_> = numbers.chunks(2 + width).map(<[f64]>::to_vec).collect();
     assert_eq!(rows.len() * dimension, states.len());
-    Replies { passed_self_test: output.status.success(), rows }
+    Ok(Replies { passed_self_test: output.status.success(), rows })
 }

@@ -1,4 +1,4 @@
-use crate::compiled::{ask, ask_part};
+use crate::compiled::{Replies, ask, ask_built, ask_part};
 use crate::fixtures::*;
 use roa_core::Model;
 
@@ -6,7 +6,7 @@ use roa_report::export::Language::{self, C, Rust};
 use roa_report::export::Precision::{self, Double, Single};
 use roa_report::export::{ExportError, Settings, monitor};
 use serde_json::json;
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 const ALL: [(Language, Precision); 4] = [(C, Double), (C, Single), (Rust, Double), (Rust, Single)];
 
@@ -38,13 +38,19 @@ fn around_the_edge(model: &Model) -> Vec<f64> {
 fn compare(model: &Model, settings: &Settings, states: &[f64], rim: f64) {
     let dimension = model.space().dimension();
     let replies = ask(&monitor(model, settings).unwrap(), settings, dimension, states);
-    assert!(replies.passed_self_test, "{settings:?}");
+    judge(model, &format!("{settings:?}"), states, replies, rim);
+}
+
+fn judge(model: &Model, build: &str, states: &[f64], replies: Replies, rim: f64) {
+    let dimension = model.space().dimension();
+    assert!(replies.passed_self_test, "{build}");
     let mut accepted = 0;
     for (state, row) in states.chunks(dimension).zip(replies.rows) {
         let (inside, value) = (model.contains(state)[0], model.values(state)[0]);
-        assert!(inside || row[0] == 0.0, "{settings:?} accepts {state:?}");
+        assert!(inside || row[0] == 0.0, "{build} accepts {state:?}");
+        assert!(!state.iter().any(|x| x.is_nan()) || row[1].is_nan(), "{build} at {state:?}");
         if inside && value < (1.0 - rim) * model.level() {
-            assert_eq!(row[0], 1.0, "{settings:?} refuses {state:?}");
+            assert_eq!(row[0], 1.0, "{build} refuses {state:?}");
             assert!((row[1] - value).abs() < rim * model.level());
             accepted += 1;
             for (index, slope) in row[2..].iter().enumerate() {
@@ -65,18 +71,118 @@ fn compare(model: &Model, settings: &Settings, states: &[f64], rim: f64) {
     assert!(accepted >= 40, "{accepted}");
 }
 
+/// The pendulum's edge at several turns, and states that no arithmetic can wrap.
+fn turned_and_faulty(model: &Model) -> Vec<f64> {
+    let edge = around_the_edge(model);
+    let turned = |turns: f64| edge.chunks(2).flat_map(move |x| [x[0] + turns * TAU, x[1]]);
+    let mut states: Vec<_> = [0.0, -1.0, 2.0, 31.0, -500.0].into_iter().flat_map(turned).collect();
+    for fault in [f64::NAN, -f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 1e30, -f64::MAX] {
+        states.extend([fault, 0.0, 3.0, fault]);
+    }
+    states
+}
+
 #[test]
 fn a_periodic_network_agrees_with_its_model_up_to_the_edge() {
     let model = pendulum();
-    let edge = around_the_edge(&model);
-    let turned = |turns: f64| edge.chunks(2).flat_map(move |x| [x[0] + turns * TAU, x[1]]);
-    let mut states: Vec<_> = [0.0, -1.0, 2.0, 31.0, -500.0].into_iter().flat_map(turned).collect();
-    for fault in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
-        states.extend([fault, 0.0, 3.0, fault]);
-    }
+    let states = turned_and_faulty(&model);
     for (language, precision) in ALL {
         let rim = if precision == Single { 0.05 } else { 1e-4 };
         compare(&model, &settings(language, precision), &states, rim);
+    }
+}
+
+/// Options that let GCC and Clang depart from IEEE 754.
+const LOOSE: [&str; 6] = [
+    "-Ofast -Wno-deprecated",
+    "-ffast-math",
+    "-ffinite-math-only",
+    "-funsafe-math-optimizations",
+    "-fassociative-math -fno-signed-zeros -fno-trapping-math",
+    "-freciprocal-math",
+];
+
+/// A pendulum whose V is a short periodic series, which a compiler keeps in its registers.
+fn swing() -> Model {
+    let states = json!([
+        {"name": "theta", "range": [-PI, PI], "period": TAU},
+        {"name": "omega", "range": [-4, 4]},
+    ]);
+    let series = json!({
+        "centre": [0, 0], "scales": [PI, 4], "periodic": [true, false],
+        "degrees": [[0, 0], [2, 0], [0, 2], [1, 1]], "coefficients": [1.8, -0.5, 1.3, 0.42],
+    });
+    let v = json!({"polynomial": {"series": series, "walls": [[false, false], [false, false]]}});
+    model(states, &[0.0; 2], &["omega", "-sin(theta) - 0.5*omega"], v, 0.9)
+}
+
+/// Checks that monitors are right under each of `harmless`, and refused under each of `loose`.
+/// Without the optimiser, one of those may compile, and must then be right.
+fn check_options(compiler: &str, harmless: &[&str], loose: &[&str]) {
+    for (model, precision, rim) in [(pendulum(), Single, 0.05), (swing(), Double, 1e-4)] {
+        let (settings, states) = (settings(C, precision), turned_and_faulty(&model));
+        let generated = monitor(&model, &settings).unwrap();
+        for (options, level) in harmless.iter().chain(loose).flat_map(|o| [(o, 0), (o, 2), (o, 3)])
+        {
+            let command = format!("{compiler} -O{level} {options}");
+            let (build, is_loose) =
+                (format!("{command} in {precision:?}"), loose.contains(options));
+            match ask_built(&generated, &settings, &command, ("gradient", 2), 2, &states) {
+                Ok(_) if is_loose && level > 0 => panic!("{build} is not refused"),
+                Ok(replies) => judge(&model, &build, &states, replies, rim),
+                Err(said) => assert!(is_loose && said.contains("Fast-math"), "{build}: {said}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn no_option_of_the_c_compiler_makes_a_monitor_wrong() {
+    check_options("cc", &["-ffp-contract=fast -fno-signed-zeros"], &LOOSE);
+}
+
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn excess_precision_does_no_harm_and_short_constants_are_refused() {
+    let x87 = ["-mfpmath=387", "-mfpmath=387 -std=gnu11", "-mfpmath=387 -fexcess-precision=fast"];
+    check_options("gcc", &x87, &[]);
+    let (settings, command) = (Settings::default(), "gcc -w -fsingle-precision-constant");
+    let generated = monitor(&van_der_pol(), &settings).unwrap();
+    let said = ask_built(&generated, &settings, command, ("gradient", 2), 2, &[]).err();
+    assert!(said.unwrap().contains("constants_keep_their_precision"));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn no_option_of_clang_makes_a_monitor_wrong() {
+    let harmless =
+        ["-ffp-contract=fast -fno-signed-zeros", "-ffp-model=strict", "-fno-honor-infinities"];
+    check_options(
+        "clang",
+        &harmless,
+        &[&LOOSE[..], &["-ffp-model=fast", "-fno-honor-nans"]].concat(),
+    );
+}
+
+#[test]
+fn every_file_says_what_its_evidence_is() {
+    for evidence in ["proved", "proved-for-model", "sampled", "estimated"] {
+        let (model, proved) =
+            (with(&cubic(0.0), "evidence", json!(evidence)), evidence == "proved");
+        let flag = u8::from(proved);
+        let in_c =
+            [format!("MONITOR_EVIDENCE \"{evidence}\"\n"), format!("MONITOR_PROVED {flag}\n")];
+        let in_rust =
+            [format!("EVIDENCE: &str = \"{evidence}\";"), format!("PROVED: bool = {flag} != 0")];
+        for (language, constants) in [(C, in_c), (Rust, in_rust)] {
+            let files = monitor(&model, &settings(language, Double)).unwrap().files;
+            assert!(constants.iter().all(|constant| files[0].1.contains(constant)), "{evidence}");
+            for (name, text) in files {
+                let top = text.lines().take(6).collect::<Vec<_>>().join("\n");
+                assert!(top.contains(&format!("// Evidence: {evidence}\n")), "{name}");
+                assert_eq!(top.contains("NOT PROVED"), !proved, "{name}");
+            }
+        }
     }
 }
 
