@@ -23,7 +23,8 @@ impl FromPyObject<'_, '_> for Numbers {
 pub enum Given {
     Path(PathBuf),
     Text(String, PyBackedBytes),
-    Columns(String, Vec<(String, Numbers)>),
+    /// A column that holds no numbers is `None`.
+    Columns(String, Vec<(String, Option<Numbers>)>),
     Samples(String, Numbers, Vec<Numbers>),
 }
 
@@ -33,7 +34,11 @@ impl Given {
             Self::Path(path) => Data::Path(path),
             Self::Text(name, text) => Data::Table(Table::parse(&name, &text[..])?),
             Self::Columns(name, columns) => {
-                let columns = columns.into_iter().map(|(header, values)| (header, values.0));
+                let rows = columns.iter().find_map(|(_, values)| Some(values.as_ref()?.0.len()));
+                let text = || vec![Table::TEXT; rows.unwrap_or(1)];
+                let columns = columns
+                    .into_iter()
+                    .map(|(header, values)| (header, values.map_or_else(text, |values| values.0)));
                 Data::Table(Table::from_columns(&name, columns.collect())?)
             }
             Self::Samples(name, times, columns) => {

@@ -36,6 +36,11 @@ FORMS = {
     "series": lambda x: pd.Series(x, index=pd.to_timedelta(T, "s")),
     "dates": lambda x: pd.DataFrame({"x": x}, index=DATES.tz_localize("UTC")),
     "dates as text": lambda x: pd.DataFrame({"time": DATES.astype(str), "x": x}),
+    "pair with durations": lambda x: ((1000 * T).astype("timedelta64[ms]"), x),
+    "pair with dates": lambda x: (DATES.tz_localize("UTC"), x),
+    "record with a vector": lambda x: np.rec.fromarrays(
+        [T, x[:, None]], [("t", "f8"), ("x", "f8", (1,))]
+    ),
     "path": as_file,
 }
 
@@ -62,6 +67,31 @@ def test_a_pair_ignores_what_the_problem_says_of_files():
     state = PROBLEM["state"][0] | {"name": "t", "column": 7}
     problem = {"state": [state], "data": {"time": "Clock", "time_unit": "ms"}}
     np.testing.assert_array_equal(stored(roa.learn(problem, data=RUNS[0])), [np.c_[RUNS[0]]])
+
+
+def cubic(**columns):
+    rates = {"x": "v", "v": "-x + x^3 - v"}
+    states = [{"name": n, "range": [-3, 3], "rate": rates[n], "column": columns[n]} for n in rates]
+    return roa.certify({"state": states, "lyapunov": {"candidates": []}})
+
+
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame])
+def test_a_states_column_is_not_overridden_by_its_name(kind):
+    model = cubic(x="position", v="speed")
+    log = {"position": [0, 0.3], "speed": [0, 2.9], "V": [0.1, 0.1]}
+    assert model.contains(kind(log)).tolist() == [True, False]
+    assert model.contains(kind({"x": [0, 0.3], "v": [0, 2.9]})).tolist() == [True, False]
+    with pytest.raises(roa.Error, match="by its `column`"):
+        model.contains(kind(log | {"x": [0, 0], "v": [0, 0]}))
+    with pytest.raises(roa.Error, match="`speed`: the text there is not a number"):
+        model.contains(kind(log | {"speed": ["low", "high"]}))
+
+
+def test_labels_and_the_index_count_as_columns():
+    model = cubic(x=3, v=4)
+    log = pd.DataFrame({"t": [0.0, 1], "who": "me", "a": [0, 0.3], "b": [0, 2.9], "c": 0, "d": 0})
+    for frame in (log, log.set_index("t")):
+        np.testing.assert_array_equal(model.V(frame), model.V([[0, 0], [0.3, 2.9]]))
 
 
 def test_a_derivative_may_be_left_out():

@@ -5,6 +5,7 @@ use super::error::{Cause, quoted};
 use super::layout::{DataOptions, TimeUnit};
 use super::notes::Note;
 use super::table::{Table, find};
+use super::timebase::Timebase;
 
 /// Unix times from 2001 to 2096, in seconds.
 const UNIX_TIMES: std::ops::Range<f64> = 1e9..4e9;
@@ -16,6 +17,8 @@ pub(super) struct Clock {
     pub column: Option<usize>,
     pub dt: Option<f64>,
     unit: TimeUnit,
+    /// What turns the samples' numbers into times, where the file has no times.
+    timebase: Option<Timebase>,
     /// Whether the file or the options state the unit.
     pub in_seconds: bool,
 }
@@ -31,7 +34,7 @@ impl Clock {
         Self::new(table, Self::column(table, options, taken, notes)?, options, notes)
     }
 
-    /// The time column, which may be absent if the options give a fixed step.
+    /// The time column, which may be absent if the options or the file give a fixed step.
     pub fn column(
         table: &Table,
         options: &DataOptions,
@@ -47,6 +50,12 @@ impl Clock {
             Some(column)
         } else if options.dt.is_some() {
             None
+        } else if table.timebase.is_some()
+            // A state that is read from the samples' numbers is a mistake, and must not go through.
+            && !taken.iter().any(|&at| Timebase::is_index(&table.columns[at]))
+        {
+            let is_clock = |column: &Column| is_marked(column) || Timebase::may_be_clock(column);
+            by_trend(&table.columns, free().filter(|&at| is_clock(&table.columns[at])))
         } else {
             let remedy = "under [data], name it with `time`, or give the step as `dt`";
             let column = by_trend(&table.columns, free()).ok_or_else(|| {
@@ -70,10 +79,11 @@ impl Clock {
             let cause = format!("`dt` under [data] is {dt}, and must be positive");
             return Err(Cause::Inconsistent(cause));
         }
+        let timebase = timebase(table, column, options, notes)?;
         let mut unit = TimeUnit::SECOND;
         if let Some(column) = column {
             table.certain(column)?;
-            if !table.columns[column].stamped && options.dt.is_none() {
+            if !table.columns[column].stamped && options.dt.is_none() && timebase.is_none() {
                 unit = options.time_unit.map_or_else(|| unit_of(table, column, notes), Ok)?;
             }
         }
@@ -81,16 +91,48 @@ impl Clock {
         let in_seconds = unit != TimeUnit::SECOND
             || options.time_unit.is_some()
             || options.dt.is_some()
+            || timebase.is_some()
             || column.is_some_and(|at| is_stated(&table.columns[at]));
-        Ok(Self { column, dt: options.dt, unit, in_seconds })
+        Ok(Self { column, dt: options.dt, unit, timebase, in_seconds })
     }
 
     pub fn seconds(&self, table: &Table, row: usize) -> f64 {
+        if let Some(Timebase { start, step, .. }) = self.timebase {
+            return start
+                + step * self.column.map_or(row as f64, |at| table.columns[at].values[row]);
+        }
         match (self.dt, self.column) {
             (None, Some(column)) => self.unit.seconds(table.columns[column].values[row]),
             (dt, _) => dt.unwrap_or(f64::NAN) * row as f64,
         }
     }
+}
+
+/// The file's timebase, unless the options or the column say more about the times.
+fn timebase(
+    table: &Table,
+    column: Option<usize>,
+    options: &DataOptions,
+    notes: &mut Vec<Note>,
+) -> Result<Option<Timebase>, Cause> {
+    let counts_samples = |column: &Column| {
+        Timebase::is_index(column)
+            && !is_like_time(&column.name)
+            && written_unit(column).is_none()
+            && options.time_unit.is_none()
+    };
+    let applies =
+        || options.dt.is_none() && column.is_none_or(|at| counts_samples(&table.columns[at]));
+    let Some(Timebase { step, line, .. }) = table.timebase.filter(|_| applies()) else {
+        return Ok(None);
+    };
+    if !(step > 0.0 && step.is_finite()) {
+        let problem = "the time between samples is no positive number of seconds: give it as `dt` under [data]";
+        return Err(Cause::Line { line, problem: problem.to_owned() });
+    }
+    let text = format!("the samples are {step:e} s apart, as {} {line} says", table.line_word());
+    notes.push(Note::routine(&table.name, text));
+    Ok(table.timebase)
 }
 
 /// Whether a header can only mean the time. A capital T is as often a temperature.
@@ -120,14 +162,16 @@ fn by_name(columns: &[Column], free: impl Iterator<Item = usize> + Clone) -> Opt
 /// The first column that increases, unless its header or cells mark a later one as the time.
 fn by_trend(columns: &[Column], free: impl Iterator<Item = usize>) -> Option<usize> {
     let rising: Vec<usize> = free.filter(|&at| increases(&columns[at].values)).collect();
-    let marked = |column: &Column| {
-        let name = column.name.to_lowercase();
-        column.stamped
-            || name.starts_with('t')
-            || name.contains("time")
-            || written_unit(column).is_some()
-    };
-    rising.iter().find(|&&at| marked(&columns[at])).or(rising.first()).copied()
+    rising.iter().find(|&&at| is_marked(&columns[at])).or(rising.first()).copied()
+}
+
+/// Whether its header or cells suggest a time.
+pub(super) fn is_marked(column: &Column) -> bool {
+    let name = column.name.to_lowercase();
+    column.stamped
+        || name.starts_with('t')
+        || name.contains("time")
+        || written_unit(column).is_some()
 }
 
 /// The unit in `time [ms]`, `time_ms`, `t/ms`, `timeMs` or `millis`.

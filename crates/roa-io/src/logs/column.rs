@@ -26,7 +26,8 @@ pub(super) struct Column {
     pub(super) alias: Option<String>,
     /// Whether only its position tells what it holds.
     pub(super) anonymous: bool,
-    /// Whether the cells were dates or clock times, and are now seconds from the first.
+    /// Whether the cells were times by their form or type, and are now seconds. Dates and clock
+    /// times count from the first.
     pub(super) stamped: bool,
     pub(super) values: Vec<f64>,
     /// The row and text of the first cells that are not numbers.
@@ -104,6 +105,18 @@ pub(super) fn trend(values: &[f64]) -> [usize; 3] {
         counts[usize::from(after <= before) + usize::from(after < before)] += 1;
     }
     counts
+}
+
+/// Whether numbers rise in equal steps, but for jitter and rounding.
+pub(super) fn is_even(values: &[f64]) -> bool {
+    /// Times that were saved with few digits stray by up to this share of a step.
+    const JITTER: f64 = 0.5;
+    let [first, .., last] = *values else { return false };
+    let step = (last - first) / (values.len() - 1) as f64;
+    values
+        .iter()
+        .enumerate()
+        .all(|(at, value)| (value - first - step * at as f64).abs() < JITTER * step)
 }
 
 /// Whether numbers rise as a clock does, but for a few repeats and resets.

@@ -76,6 +76,10 @@ impl Cause {
     }
 }
 
+pub(super) fn damaged(why: impl ToString) -> Cause {
+    Cause::Damaged(printable(&why.to_string()))
+}
+
 /// A file's own text for a message: short, and with nothing that a terminal would obey.
 pub(super) fn quoted(text: &str) -> String {
     const LONGEST: usize = 60;

@@ -12,26 +12,37 @@ use super::{limits, text};
 const LOGS: [&str; 9] = ["csv", "tsv", "tab", "dat", "prn", "lvm", "mat", "npy", "npz"];
 /// These are logs if they hold rows of numbers, and someone's notes if not.
 const MAYBE_LOGS: [&str; 4] = ["txt", "log", "asc", "out"];
+/// These are logs too, but beside other logs they are as often someone's notes.
+const WORKBOOKS: [&str; 4] = ["xlsx", "xlsm", "xls", "ods"];
 const DOCUMENTS: [&str; 3] = ["readme", "license", "licence"];
+
+pub(super) struct LogFile {
+    pub path: PathBuf,
+    /// Whether it is skipped, and no error, if it turns out to hold nothing like a log.
+    pub may_be_notes: bool,
+}
 
 /// Files stay in the order given; a folder's logs are sorted, with numbers in order of size.
 pub(super) fn expand(
     paths: &[impl AsRef<Path>],
     notes: &mut Vec<Note>,
-) -> Result<Vec<PathBuf>, LogError> {
+) -> Result<Vec<LogFile>, LogError> {
     let mut search = Search { files: Vec::new(), folders: HashSet::new(), notes };
     for path in paths.iter().map(AsRef::as_ref) {
         if !path.is_dir() {
-            search.files.push(path.to_owned());
+            search.files.push(LogFile { path: path.to_owned(), may_be_notes: false });
         } else if search.folder(path, 1)?
-            && search.files.last().is_none_or(|last| !last.starts_with(path))
+            && search.files.last().is_none_or(|last| !last.path.starts_with(path))
         {
-            let kinds = [&LOGS[..], &MAYBE_LOGS].concat().join(", .");
+            let kinds = [&LOGS[..], &WORKBOOKS, &MAYBE_LOGS].concat().join(", .");
             return Err(at(path, Cause::NoData(format!("the folder holds no logs (.{kinds})"))));
         }
     }
     if search.files.is_empty() {
         return Err(Cause::NoData("no file was given".to_owned()).of("logs"));
+    }
+    if search.files.iter().all(|file| file.may_be_notes) {
+        search.files.iter_mut().for_each(|file| file.may_be_notes = false);
     }
     Ok(search.files)
 }
@@ -41,7 +52,7 @@ pub(super) fn at(path: &Path, cause: impl Into<Cause>) -> LogError {
 }
 
 struct Search<'a> {
-    files: Vec<PathBuf>,
+    files: Vec<LogFile>,
     /// Links can lead to one folder twice, or in a circle.
     folders: HashSet<PathBuf>,
     notes: &'a mut Vec<Note>,
@@ -68,7 +79,8 @@ impl Search<'_> {
                 self.folder(&path, depth + 1)?;
                 continue;
             } else if is_log(&path).map_err(|cause| at(&path, cause))? {
-                self.files.push(path);
+                let may_be_notes = WORKBOOKS.contains(&split_name(&name_of(&path)).1);
+                self.files.push(LogFile { path, may_be_notes });
                 limits::FILES.check(self.files.len()).map_err(|cause| at(folder, cause))?;
                 continue;
             } else {
@@ -84,15 +96,19 @@ fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+/// The stem and the extension.
+fn split_name(name: &str) -> (&str, &str) {
+    name.rsplit_once('.').unwrap_or((name, ""))
+}
+
 fn is_log(path: &Path) -> Result<bool, Cause> {
     let name = name_of(path);
-    let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
-    if DOCUMENTS.contains(&stem) || !(LOGS.contains(&extension) || MAYBE_LOGS.contains(&extension))
-    {
+    let (stem, extension) = split_name(&name);
+    let is_sure = LOGS.contains(&extension) || WORKBOOKS.contains(&extension);
+    if DOCUMENTS.contains(&stem) || !(is_sure || MAYBE_LOGS.contains(&extension)) {
         return Ok(false);
     }
-    Ok(path.metadata()?.is_file()
-        && (LOGS.contains(&extension) || text::holds_numbers(&mut File::open(path)?)?))
+    Ok(path.metadata()?.is_file() && (is_sure || text::holds_numbers(&mut File::open(path)?)?))
 }
 
 /// Pads each run of digits, so that run-2 sorts before run-10.

@@ -50,7 +50,11 @@ pub struct StateColumn {
 
 impl StateColumn {
     pub(super) fn choice(&self) -> ColumnChoice {
-        self.column.clone().unwrap_or_else(|| ColumnChoice::Name(self.name.clone()))
+        self.column.clone().unwrap_or_else(|| self.own_name())
+    }
+
+    pub(super) fn own_name(&self) -> ColumnChoice {
+        ColumnChoice::Name(self.name.clone())
     }
 }
 
@@ -89,6 +93,8 @@ pub struct DataOptions {
     pub windows: BTreeMap<String, Windows>,
     /// The variables to take from MATLAB and .npz files.
     pub variables: Option<Variables>,
+    /// The sheets to take from workbooks.
+    pub sheets: Option<Vec<String>>,
     /// The decimal mark, where a file leaves it in doubt.
     pub decimal: Option<DecimalMark>,
     /// Whether a row is skipped, and not an error, when a cell that is needed is not a number.

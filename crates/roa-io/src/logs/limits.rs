@@ -23,6 +23,9 @@ pub(super) const FOLDER_DEPTH: Limit = Limit { most: 16, what: "levels of folder
 pub(super) const LINE_BYTES: Limit = Limit { most: 1 << 20, what: "bytes in one line" };
 pub(super) const COLUMNS: Limit = Limit { most: 4096, what: "columns" };
 pub(super) const CELLS: Limit = Limit { most: 250_000_000, what: "cells in one file" };
+pub(super) const SHEET_CELLS: Limit =
+    Limit { most: 20_000_000, what: "cells in a workbook, with the empty ones between" };
+pub(super) const SHEETS: Limit = Limit { most: 4096, what: "sheets" };
 pub(super) const BINARY_BYTES: Limit = Limit { most: 1 << 31, what: "bytes in a binary file" };
 pub(super) const ARRAYS: Limit = Limit { most: 100_000, what: "arrays in one file" };
 pub(super) const NAME_BYTES: Limit = Limit { most: 1024, what: "bytes in an array's name" };

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::column::{Column, EMPTY};
+use super::column::{self, Column, EMPTY};
 use super::error::{Cause, LogError, listed, quoted};
 use super::layout::{ColumnChoice, DataOptions, Layout, StateColumn};
 use super::limits;
@@ -20,6 +20,9 @@ pub enum Data {
 }
 
 impl Table {
+    /// Stands in [`Table::from_columns`] for a cell that is no number, and is an error if needed.
+    pub const TEXT: f64 = column::TEXT;
+
     /// Columns under their headers, which may be empty or hold a unit. Messages call it `name`.
     pub fn from_columns(name: &str, columns: Vec<(String, Vec<f64>)>) -> Result<Self, LogError> {
         limits::COLUMNS.check(columns.len()).map_err(|cause| cause.of(name))?;
@@ -68,7 +71,7 @@ impl Table {
     pub(super) fn with_gaps(mut self) -> Self {
         let cells = self.columns.iter_mut().flat_map(|column| &mut column.values);
         cells
-            .filter(|cell| cell.is_nan() && !super::column::is_text(**cell))
+            .filter(|cell| cell.is_nan() && !column::is_text(**cell))
             .for_each(|cell| *cell = EMPTY);
         self
     }

@@ -1,4 +1,4 @@
-//! Measurements as people save them: delimited text, MATLAB files and NumPy arrays.
+//! Measurements as people save them: delimited text, spreadsheets, and MATLAB and NumPy arrays.
 //!
 //! A [`Table`] is one file's columns. [`read_logs`] turns files and folders into runs of a
 //! problem's states, and [`survey`] describes them when there is no problem file yet.
@@ -20,6 +20,7 @@ mod error;
 mod files;
 mod layout;
 mod limits;
+mod matching;
 mod memory;
 mod notes;
 mod read;
@@ -28,8 +29,10 @@ mod source;
 mod survey;
 mod table;
 mod text;
+mod timebase;
 mod units;
 mod whole;
+mod workbook;
 
 pub use error::{Cause, LogError};
 pub use layout::{

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use roa_sim::Trajectory;
 
-use super::clock::{Clock, is_like_time, is_surely_time};
+use super::clock::{is_like_time, is_surely_time};
 use super::column::Column;
 use super::error::{Cause, LogError};
-use super::files;
-use super::layout::{DataOptions, Layout, Windows};
+use super::files::{self, LogFile};
+use super::layout::{DataOptions, Layout, StateColumn, Windows};
+use super::matching::is_numbered;
 use super::memory::Data;
 use super::notes::Note;
 use super::runs::Splitter;
@@ -51,18 +52,21 @@ pub fn read_logs(paths: &[impl AsRef<Path>], layout: &Layout) -> Result<Logs, Lo
     let mut logs = Logs { units: vec![None; layout.states.len()], ..Logs::default() };
     let paths = files::expand(paths, &mut logs.notes)?;
     for key in
-        layout.options.windows.keys().filter(|key| !paths.iter().any(|path| names(key, path)))
+        layout.options.windows.keys().filter(|key| !paths.iter().any(|file| names(key, &file.path)))
     {
         logs.notes
             .push(Note::new(key, "has a time window under [data], but is not among the logs"));
     }
     let files: Vec<_> = paths.par_iter().map(|path| read_file(path, layout)).collect();
     let mut seen = HashMap::new();
-    for (path, file) in paths.iter().zip(files) {
+    for (LogFile { path, .. }, file) in paths.iter().zip(files) {
         let (file, name) = (file?, path.display().to_string());
+        let Some(first) = file.runs.first() else {
+            logs.notes.extend(file.notes);
+            continue;
+        };
         // A copy would count as independent evidence.
-        let identity =
-            (file.runs[0].sha256.clone(), format!("{:?}", windows_of(&layout.options, path)));
+        let identity = (first.sha256.clone(), format!("{:?}", windows_of(&layout.options, path)));
         if let Some(original) = seen.get(&identity) {
             logs.notes.push(Note::new(&name, format!("skipped: the same as {original}")));
             continue;
@@ -98,13 +102,13 @@ pub(crate) fn read_data(data: Vec<Data>, layout: &Layout) -> Result<Logs, LogErr
     Ok(logs)
 }
 
-fn read_file(path: &Path, layout: &Layout) -> Result<Logs, LogError> {
+fn read_file(file: &LogFile, layout: &Layout) -> Result<Logs, LogError> {
     let request = Request { options: &layout.options, needed: &|columns| needed(columns, layout) };
-    let contents = source::open(path, &request).map_err(|cause| files::at(path, cause))?;
+    let contents = source::open(file, &request, |table| likeness(table, layout))?;
     let units = vec![None; layout.states.len()];
     let mut logs = Logs { runs: Vec::new(), notes: contents.notes, units, in_seconds: false };
     for table in contents.tables {
-        add_runs(&mut logs, &table, layout, path, &contents.sha256)
+        add_runs(&mut logs, &table, layout, &file.path, &contents.sha256)
             .map_err(|cause| cause.of(&table.name))?;
     }
     Ok(logs)
@@ -119,7 +123,7 @@ fn add_runs(
 ) -> Result<(), Cause> {
     table.require_rows()?;
     logs.notes.extend_from_slice(&table.notes);
-    let (clock, columns) = locate(table, layout, &mut logs.notes)?;
+    let (clock, columns) = table.match_log(layout, &mut logs.notes)?;
     let states: Vec<usize> = columns.iter().flatten().copied().collect();
     table.check_states(&states, clock.column)?;
     let units = columns.iter().zip(&layout.states);
@@ -147,42 +151,18 @@ fn add_runs(
     Ok(())
 }
 
-/// The clock, and each state's column.
-fn locate(
-    table: &Table,
-    layout: &Layout,
-    notes: &mut Vec<Note>,
-) -> Result<(Clock, Vec<Option<usize>>), Cause> {
-    let columns = layout.states.iter().map(|state| find(&table.columns, &state.choice()));
-    let mut columns = columns.collect::<Result<Vec<_>, _>>()?;
-    let taken: Vec<usize> = columns.iter().flatten().copied().collect();
-    let clock = Clock::find(table, &layout.options, &taken, notes)?;
-
-    let free: Vec<usize> =
-        (0..table.columns.len()).filter(|&at| Some(at) != clock.column).collect();
-    let needed = layout.states.iter().filter(|state| !state.optional).count();
-    let has_all = free.len() == layout.states.len();
-    if taken.is_empty()
-        && free.iter().all(|&at| table.columns[at].anonymous)
-        && (has_all || free.len() == needed)
-    {
-        let states =
-            columns.iter_mut().zip(&layout.states).filter(|(_, state)| has_all || !state.optional);
-        for ((column, _), at) in states.zip(free) {
-            *column = Some(at);
-        }
-        notes.push(Note::new(
-            &table.name,
-            "the columns have no names, so the states are taken in order",
-        ));
-        return Ok((clock, columns));
+/// How surely a sheet is a log: 2 if a header names a state, and 1 if only positions can tell.
+fn likeness(table: &Table, layout: &Layout) -> usize {
+    let is_headed = |state: &StateColumn| {
+        !is_numbered(state) && !matches!(find(&table.columns, &state.choice()), Ok(None))
+    };
+    if layout.states.iter().any(is_headed) {
+        return 2;
     }
-    // A column that the user named is expected, even for a state that could be computed.
-    let mut absent = layout.states.iter().zip(&columns).filter(|(_, column)| column.is_none());
-    match absent.find(|(state, _)| !state.optional || state.column.is_some()) {
-        Some((state, _)) => Err(table.missing_state(state)),
-        None => Ok((clock, columns)),
-    }
+    let has_number =
+        |state: &StateColumn| matches!(find(&table.columns, &state.choice()), Ok(Some(_)));
+    let has_nameless = table.columns.iter().all(|column| column.anonymous);
+    usize::from(has_nameless || layout.states.iter().all(has_number))
 }
 
 /// The columns worth storing, where the headers alone settle that.

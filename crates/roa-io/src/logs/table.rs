@@ -12,6 +12,7 @@ use super::files;
 use super::layout::{ColumnChoice, DataOptions, StateColumn};
 use super::notes::Note;
 use super::source::{self, Request};
+use super::timebase::Timebase;
 
 /// Columns of equal length. A cell that is not a number is an error only once it is asked for.
 #[derive(Debug, Clone, Default)]
@@ -23,6 +24,9 @@ pub struct Table {
     pub(super) rows: usize,
     /// The row and line wherever lines were skipped. It is empty for arrays.
     pub(super) lines: Vec<(usize, usize)>,
+    /// Whether those are lines of text, and not a sheet's rows.
+    pub(super) is_text: bool,
+    pub(super) timebase: Option<Timebase>,
     pub(super) notes: Vec<Note>,
 }
 
@@ -61,7 +65,7 @@ impl Table {
             } else if time == Some(column) {
                 "would be read as both the time and a state"
             } else if self.columns[column].stamped {
-                "holds dates or clock times, which cannot be a state"
+                "holds dates or times, which cannot be a state"
             } else {
                 continue;
             };
@@ -134,7 +138,7 @@ impl Table {
     }
 
     pub(super) fn line_word(&self) -> &'static str {
-        if self.lines.is_empty() { "row" } else { "line" }
+        if self.is_text { "line" } else { "row" }
     }
 }
 

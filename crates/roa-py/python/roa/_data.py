@@ -1,10 +1,9 @@
 """Arrays, pairs and data frames, brought to the few forms that the compiled part reads."""
 
-import contextlib
 import csv
 import io
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,7 +17,7 @@ Columns: TypeAlias = list[tuple[str, Any]]
 Given: TypeAlias = (
     str
     | tuple[str, bytes]
-    | tuple[str, list[tuple[str, Floats]]]
+    | tuple[str, Sequence[tuple[str, Floats | None]]]
     | tuple[str, Floats, list[Floats]]
 )
 
@@ -66,16 +65,18 @@ def points(table: Any) -> tuple[Given, tuple[int, ...]] | None:
         table = dict(table)
     if (headed := columns(table)) is None:
         return None
-    numeric = []
-    for header, values in headed:
-        # Labels and dates are no states, and a state that is text is reported as missing.
-        with contextlib.suppress(Error):
-            numeric.append((header, floats(values, header)))
+    # The index, labels and dates keep their places, so that columns are numbered as in a log.
+    if any(header for header, _ in headed):
+        headed = _index(table) + headed
+    arrays = [(header, _numbers(values)) for header, values in headed]
     try:
-        shape = np.broadcast_shapes(*(values.shape for _, values in numeric))
+        shape = np.broadcast_shapes(*(values.shape for _, values in arrays if values is not None))
     except ValueError as error:
         raise Error(f"points: {error}") from None
-    flat = [(header, np.broadcast_to(values, shape).ravel()) for header, values in numeric]
+    flat = [
+        (header, None if values is None else np.broadcast_to(values, shape).ravel())
+        for header, values in arrays
+    ]
     return ("points", flat), shape
 
 
@@ -143,6 +144,35 @@ def _recognise(run: Any, name: str) -> Given | None:
     return None
 
 
+def _numbers(values: Any) -> Floats | None:
+    try:
+        return floats(values, "a column")
+    except Error:
+        return None
+
+
+def _is_timed(values: Any) -> bool:
+    """Whether these are dates or durations."""
+    return getattr(getattr(values, "dtype", None), "kind", None) in ("m", "M")
+
+
+def _seconds(times: Any) -> Any:
+    """Durations in seconds, and dates in seconds from the first. Anything else stays as it is."""
+    if not _is_timed(times):
+        return times
+    array = np.asarray(times, "datetime64[ns]" if hasattr(times.dtype, "tz") else None)
+    if array.dtype.kind == "M":
+        array = array.astype(np.promote_types(array.dtype, "datetime64[s]"))
+        array = array - array[np.isnat(array).argmin()] if array.size else array - array
+    unit, _ = np.datetime_data(array.dtype)
+    if unit in ("Y", "M"):
+        array = array.astype("timedelta64[s]")
+    elif unit in ("fs", "as"):
+        # NumPy cannot count a second in these.
+        return array / np.timedelta64(1, "ns") / 1e9
+    return array / np.timedelta64(1, "s")
+
+
 def _axes(values: Any) -> int:
     """The axes of an array or nested list of numbers, by its first items. Anything else has -1."""
     if isinstance(values, list | tuple):
@@ -159,7 +189,9 @@ def _axes(values: Any) -> int:
 
 
 def _is_pair(run: Any) -> bool:
-    return isinstance(run, tuple | list) and len(run) == 2 and _axes(run[0]) == 1
+    if not (isinstance(run, tuple | list) and len(run) == 2):
+        return False
+    return _axes(run[0]) == 1 or _is_timed(run[0]) and run[0].ndim == 1
 
 
 def _is_named_run(value: Any) -> bool:
@@ -172,7 +204,7 @@ def _along_longer_side(values: Any, name: str) -> list[Floats]:
 
 
 def _samples(times: Any, states: Any, name: str) -> Given:
-    times, states = floats(times, f"t in {name}"), floats(states, f"x in {name}")
+    times, states = floats(_seconds(times), f"t in {name}"), floats(states, f"x in {name}")
     if states.ndim == 1:
         states = states[:, None]
     if states.ndim != 2 or len(times) not in states.shape:
@@ -193,7 +225,7 @@ def _index(frame: Any) -> Columns:
 
 
 def _table(headed: Columns, name: str) -> Given:
-    arrays = [_column(header, values, name) for header, values in headed]
+    arrays = [_column(*column, name) for pair in headed for column in _spread(*pair)]
     if all(values.dtype == np.float64 for _, values in arrays):
         return name, arrays
     if len({len(values) for _, values in arrays}) > 1:
@@ -207,6 +239,14 @@ def _table(headed: Columns, name: str) -> Given:
     return name, text.getvalue().encode()
 
 
+def _spread(header: str, values: Any) -> Columns:
+    """A matrix `x` as the columns `x(1)`, `x(2)` and so on, as in a file."""
+    if not (isinstance(values, np.ndarray) and values.ndim == 2):
+        return [(header, values)]
+    parts = values if values.shape[1] > values.shape[0] else values.T
+    return [(f"{header}({at})" if len(parts) > 1 else header, x) for at, x in enumerate(parts, 1)]
+
+
 def _column(header: str, values: Any, name: str) -> tuple[str, NDArray[Any]]:
     """A column as numbers where it can be, and otherwise as text."""
     if getattr(getattr(values, "dtype", None), "tz", None) is not None:
@@ -215,7 +255,7 @@ def _column(header: str, values: Any, name: str) -> tuple[str, NDArray[Any]]:
     if array.ndim != 1:
         raise Error(f"{name}: column {header!r} must have one axis, not the shape {array.shape}")
     if array.dtype.kind == "m":
-        return f"{header.split('[')[0]} [s]", array / np.timedelta64(1, "s")
+        return f"{header.split('[')[0]} [s]", _seconds(array)
     if array.dtype.kind == "M":
         return header, np.where(np.isnat(array), "", np.datetime_as_string(array))
     try:

@@ -72,21 +72,32 @@ pub(super) fn tables(
 }
 
 impl Array {
-    fn rows(&self) -> usize {
+    pub(super) fn rows(&self) -> usize {
         self.columns[0].len()
     }
 
-    fn fits(&self, rows: usize) -> bool {
+    pub(super) fn fits(&self, rows: usize) -> bool {
         self.rows() == rows || self.columns.len() == rows
+    }
+
+    /// Moves its columns out, turned if need be so that each has this many rows.
+    pub(super) fn take_columns(&mut self, rows: usize) -> Vec<Vec<f64>> {
+        let columns = std::mem::take(&mut self.columns);
+        if columns[0].len() == rows {
+            return columns;
+        }
+        let row = |at: usize| columns.iter().map(|column| column[at]).collect();
+        (0..columns[0].len()).map(row).collect()
     }
 
     fn own_name(&self) -> &str {
         self.place.path.rsplit('.').next().unwrap_or_default()
     }
 
-    fn is_clock(&self) -> bool {
+    pub(super) fn is_clock(&self) -> bool {
         let name = self.own_name();
-        let is_named = is_like_time(name)
+        let is_named = self.is_time
+            || is_like_time(name)
             || ["tout", "ts", "tt"].contains(&name)
             || name.to_lowercase().ends_with("time");
         self.columns.len() == 1
@@ -215,15 +226,13 @@ impl Group {
         let matrices = self.members.iter().filter(|(_, array)| array.columns.len() > 1).count();
         let clock = self.clock.map(|clock| (clock.own_name().to_owned(), clock));
         let mut table = Table { name, ..Table::default() };
-        for (name, array) in clock.into_iter().chain(self.members) {
-            let Array { place, mut columns } = array;
+        for (name, mut array) in clock.into_iter().chain(self.members) {
             if table.columns.is_empty() {
-                table.rows = columns[0].len();
-            } else if columns[0].len() != table.rows {
-                limits::COLUMNS.check(columns[0].len())?;
-                let row = |at: usize| columns.iter().map(|column| column[at]).collect();
-                columns = (0..columns[0].len()).map(row).collect();
+                table.rows = array.rows();
+            } else if array.rows() != table.rows {
+                limits::COLUMNS.check(array.rows())?;
             }
+            let columns = array.take_columns(table.rows);
             let is_matrix = columns.len() > 1;
             limits::COLUMNS.check(table.columns.len() + columns.len())?;
             for (at, values) in columns.into_iter().enumerate() {
@@ -237,10 +246,11 @@ impl Group {
                 // np.savez calls an array arr_0 when it was given no name.
                 let anonymous =
                     (is_matrix && matrices == 1) || name.is_empty() || name.starts_with("arr_");
-                let alias = Some(numbered(&place.path));
+                let alias = Some(numbered(&array.place.path));
                 table.columns.push(Column {
                     alias,
                     anonymous,
+                    stamped: array.is_time,
                     values,
                     ..Column::headed(&numbered(&name))
                 });

@@ -1,5 +1,7 @@
 //! Binary numbers.
 
+use super::ticks::Ticks;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     Signed,
@@ -13,12 +15,16 @@ pub(super) struct Element {
     kind: Kind,
     pub bytes: usize,
     big_endian: bool,
+    /// For a time, what its integer counts.
+    pub ticks: Option<Ticks>,
 }
 
 impl Element {
+    pub const DOUBLE: Self = Self { kind: Kind::Float, bytes: 8, big_endian: false, ticks: None };
+
     pub fn new(kind: Kind, bytes: usize, big_endian: bool) -> Option<Self> {
         let sizes: &[usize] = if kind == Kind::Float { &[4, 8] } else { &[1, 2, 4, 8] };
-        sizes.contains(&bytes).then_some(Self { kind, bytes, big_endian })
+        sizes.contains(&bytes).then_some(Self { kind, bytes, big_endian, ticks: None })
     }
 
     /// The number at the start of `bytes`.
@@ -26,6 +32,7 @@ impl Element {
         let bits = unsigned(&bytes[..self.bytes], self.big_endian);
         let unused = 64 - 8 * self.bytes;
         match self.kind {
+            _ if let Some(ticks) = self.ticks => ticks.seconds(bits.cast_signed()),
             Kind::Float if self.bytes == 8 => f64::from_bits(bits),
             Kind::Float => f64::from(f32::from_bits(bits as u32)),
             Kind::Unsigned => bits as f64,

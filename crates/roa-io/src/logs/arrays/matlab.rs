@@ -8,8 +8,9 @@ use std::io::Read;
 use flate2::bufread::ZlibDecoder;
 
 use super::element::{Element, Kind, unsigned};
-use super::{Found, Place, SIGNATURE_BYTES, damaged, packed};
-use crate::logs::error::{Cause, quoted};
+use super::stack::Stacking;
+use super::{Found, Place, SIGNATURE_BYTES, packed};
+use crate::logs::error::{Cause, damaged, quoted};
 use crate::logs::limits;
 
 const ARRAY: usize = 14;
@@ -26,7 +27,9 @@ const COMPLEX_FLAG: usize = 0x800;
 
 const EXPORT_AGAIN: &str = "which only MATLAB can open. There, copy the times and values into plain arrays \
     (t = signal.Time; x = signal.Data; in a Dataset, signal is data{1}.Values) and run \
-    save('log.mat', 't', 'x', '-v7'), or have Simulink log as \"Structure with time\"";
+    save('log.mat', 't', 'x', '-v7'), or have Simulink log as \"Structure with time\". By default Simulink \
+    puts even that inside the object `out`, so take it out first: log = out.simout; \
+    save('log.mat', 'log', '-v7')";
 
 pub(super) fn read(bytes: &[u8], found: &mut Found) -> Result<(), Cause> {
     let (header, rest) = bytes.split_at_checked(SIGNATURE_BYTES as usize).ok_or_else(cut_short)?;
@@ -122,6 +125,10 @@ impl<'a> Value<'a> {
         self.flags & 0xff
     }
 
+    fn is_real(&self) -> bool {
+        NUMERIC.contains(&self.class()) && self.flags & COMPLEX_FLAG == 0
+    }
+
     fn count(&self) -> Result<usize, Cause> {
         let count = self.shape.iter().fold(1_usize, |count, &length| count.saturating_mul(length));
         limits::ARRAYS.check(count).map(|()| count)
@@ -174,7 +181,7 @@ fn walk(place: &Place, mut value: Value, depth: usize, found: &mut Found) -> Res
             let count = value.count()?;
             for position in 0..count {
                 if let Some(cell) = value.contents.array()? {
-                    walk(&place.item(position, count), cell, depth + 1, found)?;
+                    walk(&place.cell(position, count, &value.shape), cell, depth + 1, found)?;
                 }
             }
             Ok(())
@@ -195,11 +202,9 @@ fn walk(place: &Place, mut value: Value, depth: usize, found: &mut Found) -> Res
             Ok(())
         }
         CHARACTERS => Ok(()),
-        SPARSE => found.skip(place, "is sparse: save full(...) of it"),
-        _ if value.flags & COMPLEX_FLAG != 0 => {
-            found.skip(place, "is complex: save its parts as two arrays")
-        }
-        class if NUMERIC.contains(&class) => numbers(place, value, found),
+        SPARSE => found.skip(place, super::SPARSE),
+        _ if value.flags & COMPLEX_FLAG != 0 => found.skip(place, super::COMPLEX),
+        _ if value.is_real() => numbers(place, value, Stacking::Last, found),
         OPAQUE => {
             value.contents.next()?;
             found.skip(
@@ -240,13 +245,22 @@ fn walk_signals(
             None if signals.len() == 1 => place.clone(),
             None => place.field(&format!("signal{}", position + 1))?,
         };
-        field("values").map(|values| walk(&place, values, depth + 1, found)).transpose()?;
+        match field("values") {
+            Some(values) if values.is_real() => numbers(&place, values, Stacking::Samples, found)?,
+            Some(values) => walk(&place, values, depth + 1, found)?,
+            None => {}
+        }
     }
     Ok(())
 }
 
 /// Numbers may be stored in a smaller type than their class.
-fn numbers(place: &Place, mut value: Value, found: &mut Found) -> Result<(), Cause> {
+fn numbers(
+    place: &Place,
+    mut value: Value,
+    stacking: Stacking,
+    found: &mut Found,
+) -> Result<(), Cause> {
     let (stored, bytes) = value.contents.next()?;
     let (kind, size) = match stored {
         1 | 3 | 5 => (Kind::Signed, 1 << (stored / 2)),
@@ -259,11 +273,5 @@ fn numbers(place: &Place, mut value: Value, found: &mut Found) -> Result<(), Cau
     };
     let element = Element::new(kind, size, value.contents.big_endian)
         .ok_or_else(|| damaged(format!("numbers have the unknown type {stored}")))?;
-    let mut axes = packed(value.shape.into_iter(), size, bytes)?;
-    // MATLAB stacks matrices along the last axis.
-    axes.retain(|&(length, _)| length != 1);
-    if axes.len() == 3 {
-        axes.rotate_right(1);
-    }
-    found.add(place, bytes, element, axes)
+    found.add(place, bytes, element, packed(value.shape.into_iter(), size, bytes)?, stacking)
 }

@@ -1,14 +1,20 @@
-//! MATLAB and NumPy files: their numeric arrays, and the tables that those make.
+//! MATLAB, Octave and NumPy files: their numeric arrays, and the tables that those make.
 
 mod assemble;
+mod cells;
 mod element;
+mod literal;
 mod matlab;
 mod numpy;
+mod octave;
+mod stack;
+mod ticks;
 
 use std::io::Read;
 
 use self::element::Element;
-use super::error::{Cause, listed, quoted};
+use self::stack::{Stack, Stacking};
+use super::error::{Cause, damaged, listed, quoted};
 use super::layout::DataOptions;
 use super::limits::{self, Limit};
 use super::notes::Note;
@@ -17,27 +23,34 @@ use super::table::Table;
 /// The length of a MATLAB header, the longest signature.
 pub(super) const SIGNATURE_BYTES: u64 = 128;
 
+const SPARSE: &str = "is sparse: save full(...) of it";
+const COMPLEX: &str = "is complex: save its parts as two arrays";
+
 #[derive(Clone, Copy)]
 pub(super) enum Format {
     Matlab,
+    Octave,
     Npy,
     Npz,
 }
 
 impl Format {
-    /// The binary format that a file starts with, if any.
+    /// The format of arrays that a file starts with, if any.
     pub fn of(start: &[u8]) -> Result<Option<Self>, Cause> {
         let advice = if start.starts_with(b"MATLAB 7.3") || start.starts_with(b"\x89HDF") {
             "MATLAB v7.3 and HDF5 files are not read: in MATLAB, load it and save it again with \
              save('log.mat', '-v7'), or export CSV"
-        } else if start.starts_with(b"\xd0\xcf\x11\xe0") {
-            "Excel workbooks are not read: save the sheet as CSV"
+        } else if start.starts_with(b"Octave-1-") {
+            "Octave's binary format is not read: in Octave, load it and save it again with \
+             save('-v7', 'log.mat')"
         } else if start.starts_with(b"\x1f\x8b") {
             "the file is compressed with gzip: unpack it first"
         } else if start.starts_with(b"MATLAB 5.0")
             || matches!(start.get(124..), Some(b"\0\x01IM" | b"\x01\0MI"))
         {
             return Ok(Some(Self::Matlab));
+        } else if octave::is_start(start) {
+            return Ok(Some(Self::Octave));
         } else if start.starts_with(numpy::SIGNATURE) {
             return Ok(Some(Self::Npy));
         } else {
@@ -58,12 +71,14 @@ pub(super) fn read(
     let mut found = Found::new(bytes.len());
     let (format, outcome) = match format {
         Format::Matlab => ("MATLAB v5", matlab::read(&bytes, &mut found)),
+        Format::Octave => ("Octave text", octave::read(&bytes, &mut found)),
         Format::Npy => ("NumPy array", numpy::read_array(&bytes, "", &mut found)),
         Format::Npz => ("NumPy archive", numpy::read_archive(&bytes, &mut found)),
     };
     outcome?;
     drop(bytes);
-    let Found { arrays, unreadable, .. } = found;
+    let Found { entries, unreadable, .. } = found;
+    let arrays = unstack(entries)?;
     let sets = match &options.variables {
         Some(variables) if arrays.iter().any(|array| !array.place.path.is_empty()) => variables
             .sets()
@@ -82,6 +97,7 @@ pub(super) fn read(
     };
     let mut tables = Vec::new();
     for arrays in sets {
+        let arrays = cells::join_runs(arrays, options.dt.is_some());
         tables.extend(assemble::tables(name, arrays, notes)?);
     }
     if tables.is_empty() {
@@ -91,6 +107,22 @@ pub(super) fn read(
         format.clone_into(&mut table.format);
     }
     Ok(tables)
+}
+
+fn unstack(entries: Vec<Entry>) -> Result<Vec<Array>, Cause> {
+    let clock = |entry: &Entry| match entry {
+        Entry::Matrix(array) if array.is_clock() => Some(array.rows()),
+        _ => None,
+    };
+    let clocks: Vec<usize> = entries.iter().filter_map(clock).collect();
+    let mut arrays = Vec::new();
+    for entry in entries {
+        match entry {
+            Entry::Matrix(array) => arrays.push(array),
+            Entry::Stack(stack) => stack.unstack(&clocks, &mut arrays)?,
+        }
+    }
+    Ok(arrays)
 }
 
 /// The arrays that some names stand for, in the order of the names.
@@ -130,6 +162,8 @@ struct Place {
     path: String,
     /// Its position in each cell or struct array on the way, from 1. Each position is a run.
     index: Vec<usize>,
+    /// The rows and columns of the cell array that holds it, if one does directly.
+    grid: Option<[usize; 2]>,
 }
 
 impl Place {
@@ -137,13 +171,17 @@ impl Place {
         let path =
             if self.path.is_empty() { name.to_owned() } else { format!("{}.{name}", self.path) };
         limits::NAME_BYTES.check(path.len())?;
-        Ok(Self { path, index: self.index.clone() })
+        Ok(Self { path, index: self.index.clone(), grid: None })
     }
 
     fn item(&self, position: usize, count: usize) -> Self {
-        let mut place = self.clone();
+        let mut place = Self { grid: None, ..self.clone() };
         place.index.extend((count > 1).then_some(position + 1));
         place
+    }
+
+    fn cell(&self, position: usize, count: usize, shape: &[usize]) -> Self {
+        Self { grid: shape.try_into().ok().filter(|_| count > 1), ..self.item(position, count) }
     }
 }
 
@@ -152,11 +190,18 @@ impl Place {
 struct Array {
     place: Place,
     columns: Vec<Vec<f64>>,
+    /// Whether its type is one of time, so that it holds seconds.
+    is_time: bool,
+}
+
+enum Entry {
+    Matrix(Array),
+    Stack(Stack),
 }
 
 /// What a file has given so far.
 struct Found {
-    arrays: Vec<Array>,
+    entries: Vec<Entry>,
     /// The path of each variable that cannot be read, and why.
     unreadable: Vec<(String, String)>,
     limit: Limit,
@@ -170,7 +215,7 @@ type Axis = (usize, usize);
 impl Found {
     fn new(file_bytes: usize) -> Self {
         Self {
-            arrays: Vec::new(),
+            entries: Vec::new(),
             unreadable: Vec::new(),
             limit: limits::unpacked(file_bytes),
             spent: [0; 2],
@@ -198,38 +243,51 @@ impl Found {
         limits::ARRAYS.check(self.unreadable.len())
     }
 
-    /// Adds an array whose axes lie within `bytes`. Of three axes, the first counts runs.
+    /// Allows for numbers that are about to be made.
+    fn spend(&mut self, bytes: usize) -> Result<(), Cause> {
+        self.spent[1] = self.spent[1].saturating_add(bytes);
+        self.limit.check(self.spent[1])
+    }
+
+    /// Adds an array whose axes lie within `bytes`.
     fn add(
         &mut self,
         place: &Place,
         bytes: &[u8],
         element: Element,
         mut axes: Vec<Axis>,
+        stacking: Stacking,
     ) -> Result<(), Cause> {
-        axes.retain(|&(length, _)| length != 1);
         if axes.iter().any(|&(length, _)| length == 0) {
             return Ok(());
         }
-        let single = (1, 0);
-        let (runs, down, across) = match axes[..] {
-            [] => (single, single, single),
-            [down] => (single, down, single),
-            [down, across] => (single, down, across),
-            [runs, down, across] => (runs, down, across),
-            _ => return self.skip(place, "has more than three axes"),
-        };
-        let (down, across) = if across.0 > down.0 { (across, down) } else { (down, across) };
-        self.spent[1] += runs.0 * across.0 * (down.0 * size_of::<f64>() + size_of::<Vec<f64>>());
-        self.limit.check(self.spent[1])?;
-        limits::ARRAYS.check(self.arrays.len() + runs.0)?;
-        for run in 0..runs.0 {
-            let column = |column| {
-                let start = run * runs.1 + column * across.1;
-                (0..down.0).map(|row| element.read(&bytes[start + row * down.1..])).collect()
-            };
-            let columns = (0..across.0).map(column).collect();
-            self.arrays.push(Array { place: place.item(run, runs.0), columns });
+        limits::ARRAYS.check(self.entries.len() + 1)?;
+        let count: usize = axes.iter().map(|&(length, _)| length).product();
+        let longest = axes.iter().map(|&(length, _)| length).max().unwrap_or(1);
+        self.spend(count * size_of::<f64>() + count / longest * size_of::<Vec<f64>>())?;
+        let (place, is_time) = (place.clone(), element.ticks.is_some());
+        let along =
+            |start: usize, (length, stride): Axis| (0..length).map(move |at| start + at * stride);
+        let number = |at: usize| element.read(&bytes[at..]);
+
+        if let Some([pages, slow, fast]) = stacking.arrange(&axes) {
+            let places =
+                along(0, pages).flat_map(|at| along(at, slow)).flat_map(|at| along(at, fast));
+            let (shape, values) = ([pages.0, slow.0, fast.0], places.map(number).collect());
+            self.entries.push(Entry::Stack(Stack { place, stacking, is_time, shape, values }));
+            return Ok(());
         }
+        axes.retain(|&(length, _)| length != 1);
+        let single = (1, 0);
+        let (down, across) = match axes[..] {
+            [] => (single, single),
+            [down] => (down, single),
+            [across, down] if down.0 > across.0 => (down, across),
+            [down, across] => (down, across),
+            _ => return self.skip(&place, "has more than three axes"),
+        };
+        let columns = along(0, across).map(|at| along(at, down).map(number).collect()).collect();
+        self.entries.push(Entry::Matrix(Array { place, columns, is_time }));
         Ok(())
     }
 }
@@ -250,8 +308,4 @@ fn packed(
         return Err(damaged("an array has fewer numbers than its shape needs"));
     }
     Ok(axes)
-}
-
-fn damaged(why: impl ToString) -> Cause {
-    Cause::Damaged(why.to_string())
 }

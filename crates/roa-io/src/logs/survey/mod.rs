@@ -8,10 +8,10 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use self::display::rounded;
-use super::clock::Clock;
+use super::clock::{Clock, is_marked};
 use super::column::{Column, is_text};
 use super::error::{Cause, LogError, quoted};
-use super::files;
+use super::files::{self, LogFile};
 use super::layout::DataOptions;
 use super::notes::Note;
 use super::runs::{Runs, Splitter};
@@ -73,15 +73,13 @@ struct ColumnSurvey {
 pub fn survey(paths: &[impl AsRef<Path>]) -> Result<Survey, LogError> {
     let mut survey = Survey { tables: Vec::new(), notes: Vec::new() };
     let paths = files::expand(paths, &mut survey.notes)?;
-    let describe = |path: &Path| {
-        let contents = source::open(path, &Request::all(&DataOptions::default()))
-            .map_err(|cause| files::at(path, cause))?;
+    let describe = |file: &LogFile| {
+        let contents = source::open(file, &Request::all(&DataOptions::default()), likeness)?;
         let mut notes = contents.notes;
         let tables = contents.tables.iter().map(|table| describe_table(table, &mut notes));
         Ok(Survey { tables: tables.collect(), notes })
     };
-    let files: Vec<Result<Survey, LogError>> =
-        paths.par_iter().map(|path| describe(path)).collect();
+    let files: Vec<Result<Survey, LogError>> = paths.par_iter().map(describe).collect();
     for file in files {
         let file = file?;
         survey.tables.extend(file.tables);
@@ -90,6 +88,19 @@ pub fn survey(paths: &[impl AsRef<Path>]) -> Result<Survey, LogError> {
     Note::gather(&mut survey.notes);
     survey.note_other_scales();
     Ok(survey)
+}
+
+/// How surely a sheet is a log: 2 if it has a time, and 1 if it has no header to tell by.
+fn likeness(table: &Table) -> usize {
+    let time = Clock::column(table, &DataOptions::default(), &[], &mut Vec::new());
+    match time {
+        Ok(time)
+            if table.timebase.is_some() || time.is_some_and(|at| is_marked(&table.columns[at])) =>
+        {
+            2
+        }
+        _ => usize::from(table.nameless(None).is_some()),
+    }
 }
 
 fn describe_table(table: &Table, notes: &mut Vec<Note>) -> TableSurvey {
@@ -146,10 +157,10 @@ fn describe_column(column: &Column, runs: Option<&Runs>, is_time: bool) -> Colum
     let is_clock = is_time || column.stamped || column.is_counter();
     ColumnSurvey {
         name: column.name.clone(),
-        unit: if column.stamped {
-            Some("s from the first row".to_owned())
-        } else {
-            column.unit.clone()
+        unit: match column.stamped {
+            true if column.numbers().next() == Some(0.0) => Some("s from the first row".to_owned()),
+            true => Some("s".to_owned()),
+            false => column.unit.clone(),
         },
         range,
         rest: rest.filter(|_| !is_clock),

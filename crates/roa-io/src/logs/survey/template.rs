@@ -99,6 +99,9 @@ fn data_table(survey: &Survey) -> Vec<String> {
         "\n[data]".to_owned(),
         match time {
             Some(time) => format!("# time = {time}  # the column that was found"),
+            None if first.step.is_some() => {
+                "# dt = 0.01  # the seconds from row to row, in place of the file's own".to_owned()
+            }
             None => "# dt = 0.01  # no time column was found: give the seconds from row to row"
                 .to_owned(),
         },

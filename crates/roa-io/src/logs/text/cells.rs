@@ -9,14 +9,18 @@ pub(super) const SEPARATORS: [(u8, &str); 5] =
     [(b'\t', "tabs"), (b';', "semicolons"), (b',', "commas"), (b'|', "bars"), (SPACES, "spaces")];
 
 /// What a spreadsheet or a logger writes where it has no number.
-const PLACEHOLDERS: [&str; 12] = [
-    "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "N/A", "NA", "NULL",
-    "NONE", "ERROR",
-];
+const PLACEHOLDERS: [&str; 7] = ["#N/A", "#NAME?", "N/A", "NA", "NULL", "NONE", "ERROR"];
 
 pub(super) fn is_placeholder(cell: &str) -> bool {
     let is_hidden = cell.len() > 2 && cell.bytes().all(|byte| byte == b'#');
-    is_hidden || PLACEHOLDERS.iter().any(|placeholder| cell.eq_ignore_ascii_case(placeholder))
+    // #DIV/0!, #SPILL! and the like.
+    let code = cell.strip_prefix('#').and_then(|rest| rest.strip_suffix('!'));
+    let is_error = code.is_some_and(|code| {
+        code.bytes().all(|byte| byte.is_ascii_uppercase() || b"/0_".contains(&byte))
+    });
+    is_hidden
+        || is_error
+        || PLACEHOLDERS.iter().any(|placeholder| cell.eq_ignore_ascii_case(placeholder))
 }
 
 /// The text of a comment line.

@@ -1,17 +1,10 @@
 //! The separator, the header and the start of the data, from a file's first lines.
 
-use super::cells::{Cells, SEPARATORS, SPACES, comment, is_placeholder};
-use super::number;
-use super::stamp::Stamps;
+use super::cells::{SEPARATORS, SPACES};
+use super::row::{Row, rows};
+use super::settings::take_timebase;
 use crate::logs::column::Column;
-use crate::logs::layout::TimeUnit;
-use crate::logs::limits;
-
-/// Units that are common in a row of their own, beside those of time.
-const UNITS: [&str; 28] = [
-    "-", "%", "°", "rad", "deg", "degrees", "rpm", "Hz", "m", "cm", "mm", "V", "mV", "kV", "A",
-    "mA", "W", "kW", "MW", "N", "Nm", "K", "°C", "Pa", "bar", "pu", "kg", "Volt",
-];
+use crate::logs::timebase::Timebase;
 
 pub(super) struct Dialect {
     pub separator: u8,
@@ -20,65 +13,13 @@ pub(super) struct Dialect {
     pub header: Option<usize>,
     pub units: Option<usize>,
     pub data: usize,
+    /// The lines that go on with a quoted cell.
+    pub continued: Vec<usize>,
+    pub timebase: Option<Timebase>,
     /// Whether some line is mostly numbers, and has several.
     pub has_numbers: bool,
     /// Compared in order: the characters read as numbers, and whether the header fits them.
     score: (usize, bool),
-}
-
-/// A line that is not blank, under one separator.
-struct Row {
-    index: usize,
-    is_comment: bool,
-    cells: Vec<String>,
-    numeric: Vec<bool>,
-}
-
-impl Row {
-    fn new(index: usize, line: &str, splitter: &mut Cells) -> Option<Self> {
-        let comment = comment(line, splitter.separator);
-        splitter.split(comment.unwrap_or(line));
-        let mut cells: Vec<String> =
-            splitter.iter().take(limits::COLUMNS.most + 1).map(str::to_owned).collect();
-        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
-        let is_numeric = |cell: &String| {
-            number::parse(cell, None).is_some() || Stamps::default().seconds(cell).is_some()
-        };
-        let numeric = cells.iter().map(is_numeric).collect();
-        Some(Self { index, is_comment: comment.is_some(), cells, numeric })
-    }
-
-    fn is_numeric(&self, column: usize) -> bool {
-        self.numeric.get(column) == Some(&true)
-    }
-
-    fn is_text(&self, column: usize) -> bool {
-        self.cells.get(column).is_some_and(|cell| !cell.is_empty()) && !self.numeric[column]
-    }
-
-    fn numbers(&self) -> usize {
-        if self.is_comment { 0 } else { self.numeric.iter().filter(|&&numeric| numeric).count() }
-    }
-
-    fn is_rule(&self) -> bool {
-        self.cells.iter().all(|cell| cell.chars().all(|letter| "-=_:*".contains(letter)))
-    }
-
-    fn has_placeholders(&self) -> bool {
-        !self.is_comment && self.cells.iter().all(|cell| cell.is_empty() || is_placeholder(cell))
-    }
-
-    fn is_units(&self) -> bool {
-        let is_sure = |cell: &String| {
-            cell.starts_with(['[', '('])
-                || TimeUnit::parse(cell).is_some_and(|_| cell != "h" && cell != "d")
-        };
-        let is_likely = |cell: &&String| {
-            cell.is_empty() || cell.contains('/') || UNITS.contains(&cell.as_str())
-        };
-        self.cells.iter().any(is_sure)
-            || 2 * self.cells.iter().filter(is_likely).count() > self.cells.len()
-    }
 }
 
 impl Dialect {
@@ -93,11 +34,9 @@ impl Dialect {
             .max_by_key(|dialect| dialect.score)
     }
 
-    fn with(separator: u8, head: &[String]) -> Option<Self> {
-        let mut splitter = Cells::new(separator);
-        let lines = head.iter().enumerate().filter(|(_, line)| !line.starts_with("sep="));
-        let rows: Vec<Row> =
-            lines.filter_map(|(index, line)| Row::new(index, line, &mut splitter)).collect();
+    pub fn with(separator: u8, head: &[String]) -> Option<Self> {
+        let (mut rows, continued) = rows(separator, head);
+        let timebase = take_timebase(&mut rows);
         let data: Vec<&Row> = rows.iter().filter(|row| row.numbers() > 0).collect();
         let is_split =
             |row: &Row| separator == SPACES || head[row.index].contains(char::from(separator));
@@ -149,6 +88,8 @@ impl Dialect {
             header: header.as_ref().map(|(row, _)| row.index),
             units: units.map(|row| row.index),
             data: start,
+            continued,
+            timebase,
             has_numbers: data
                 .iter()
                 .any(|row| row.numbers() > 1 && 2 * row.numbers() > row.cells.len()),
@@ -158,6 +99,11 @@ impl Dialect {
             ),
             columns,
         })
+    }
+
+    /// Whether any cell is a number.
+    pub fn has_data(&self) -> bool {
+        self.score.0 > 0
     }
 
     fn without_data(separator: u8, rows: &[Row]) -> Option<Self> {
@@ -170,6 +116,8 @@ impl Dialect {
             header: Some(header.index),
             units: None,
             data: header.index + 1,
+            continued: Vec::new(),
+            timebase: None,
             has_numbers: false,
             score: (0, false),
         })
@@ -208,11 +156,15 @@ fn header_rows<'a>(
             .max_by_key(|(row, (named, _))| (!row.is_comment, *named))
             .map(|(row, (_, names))| (row, names))
     };
-    for units in (1..worded.len()).rev().take(2).filter(|&at| worded[at].is_units()) {
+    // A table need not start in a sheet's first column.
+    let margin = first.cells.iter().take_while(|cell| cell.is_empty()).count();
+    for units in (1..worded.len()).rev().take(2).filter(|&at| worded[at].is_units(margin)) {
         let header = best(&worded[units - 1..units])
             .filter(|(row, _)| row.is_comment == worded[units].is_comment);
         if header.as_ref().is_some_and(|(row, _)| {
-            row.cells.len() >= worded[units].cells.len() && !row.cells[1..].contains(&String::new())
+            worded[units].is_known_units
+                || row.cells.len() >= worded[units].cells.len()
+                    && !row.cells.iter().skip(margin + 1).any(String::is_empty)
         }) {
             return (header, Some(worded[units]));
         }
@@ -233,14 +185,14 @@ fn join_units(words: &[String]) -> Vec<String> {
 }
 
 fn columns(names: &[String], units: Option<&Row>, count: usize) -> Vec<Column> {
+    let may_be_names = units.is_some_and(Row::may_be_names);
     let column = |at: usize| {
         let mut column = Column::headed(names.get(at).map_or("", String::as_str));
         if let Some(cell) = units.and_then(|row| row.cells.get(at)).filter(|cell| !cell.is_empty())
         {
             let unit = Some(cell.trim_matches(['[', ']', '(', ')'])).filter(|&unit| unit != "-");
             column.unit = unit.map(str::to_owned).or(column.unit);
-            // Names such as V and A pass for units.
-            column.alias = Some(cell.clone());
+            column.alias = may_be_names.then(|| cell.clone());
         }
         column
     };

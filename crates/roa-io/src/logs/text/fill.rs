@@ -39,6 +39,15 @@ impl Filler {
         self.values.push(value.unwrap_or(TEXT));
     }
 
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    pub fn remove_last(&mut self) {
+        self.values.pop();
+        self.texts.pop_if(|(row, _)| *row == self.values.len());
+    }
+
     fn number(&mut self, row: usize, cell: &str) -> Option<f64> {
         // Nearly every cell of a long log takes this way.
         if self.marks.sure[DecimalMark::Point as usize]

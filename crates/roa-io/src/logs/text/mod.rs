@@ -5,7 +5,10 @@ mod dialect;
 mod fill;
 mod lines;
 mod number;
+mod row;
+mod settings;
 mod stamp;
+mod total;
 
 use std::io::Read;
 
@@ -34,17 +37,49 @@ pub(super) fn read(name: &str, source: &mut dyn Read, request: &Request) -> Resu
     let head = lines.head()?;
     if let Some(index) = head.iter().take(TEXT_LINES).position(|line| line.contains('\0')) {
         return Err(Cause::Unsupported(format!(
-            "line {} has a NUL byte, so this is not text, and it is no MATLAB v5 file or NumPy array: export it as CSV in UTF-8",
+            "line {} has a NUL byte, so this is not text, and it is no workbook, MATLAB v5 file or NumPy array: export it as CSV in UTF-8",
             index + 1
         )));
     }
     let dialect =
         Dialect::find(&head).ok_or_else(|| Cause::NoData("the file is empty".to_owned()))?;
+    let between = SEPARATORS.iter().find(|(byte, _)| *byte == dialect.separator);
+    let format = format!("text with {} between cells", between.map_or("", |(_, word)| word));
+    let table = Table { name: name.to_owned(), format, is_text: true, ..Table::default() };
+    fill(table, dialect, &head, lines, request)
+}
+
+/// Reads a sheet whose cells were each written out with a tab after them, unless it has no numbers.
+pub(super) fn read_sheet(
+    name: String,
+    format: &str,
+    mut source: &[u8],
+    request: &Request,
+) -> Result<Option<Table>, Cause> {
+    let mut lines = Lines::new(&mut source);
+    let head = lines.head()?;
+    let Some(dialect) = Dialect::with(b'\t', &head).filter(Dialect::has_data) else {
+        return Ok(None);
+    };
+    let table = Table { name, format: format.to_owned(), ..Table::default() };
+    fill(table, dialect, &head, lines, request).map(Some)
+}
+
+/// Gives a table, which has its name and format, the rows in `head` and in the `lines` after it.
+fn fill(
+    table: Table,
+    dialect: Dialect,
+    head: &[String],
+    mut lines: Lines,
+    request: &Request,
+) -> Result<Table, Cause> {
     limits::COLUMNS.check(dialect.columns.len())?;
-    let mut body = Body::new(&dialect, &head, request);
+    let mut body = Body::new(&dialect, head, request);
     for (index, line) in head.iter().enumerate() {
         if index >= dialect.data {
             body.add(index + 1, line)?;
+        } else if dialect.continued.contains(&index) {
+            body.skipped.continued.add(index + 1);
         } else if Some(index) != dialect.header
             && Some(index) != dialect.units
             && !line.trim().is_empty()
@@ -55,7 +90,7 @@ pub(super) fn read(name: &str, source: &mut dyn Read, request: &Request) -> Resu
     while let Some((number, line)) = lines.next()? {
         body.add(number, line)?;
     }
-    body.finish(name, dialect)
+    body.finish(table, dialect)
 }
 
 #[derive(Default)]
@@ -66,6 +101,7 @@ struct Skipped {
     headers: Tally,
     extras: Tally,
     continued: Tally,
+    total: Tally,
 }
 
 /// The rows below the header, as they arrive.
@@ -79,6 +115,8 @@ struct Body<'a> {
     lines: Vec<(usize, usize)>,
     /// The number and text of a row whose quote is still open.
     open: Option<(usize, String)>,
+    /// The number and text of the last row.
+    last: (usize, String),
     skipped: Skipped,
 }
 
@@ -104,6 +142,7 @@ impl<'a> Body<'a> {
             rows: 0,
             lines: Vec::new(),
             open: None,
+            last: (0, String::new()),
             skipped: Skipped::default(),
         }
     }
@@ -128,6 +167,8 @@ impl<'a> Body<'a> {
             self.skipped.comments.add(number);
         } else {
             self.add_row(number)?;
+            self.last.0 = number;
+            line.clone_into(&mut self.last.1);
         }
         Ok(())
     }
@@ -191,23 +232,27 @@ impl<'a> Body<'a> {
         })
     }
 
-    fn finish(self, name: &str, dialect: Dialect) -> Result<Table, Cause> {
+    fn finish(mut self, table: Table, dialect: Dialect) -> Result<Table, Cause> {
         if let Some((line, _)) = self.open {
             return Err(unclosed(line));
         }
-        let Dialect { separator, mut columns, header, units, .. } = dialect;
+        self.cells.split(&self.last.1);
+        if total::is_total(&self.cells, &self.fillers) {
+            self.fillers.iter_mut().for_each(Filler::remove_last);
+            self.rows -= 1;
+            self.skipped.total.add(self.last.0);
+        }
+        let Dialect { separator, mut columns, header, units, timebase, .. } = dialect;
         let has_commas = fill::finish(self.fillers, &mut columns, separator);
-        let between =
-            SEPARATORS.iter().find(|(byte, _)| *byte == separator).map_or("", |(_, word)| word);
-        let format =
-            [
-                Some(format!("text with {between} between cells")),
-                has_commas.then(|| "decimal commas".to_owned()),
-                Some(header.map_or("no header".to_owned(), |index| {
-                    format!("header on line {}", index + 1)
-                })),
-                units.map(|index| format!("units on line {}", index + 1)),
-            ];
+        let word = table.line_word();
+        let format = [
+            Some(table.format),
+            has_commas.then(|| "decimal commas".to_owned()),
+            Some(
+                header.map_or("no header".to_owned(), |at| format!("header on {word} {}", at + 1)),
+            ),
+            units.map(|index| format!("units on {word} {}", index + 1)),
+        ];
         let reasons = [
             (self.skipped.titles, "skipped above the data"),
             (self.skipped.empty, "skipped as empty"),
@@ -215,17 +260,19 @@ impl<'a> Body<'a> {
             (self.skipped.headers, "skipped as a repeat of the header"),
             (self.skipped.extras, "cells past the last column are ignored"),
             (self.skipped.continued, "read as part of a quoted cell"),
+            (self.skipped.total, "skipped as the total of the rows above"),
         ];
         Ok(Table {
-            name: name.to_owned(),
             format: format.into_iter().flatten().collect::<Vec<_>>().join(", "),
             columns,
             rows: self.rows,
             lines: self.lines,
+            timebase,
             notes: reasons
                 .iter()
-                .filter_map(|(tally, why)| tally.note(name, why, "line"))
+                .filter_map(|(tally, why)| tally.note(&table.name, why, word))
                 .collect(),
+            ..table
         })
     }
 }

@@ -6,8 +6,10 @@ use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use roa_io::logs::{read_logs, survey};
 
-use super::arrays::{double_runs, single_runs};
+use super::arrays::{OCTAVE, double_runs, single_runs};
+use super::scope::EXPORTS;
 use super::text::DIALECTS;
+use super::workbooks::{RUN, SAVED, ods, ods_rows, sheet, xlsx};
 use super::{folder, layout};
 
 const TOKENS: [&str; 24] = [
@@ -57,7 +59,8 @@ fn mutate(file: &[u8], random: &mut TestRng) -> Vec<u8> {
     file
 }
 
-fn fuzz(files: Vec<Vec<u8>>) {
+/// `pack` makes a file of each mutant.
+fn fuzz(files: Vec<Vec<u8>>, pack: fn(&[u8]) -> Vec<u8>) {
     let rounds = std::env::var("ROA_FUZZ_ROUNDS").map_or(200, |rounds| rounds.parse().unwrap());
     let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
     let (scratch, layouts) =
@@ -66,7 +69,7 @@ fn fuzz(files: Vec<Vec<u8>>) {
     for file in &files {
         for round in 0..rounds {
             let mutant = mutate(file, &mut random);
-            std::fs::write(&path[0], &mutant).unwrap();
+            std::fs::write(&path[0], pack(&mutant)).unwrap();
             let outcome = std::panic::catch_unwind(|| {
                 if let Ok(survey) = survey(&path) {
                     assert!(!survey.to_string().contains(['\x1b', '\r']));
@@ -84,10 +87,19 @@ fn fuzz(files: Vec<Vec<u8>>) {
 
 #[test]
 fn mutated_text() {
-    fuzz(DIALECTS.map(Vec::from).to_vec());
+    fuzz(DIALECTS.into_iter().chain(EXPORTS).map(Vec::from).collect(), <[u8]>::to_vec);
 }
 
 #[test]
 fn mutated_arrays() {
-    fuzz([single_runs(), double_runs()].concat());
+    fuzz([single_runs(), double_runs(), vec![OCTAVE[1].to_vec()]].concat(), <[u8]>::to_vec);
+}
+
+#[test]
+fn mutated_workbooks() {
+    fuzz(SAVED.map(Vec::from).to_vec(), <[u8]>::to_vec);
+    // An archive's checksums would keep most mutants from its sheets.
+    let dated = "t,x,y\n@45352.5,1,#N/A\n@45352.6,2,3\n@45352.7,3,1\n@0.5,1,1";
+    fuzz([RUN, dated].map(|csv| sheet(csv).into_bytes()).to_vec(), |rows| xlsx(&[("a", rows)]));
+    fuzz(vec![ods_rows().into_bytes()], ods);
 }

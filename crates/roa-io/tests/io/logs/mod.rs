@@ -2,10 +2,13 @@
 
 mod arrays;
 mod binary;
+mod columns;
 mod fuzz;
 mod runs;
+mod scope;
 mod survey;
 mod text;
+mod workbooks;
 
 use roa_io::logs::{Layout, LogError, Logs, read_logs};
 use tempfile::TempDir;
