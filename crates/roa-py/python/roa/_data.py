@@ -162,7 +162,9 @@ def _seconds(times: Any) -> Any:
         return times
     array = np.asarray(times, "datetime64[ns]" if hasattr(times.dtype, "tz") else None)
     if array.dtype.kind == "M":
-        array = array.astype(np.promote_types(array.dtype, "datetime64[s]"))
+        # Months differ in length, which only days show.
+        if np.datetime_data(array.dtype)[0] in ("Y", "M"):
+            array = array.astype("datetime64[D]")
         array = array - array[np.isnat(array).argmin()] if array.size else array - array
     unit, _ = np.datetime_data(array.dtype)
     if unit in ("Y", "M"):

@@ -1,7 +1,8 @@
 //! Which column is read for a state that has a `column`.
 
-use roa_io::Samples;
+use roa_core::{CertifySettings, certify};
 use roa_io::logs::{ColumnChoice, Layout, Table};
+use roa_io::{Departure, Problem, Samples};
 
 use super::binary::{mat, matrix, vector};
 use super::{assert_noted, read_with, rows};
@@ -141,4 +142,21 @@ fn a_labelled_total_is_no_state() {
     assert_eq!(points("3,,Grand total:"), (2, true));
     assert_eq!(points("3,0.75,c"), (3, false));
     assert_eq!(points("9,9,total loss"), (3, false));
+}
+
+#[test]
+fn the_clearing_time_is_never_read_from_a_states_column() {
+    let state = |name| format!("[[state]]\nname = '{name}'\nrange = [-1, 1]\nrate = '-{name}'\n");
+    let problem = Problem::parse(&(state("x") + &state("v")), "problem.toml").unwrap();
+    let settings = CertifySettings { candidates: Vec::new(), ..CertifySettings::default() };
+    let model =
+        certify(problem.space(), problem.equations().unwrap(), &settings, &()).unwrap().model;
+    let last_inside = |text: &str, layout| {
+        let table = Table::parse("fault", text.as_bytes()).unwrap();
+        Departure::find(&model, &table, &layout).map(Departure::last_inside)
+    };
+    let text = "T1,V,speed,clock\n0,0,0,10\n0.1,0,0.1,20\n0.2,0,5,30\n";
+    assert_eq!(last_inside(text, keyed(["T1", "speed"], "")).unwrap(), Some(20.0));
+    assert_eq!(last_inside("0,0\n0.1,0\n0.2,5\n", keyed(["", ""], "dt = 2")).unwrap(), Some(2.0));
+    assert!(last_inside("0,0\n0.1,0\n0.2,5\n", keyed(["", ""], "")).is_err());
 }
