@@ -4,7 +4,11 @@
 //! does not listen. That loses no finished experiment, since every file is written whole.
 
 use crate::terminal::tell;
+#[cfg(windows)]
+use ctrlc::set_handler;
 use roa_io::Command;
+#[cfg(unix)]
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -27,11 +31,12 @@ pub enum Stop {
     WithBestSoFar,
 }
 
-/// Keeps a job under `nohup` alive, which [`listen`] would undo. Call it before any thread starts.
+/// Keeps a job that is away from a terminal, as under `nohup`, alive at the logout.
 pub fn outlive_hangups() {
+    // Simulators would inherit a blocked or ignored signal, but not a handler that does nothing.
     #[cfg(unix)]
-    if !std::io::IsTerminal::is_terminal(&std::io::stderr()) {
-        let _ = nix::sys::signal::SigSet::from(nix::sys::signal::Signal::SIGHUP).thread_block();
+    if !is_at_terminal() {
+        let _ = signal_hook::flag::register(SIGHUP, std::sync::Arc::new(AtomicBool::new(false)));
     }
 }
 
@@ -44,7 +49,7 @@ pub fn cancelled() -> bool {
 pub fn listen(stop: Stop) {
     let mut first: Option<Instant> = None;
     // Without a handler a signal ends the program at once, which is safe too.
-    let _ = ctrlc::set_handler(move || {
+    let _ = set_handler(move || {
         CANCELLED.store(true, Ordering::Relaxed);
         // Simulators are in process groups of their own, and are ours to stop before we go.
         match (first.map(|first| first.elapsed()), stop) {
@@ -60,6 +65,19 @@ pub fn listen(stop: Stop) {
         }
         first.get_or_insert_with(Instant::now);
     });
+}
+
+#[cfg(unix)]
+fn set_handler(mut handler: impl FnMut() + Send + 'static) -> std::io::Result<()> {
+    let heard = [SIGINT, SIGTERM].into_iter().chain(is_at_terminal().then_some(SIGHUP));
+    let mut signals = signal_hook::iterator::Signals::new(heard)?;
+    thread::spawn(move || signals.forever().for_each(|_| handler()));
+    Ok(())
+}
+
+#[cfg(unix)]
+fn is_at_terminal() -> bool {
+    std::io::IsTerminal::is_terminal(&std::io::stderr())
 }
 
 fn exit_after(delay: Duration) {

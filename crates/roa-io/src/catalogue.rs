@@ -2,35 +2,7 @@
 
 use crate::problem::nearest;
 use crate::{Problem, ProblemError};
-
-macro_rules! problems {
-    ($($name:literal,)*) => { &[$(($name, include_str!(concat!("../problems/", $name, ".toml")))),*] };
-}
-
-/// Each problem's name, and the text of its file.
-const PROBLEMS: &[(&str, &str)] = problems![
-    "acrobot",
-    "cubic",
-    "degenerate",
-    "double-pendulum",
-    "gruene",
-    "hahn",
-    "hauser-lai",
-    "no-polynomial",
-    "parrilo",
-    "pendubot",
-    "pendulum",
-    "planar-quadrotor",
-    "quadrotor",
-    "saturated-pendulum",
-    "shifted-cubic",
-    "three-machines",
-    "two-machine",
-    "two-saddles",
-    "van-der-pol-1",
-    "van-der-pol",
-    "wells",
-];
+use roa_problems::PROBLEMS;
 
 /// The problems' names.
 pub fn names() -> Vec<&'static str> {

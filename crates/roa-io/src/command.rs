@@ -82,6 +82,12 @@ impl Command {
             Ending::TooMuchOutput => {
                 fatal(explain(format!("the simulator printed more than {} MB", bytes / 1_000_000)))
             }
+            Ending::WantsTerminal => fatal(explain(
+                "the simulator stopped to ask at the terminal, where it cannot be answered. Run it once by hand to see the question, and make it unnecessary: ssh needs a key and a known host, and sudo a rule without a password".into(),
+            )),
+            Ending::Unstoppable(error) => {
+                fatal(explain(format!("the simulator cannot be stopped, and is still running: {error}")))
+            }
             Ending::Exited(status) if !status.success() => {
                 failed(format!("the simulator ended with {status}"))
             }

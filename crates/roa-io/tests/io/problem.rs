@@ -10,7 +10,8 @@ fn fault(text: &str) -> String {
 
 #[test]
 fn the_catalogue_holds_every_shipped_file_and_each_is_valid() {
-    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/problems")).unwrap();
+    let folder =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/problems")).unwrap();
     assert_eq!(folder.count(), catalogue::names().len());
     for name in catalogue::names() {
         catalogue::problem(name).unwrap().equations().unwrap();

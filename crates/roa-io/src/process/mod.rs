@@ -1,7 +1,12 @@
 //! One run of another program, within limits of time and output.
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod group;
+
+use group::Group;
 use std::io::{self, Read, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -13,12 +18,18 @@ pub(crate) const GRACE: Duration = Duration::from_secs(1);
 /// The longest pause between looks at a running program.
 const POLL: Duration = Duration::from_millis(20);
 
+type Pipes = (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>);
+
 /// How a program's run ended.
 pub(crate) enum Ending {
     Exited(ExitStatus),
     TimedOut,
     TooMuchOutput,
+    /// It stopped to use the terminal, as for a password.
+    WantsTerminal,
     Cancelled,
+    /// The system refused to end it.
+    Unstoppable(io::Error),
 }
 
 pub(crate) struct Output {
@@ -33,35 +44,39 @@ pub(crate) struct Limits<'a> {
     pub cancelled: &'a dyn Fn() -> bool,
 }
 
-/// Runs `command` on `input`. If it is stopped, so is every process that it started.
+/// Runs `command` on `input`. However the run or roa ends, so does every process that it started.
 pub(crate) fn run(mut command: Command, input: String, limits: &Limits) -> io::Result<Output> {
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let mut stdin = child.stdin.take().expect("it is piped");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let (mut group, (Some(mut stdin), Some(stdout), Some(stderr))) = Group::spawn(command)? else {
+        unreachable!("all three are piped")
+    };
     // A program that does not read its input is judged by its output.
     thread::spawn(move || stdin.write_all(input.as_bytes()));
     let most = limits.bytes;
-    let stdout =
-        Drain::new(child.stdout.take().expect("it is piped"), move |all| all.len() <= most);
-    let stderr = Drain::new(child.stderr.take().expect("it is piped"), |all| {
+    let stdout = Drain::new(stdout, move |all| all.len() <= most);
+    let stderr = Drain::new(stderr, |all| {
         all.drain(..all.len().saturating_sub(STDERR_BYTES));
         true
     });
     let started = Instant::now();
-    let mut ending = poll(|| match child.try_wait() {
+    let mut ending = poll(|| match group.try_wait() {
         _ if stdout.len() > most => Some(Ok(Ending::TooMuchOutput)),
         Ok(Some(status)) => Some(Ok(Ending::Exited(status))),
         Err(error) => Some(Err(error)),
         _ if (limits.cancelled)() => Some(Ok(Ending::Cancelled)),
+        _ if group.wants_terminal() => Some(Ok(Ending::WantsTerminal)),
         _ => limits.time.filter(|&time| started.elapsed() > time).map(|_| Ok(Ending::TimedOut)),
     });
-    if !matches!(ending, Ok(Ending::Exited(_))) {
-        kill(&mut child);
+    let drain = || within_grace(|| stdout.reader.is_finished() && stderr.reader.is_finished());
+    // A helper such as `tee` may still be passing the output on.
+    if matches!(ending, Ok(Ending::Exited(_))) {
+        drain();
     }
-    within_grace(|| stdout.reader.is_finished() && stderr.reader.is_finished());
-    if stdout.len() > most {
+    let ended = group.end();
+    drain();
+    if let Err(error) = ended {
+        ending = Ok(Ending::Unstoppable(error));
+    } else if stdout.len() > most {
         ending = Ok(Ending::TooMuchOutput);
     }
     let stderr = String::from_utf8_lossy(&stderr.take()).trim().to_owned();
@@ -120,22 +135,8 @@ pub(crate) fn poll<T>(mut look: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-fn within_grace(mut done: impl FnMut() -> bool) {
+/// Whether it is done before the grace is over.
+fn within_grace(mut done: impl FnMut() -> bool) -> bool {
     let started = Instant::now();
-    poll(|| (done() || started.elapsed() > GRACE).then_some(()));
-}
-
-/// Asks first, so that a launcher such as `srun` can cancel its remote job.
-fn kill(child: &mut Child) {
-    #[cfg(unix)]
-    {
-        use nix::sys::signal::{Signal, killpg};
-        let group = nix::unistd::Pid::from_raw(child.id() as i32);
-        let _ = killpg(group, Signal::SIGTERM);
-        within_grace(|| !matches!(child.try_wait(), Ok(None)));
-        let _ = killpg(group, Signal::SIGKILL);
-    }
-    // These fail only if it has gone already.
-    let _ = child.kill();
-    let _ = child.wait();
+    poll(|| if done() { Some(true) } else { (started.elapsed() > GRACE).then_some(false) })
 }
