@@ -20,7 +20,7 @@ pub(crate) fn write(
 ) -> Result<(), Error> {
     let path = root.join(name);
     let attempt = || {
-        fs::create_dir_all(path.parent().unwrap_or(root))?;
+        create_folder(parent(&path))?;
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
@@ -29,7 +29,7 @@ pub(crate) fn write(
         let draft = draft.into_inner()?;
         draft.as_file().sync_data()?;
         draft.persist(&path)?;
-        Ok(())
+        sync_folder(parent(&path))
     };
     attempt().map_err(at(&path))
 }
@@ -64,23 +64,56 @@ pub(crate) fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<O
 
 pub(crate) fn remove(path: &Path) -> Result<(), Error> {
     match fs::remove_file(path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(at(path)(error)),
-        _ => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.and_then(|()| sync_folder(parent(path))).map_err(at(path)),
     }
 }
 
 pub(crate) fn rename(from: &Path, to: &Path) -> Result<(), Error> {
-    to.parent().map_or(Ok(()), fs::create_dir_all).map_err(at(to))?;
-    fs::rename(from, to).map_err(at(from))
+    create_folder(parent(to)).map_err(at(to))?;
+    fs::rename(from, to).map_err(at(from))?;
+    [to, from].into_iter().try_for_each(|path| sync_folder(parent(path)).map_err(at(path)))
+}
+
+/// Makes a folder and any that lead to it, so that they outlast a power cut.
+pub(crate) fn create_folder(path: &Path) -> io::Result<()> {
+    let is_new = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
+    let new: Vec<&Path> = path.ancestors().take_while(is_new).collect();
+    fs::create_dir_all(path)?;
+    new.into_iter().try_for_each(|folder| sync_folder(parent(folder)))
+}
+
+/// Puts a folder's list of names on disk, where that can be asked for.
+///
+/// Windows opens no folder as a file, and some network file systems sync none.
+fn sync_folder(path: &Path) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    match File::open(path).and_then(|folder| folder.sync_all()) {
+        Err(error) if matches!(error.kind(), InvalidInput | PermissionDenied | Unsupported) => {
+            Ok(())
+        }
+        synced => synced,
+    }
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Waits to be the only writer in `root`. The system releases the lock however the process ends.
 pub(crate) fn lock(root: &Path, observer: &dyn Observer) -> Result<File, Error> {
     let path = root.join(".lock");
-    let file = File::options().create(true).append(true).open(&path).map_err(at(&path))?;
+    // Windows locks no file that is open only for appending.
+    let file = File::options().create(true).write(true).truncate(false).open(&path);
+    let file = file.map_err(at(&path))?;
     process::poll(|| match file.try_lock() {
         Ok(()) => Some(Ok(())),
-        Err(TryLockError::Error(error)) => Some(Err(at(&path)(error))),
+        Err(TryLockError::Error(error)) => {
+            let cause = format!(
+                "its file system gives no lock, which keeps two jobs from writing at once: {error}. Use a folder on a local disk and copy it afterwards, or have locks turned on: Lustre needs the mount option `flock`, and NFS its lock service"
+            );
+            Some(Err(Error::folder(root, cause)))
+        }
         Err(TryLockError::WouldBlock) => {
             let activity = "waiting for another roa to finish with the folder";
             observer.progress(Progress { activity, done: 0, total: 0 });
@@ -134,7 +167,6 @@ pub fn create_file(path: &Path, text: &str) -> Result<(), Error> {
 
 /// Writes a file whole or not at all, in place of any that is there.
 pub(crate) fn replace_file(path: &Path, text: &str) -> Result<(), Error> {
-    let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
     let name = path.file_name().ok_or_else(|| Error::folder(path, "this is not a file's name"))?;
-    write_text(parent.unwrap_or(Path::new(".")), name, text)
+    write_text(parent(path), name, text)
 }

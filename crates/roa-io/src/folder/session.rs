@@ -33,7 +33,7 @@ impl Session {
         reuse: Reuse,
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
-        fs::create_dir_all(root).map_err(at(root))?;
+        files::create_folder(root).map_err(at(root))?;
         let lock = files::lock(root, observer)?;
         Self::start(root, lock, problem.clone(), read_job(root)?, origin, reuse)
     }
@@ -50,7 +50,7 @@ impl Session {
         if given.is_none() && !root.join(PROBLEM).exists() {
             return Err(Error::folder(root, format!("there is no {PROBLEM} here; {start_one}")));
         }
-        fs::create_dir_all(root).map_err(at(root))?;
+        files::create_folder(root).map_err(at(root))?;
         let lock = files::lock(root, observer)?;
         let problem = given.cloned().map_or_else(|| Problem::load(root.join(PROBLEM)), Ok)?;
         let stored = read_job(root)?;
@@ -153,7 +153,7 @@ impl Session {
         }
         let mut places = (1..).map(|number| self.root.join(format!("{EARLIER}/{number}")));
         let place = places.find(|place| !place.exists()).expect("the numbers do not end");
-        fs::create_dir_all(&place).map_err(at(&place))?;
+        files::create_folder(&place).map_err(at(&place))?;
         for name in self.present(&[PROBLEM, JOB]) {
             fs::copy(self.root.join(name), place.join(name)).map_err(at(&place))?;
         }
