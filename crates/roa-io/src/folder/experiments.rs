@@ -98,7 +98,7 @@ impl<'a> Runner<'a> {
             let cause = "every run of the simulator ended at its first row. It must print a row for each time up to `horizon`; if the system leaves its ranges within one step, shorten `dt`";
             return Some(cause.to_owned());
         }
-        starts.fault()
+        starts.fault(&session.problem)
     }
 
     /// The user will now repair the simulator, so a change to its files does not make it another.

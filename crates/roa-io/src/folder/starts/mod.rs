@@ -3,7 +3,13 @@
 //! Noise and small misses are fine, since the learner uses the start that was achieved. What is
 //! caught is a state that does not follow its requests, or that is far from them every time.
 
+mod dropped;
+#[cfg(test)]
+mod tests;
+
+use crate::Problem;
 use crate::statistics::median;
+use dropped::Sequels;
 use roa_core::{Observation, Space};
 
 /// A start follows its request if it moves by at least this share of the request's moves.
@@ -39,32 +45,42 @@ pub(super) struct Starts {
     space: Space,
     /// For each state, its start in each run that measured it.
     seen: Vec<Vec<Start>>,
+    sequels: Sequels,
 }
 
 impl Starts {
     pub fn new(space: &Space) -> Self {
-        Self { space: space.clone(), seen: vec![Vec::new(); space.dimension()] }
+        let seen = vec![Vec::new(); space.dimension()];
+        Self { space: space.clone(), seen, sequels: Sequels::default() }
     }
 
     pub fn add(&mut self, run: &Observation) {
         let (Some(request), Some(trajectory)) = (&run.request, &run.trajectory) else { return };
-        let measured = (0..self.seen.len()).filter(|state| !run.absent.contains(state));
+        let measured: Vec<usize> =
+            (0..self.seen.len()).filter(|state| !run.absent.contains(state)).collect();
         let mut achieved = request.start.clone();
-        measured.clone().zip(trajectory.start()).for_each(|(state, &x)| achieved[state] = x);
+        measured.iter().zip(trajectory.start()).for_each(|(&state, &x)| achieved[state] = x);
         self.space.wrap_near(&request.start, &mut achieved);
-        for (column, state) in measured.enumerate() {
+        let mut noise = vec![0.0; self.seen.len()];
+        for (column, &state) in measured.iter().enumerate() {
             let values = trajectory.component(column);
             let bends = values.windows(3).map(|x| (x[0] - 2.0 * x[1] + x[2]).abs());
+            noise[state] = median(bends).unwrap_or(0.0) / MEDIAN_BEND;
             self.seen[state].push(Start {
                 requested: request.start[state],
                 achieved: achieved[state],
-                noise: median(bends).unwrap_or(0.0) / MEDIAN_BEND,
+                noise: noise[state],
             });
         }
+        self.sequels.add(&self.space, request, (trajectory, &measured), noise);
     }
 
     /// What is wrong, if the runs so far leave no doubt.
-    pub fn fault(&self) -> Option<String> {
+    pub fn fault(&self, problem: &Problem) -> Option<String> {
+        self.ignored().or_else(|| self.sequels.fault(problem))
+    }
+
+    fn ignored(&self) -> Option<String> {
         let is_ignored = |(starts, scale): (&Vec<Start>, f64)| {
             starts.len() >= ENOUGH && (is_far(starts, scale) || does_not_follow(starts, scale))
         };
