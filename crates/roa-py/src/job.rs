@@ -110,8 +110,9 @@ impl Job {
         watch: &Watch,
     ) -> PyResult<Model> {
         let (Self { problem, folder, .. }, settings) = (self, self.settings(choices)?);
-        let simulator =
-            simulator.map(|object| Simulator::new(object, problem.layout())).transpose()?;
+        let simulator = simulator
+            .map(|object| Simulator::new(object, problem.layout(), problem.timeout()))
+            .transpose()?;
         let executor = simulator.as_ref().map(|simulator| simulator as &dyn Executor);
         let finished = detached(py, || folder.learn(problem, &settings, executor, watch));
         Ok(Model::finished(finished.map_err(raise)?, folder))

@@ -205,7 +205,9 @@ impl Model {
         watch: &Watch,
     ) -> PyResult<Report> {
         let (inside, outside, edge, seed) = trials;
-        let simulator = simulator.map(|object| Simulator::new(object, &self.layout)).transpose()?;
+        let timeout = self.folder.as_ref().and_then(|folder| folder.problem().ok()?.timeout());
+        let simulator =
+            simulator.map(|object| Simulator::new(object, &self.layout, timeout)).transpose()?;
         let executor = simulator.as_ref().map(|simulator| simulator as &dyn Executor);
         self.validated(py, |folder| {
             folder.validate_aimed(Trials { inside, outside, seed }, edge, executor, watch)

@@ -44,7 +44,7 @@ def test_every_form_of_a_problem_gives_one_model(model, same):
     ("problem", "cause"),
     [
         ("cubik", "did you mean `cubic`"),
-        ("absent.toml", "absent.toml: No such file"),
+        ("absent.toml", "absent.toml: .*os error 2"),
         (TEXT.replace("-2*b", "-2*c"), "problem:9:"),
         ({"state": [{"name": "x", "rnage": [0, 1]}]}, "range"),
         ({"state": [{"name": "x", "range": [0, 1], "rate": abs}]}, "equations are text"),
@@ -179,6 +179,7 @@ def test_plots_show_the_states_and_the_runs(model, learned):
         model.plot("c")
 
 
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_process_can_take_large_batches(model):
     points = np.zeros((50_000, 2))

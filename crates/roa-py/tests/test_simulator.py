@@ -1,5 +1,5 @@
+import _thread
 import functools
-import os
 import shutil
 import signal
 import threading
@@ -32,6 +32,11 @@ class Rig:
         if len(self.seeds) == 5:
             self.trouble()
         return simulate(start, dt, horizon, seed)
+
+
+def drops_its_start(start, dt, horizon, seed):
+    t, x = simulate([0.5], dt, horizon, seed)
+    return t, np.r_[start, x[1:]]
 
 
 def test_the_region_is_true_and_not_trivial(learned):
@@ -73,7 +78,7 @@ def test_other_threads_run_and_ctrl_c_ends_a_long_proof():
 
     def interrupt():
         working.wait()
-        os.kill(os.getpid(), signal.SIGINT)
+        _thread.interrupt_main()
 
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
@@ -139,6 +144,7 @@ def test_an_optional_parameter_is_not_taken_for_the_seed():
         (lambda start, dt, horizon: np.zeros((9, 1)), "first column is the time"),
         (lambda start, dt, horizon: ([0, 1, 1], [0, 0, 0]), "row 3.*not after"),
         (lambda start, dt, horizon: simulate([0.9], dt, horizon, 0), "ignores the requested"),
+        (drops_its_start, "drops the requested start"),
     ],
 )
 def test_a_bad_simulator_is_explained(simulator, cause):
