@@ -107,7 +107,8 @@ impl Site<'_> {
         );
         for name in names {
             let archive = self.target.join(format!("package/{name}-{version}.crate"));
-            run(self.command("tar").arg("-xzmf").arg(archive))?;
+            // GNU tar would take a Windows drive for a host's name.
+            run(self.command("tar").args(["-xzmf", "-"]).stdin(fs::File::open(archive)?))?;
             manifest += &format!("{name} = {{ path = \"{name}-{version}\" }}\n");
         }
         self.write_manifest(&manifest)?;

@@ -64,7 +64,14 @@ impl Bench {
 
     /// Starts roa. Words such as `FAULT=hang` set its environment, and `SIM` is the simulator.
     pub fn start(&self, line: &str) -> Child {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_roa"));
+        self.start_under(&[], line)
+    }
+
+    /// The same, with a launcher's words before it.
+    pub fn start_under(&self, launcher: &[&str], line: &str) -> Child {
+        let words = [launcher, &[env!("CARGO_BIN_EXE_roa")]].concat();
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]);
         for word in line.split_whitespace() {
             match word.split_once('=') {
                 Some((key, value)) => command.env(key, value),
@@ -84,6 +91,19 @@ impl Bench {
 
     pub fn wait_for(&self, name: &str) {
         wait_until(|| self.path(name).exists());
+    }
+
+    /// Whether the process that the simulator started has ended, even if nobody has reaped it.
+    pub fn helper_is_gone(&self) -> bool {
+        let id = self.read("helper.pid");
+        let listed = |program, words: &[&str]| Command::new(program).args(words).output().unwrap();
+        if cfg!(windows) {
+            !listed("tasklist", &["/nh", "/fo", "csv", "/fi", &format!("pid eq {id}")])
+                .stdout
+                .starts_with(b"\"")
+        } else {
+            matches!(listed("ps", &["-o", "stat=", "-p", &id]).stdout.first(), None | Some(b'Z'))
+        }
     }
 
     /// Writes a log of the cubic from `start`, until it leaves the range.
@@ -129,7 +149,9 @@ impl Ran {
 
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
-        assert!(self.err.contains(words), "no {words:?} in: {}", self.err);
+        // Windows joins paths with a backslash.
+        let said = self.err.replace(std::path::MAIN_SEPARATOR, "/");
+        assert!(said.contains(words), "no {words:?} in: {}", self.err);
         self
     }
 
@@ -147,6 +169,12 @@ pub fn wait_until(mut holds: impl FnMut() -> bool) {
         assert!(started.elapsed() < Duration::from_secs(50), "it never happened");
         std::thread::sleep(Duration::from_millis(5));
     }
+}
+
+#[cfg(unix)]
+pub fn signal(name: &str, process: &str) -> bool {
+    let script = ["-c", "kill -s \"$0\" \"$1\"", name, process];
+    Command::new("sh").args(script).output().unwrap().status.success()
 }
 
 pub fn repository() -> PathBuf {

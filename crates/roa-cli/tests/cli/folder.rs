@@ -101,7 +101,8 @@ fn logs_are_kept_exactly_so_that_the_folder_stands_alone() {
     bench.run("learn made.toml --out out --data logs/a.csv").finishes();
     bench.run("learn made.toml --out out --data logs").exits(0).says("set aside");
     assert_eq!(bench.read("out/experiments/0002.csv"), bench.read("logs/b.csv"));
-    assert_eq!(bench.json("out/summary.json")["files"][3]["name"], "logs/c.csv");
+    let name = format!("logs{}c.csv", std::path::MAIN_SEPARATOR);
+    assert_eq!(bench.json("out/summary.json")["files"][3]["name"], name);
     bench.run("validate out --data logs/c.csv").exits(2).says("not held out");
     let model = bench.read("out/model.json");
     std::fs::remove_dir_all(bench.path("logs")).unwrap();

@@ -2,8 +2,10 @@
 
 mod bench;
 mod by_hand;
+mod disk;
 mod docs;
 mod examples;
 mod folder;
+mod processes;
 mod questions;
 mod simulator;

@@ -7,10 +7,19 @@ import json
 import math
 import os
 import random
+import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+HELPER = """
+import signal, sys, time
+if sys.argv[1] == "deaf":
+    signal.signal(signal.SIGTERM, lambda *_: open("asked", "w").close())
+print(flush=True)
+time.sleep(90)
+"""
 
 line = sys.stdin.read()
 request = json.loads(line)
@@ -24,11 +33,25 @@ x = request["start"]["x"]
 
 if fault == "crash":
     sys.exit("licence server down")
-elif fault == "hang":
-    helper = subprocess.Popen(["sleep", "60"])
+elif fault in ("hang", "deaf", "leave"):
+    helper = subprocess.Popen([sys.executable, "-Sc", HELPER, fault], stdout=subprocess.PIPE)
+    helper.stdout.readline()
     Path("helper.draft").write_text(str(helper.pid))
     Path("helper.draft").rename("helper.pid")
-    helper.wait()
+    if fault != "leave":
+        helper.wait()
+elif fault == "relay":
+    relay = subprocess.Popen(["sh", "-c", "sleep 0.2; cat"], stdin=subprocess.PIPE, text=True)
+    sys.stdout = relay.stdin
+elif fault == "hangup":
+    os.kill(os.getpid(), signal.SIGHUP)
+elif fault == "question":
+    Path("/dev/tty").read_text()
+elif fault == "password":
+    subprocess.run("stty -echo < /dev/tty", shell=True)
+elif fault == "launcher":
+    signal.signal(signal.SIGTTIN, lambda *_: None)
+    subprocess.run(["cat", "/dev/tty"])
 elif fault == "garbage":
     print("t,x\n0,0.1\n0.1,oops\n0.2,0.1")
     sys.exit()
@@ -40,6 +63,8 @@ elif fault == "meet":
         time.sleep(0.01)
 elif fault == "ignore":
     x = 0.2
+elif fault == "drop":
+    x = float(os.environ["START"])
 elif fault == "miss":
     x += chance.gauss(0.01, 0.02)
 
@@ -48,6 +73,8 @@ for sample in range(round(request["horizon"] / request["dt"]) + 1):
     t = sample * request["dt"]
     square = x * x + (1 - x * x) * math.exp(2 * t)
     value = x / math.sqrt(square) if square > 0 else math.inf
+    if fault == "drop" and sample == 0:
+        value = request["start"]["x"]
     print(t, chance.gauss(value, 0.005), sep=",")
     if fault == "row":
         break

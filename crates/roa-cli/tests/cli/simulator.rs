@@ -1,21 +1,11 @@
 //! The user's simulator: resuming it, and every way that it can misbehave.
 
-use crate::bench::{Bench, Ran, wait_until};
+use crate::bench::{Bench, wait_until};
+#[cfg(unix)]
+use crate::bench::{Ran, signal};
 use std::collections::BTreeSet;
-use std::process::Command;
 
 const LEARN: &str = "learn unknown.toml --out out";
-
-fn signal(name: &str, process: &str) -> bool {
-    let script = ["-c", "kill -s \"$0\" \"$1\"", name, process];
-    Command::new("sh").args(script).output().unwrap().status.success()
-}
-
-/// Whether the process that the hanging simulator started has ended, even if nobody has reaped it.
-fn helper_is_gone(bench: &Bench) -> bool {
-    let state = Command::new("ps").args(["-o", "stat=", "-p", &bench.read("helper.pid")]).output();
-    matches!(state.unwrap().stdout.first(), None | Some(b'Z'))
-}
 
 #[test]
 fn a_larger_budget_repeats_no_experiment() {
@@ -57,7 +47,7 @@ fn a_job_killed_in_mid_stage_resumes_to_the_result_it_would_have_had() {
     bench.wait_for("helper.pid");
     child.kill().unwrap();
     child.wait().unwrap();
-    signal("KILL", &bench.read("helper.pid"));
+    wait_until(|| bench.helper_is_gone());
     assert_eq!(bench.files("out/experiments").len(), 2);
     bench.run(&format!("{LEARN} SIM")).finishes();
     assert_eq!(bench.calls().len(), bench.files("out/experiments").len() + 1);
@@ -66,13 +56,14 @@ fn a_job_killed_in_mid_stage_resumes_to_the_result_it_would_have_had() {
 }
 
 #[test]
+#[cfg(unix)]
 fn ctrl_c_stops_the_simulator_and_keeps_the_result_so_far() {
     let bench = Bench::new();
     let child = bench.start(&format!("FAULT=hang AFTER=9 {LEARN} SIM"));
     bench.wait_for("helper.pid");
     assert!(signal("INT", &child.id().to_string()));
     Ran::of(child).exits(130);
-    wait_until(|| helper_is_gone(&bench));
+    wait_until(|| bench.helper_is_gone());
     let summary = bench.json("out/summary.json");
     assert_eq!((&summary["experiments"], &summary["failed_experiments"]), (&9.into(), &0.into()));
     assert_eq!(
@@ -85,7 +76,7 @@ fn ctrl_c_stops_the_simulator_and_keeps_the_result_so_far() {
 fn a_run_that_hangs_is_killed_with_its_helpers_and_counts_against_the_budget() {
     let bench = Bench::new();
     bench.run(&format!("FAULT=hang AFTER=2 TIMES=1 {LEARN} --budget 5 --timeout 2 SIM")).finishes();
-    wait_until(|| helper_is_gone(&bench));
+    wait_until(|| bench.helper_is_gone());
     assert!(bench.read("out/failed/0003.txt").contains("time limit of 2 s"));
     assert_eq!((bench.calls().len(), bench.files("out/experiments").len()), (5, 4));
     assert_eq!(bench.json("out/summary.json")["observed"]["runs"][2]["verdict"], "failed");
@@ -124,6 +115,21 @@ fn an_ignored_start_is_caught_and_a_missed_one_is_not() {
 }
 
 #[test]
+fn a_start_that_is_printed_and_then_dropped_is_caught() {
+    let bench = Bench::new();
+    bench.run("certify cubic.toml --out proved").exits(0);
+    for start in [0.5, 0.0] {
+        for job in [format!("{LEARN} --fresh"), "validate proved --runs 20".to_owned()] {
+            let ran = bench.run(&format!("FAULT=drop START={start} {job} SIM"));
+            ran.exits(2).says("drops the requested start");
+        }
+        assert!(
+            bench.files("out/experiments").is_empty() && !bench.path("out/model.json").exists()
+        );
+    }
+}
+
+#[test]
 fn a_simulator_that_never_gets_past_its_first_row_is_at_fault() {
     let bench = Bench::new();
     bench.run(&format!("FAULT=row {LEARN} SIM")).exits(2).says("ended at its first row");
@@ -140,6 +146,7 @@ fn a_validation_starts_again_with_a_repaired_simulator_and_counts_one_row_as_los
 }
 
 #[test]
+#[cfg(unix)]
 fn a_validation_that_is_stopped_has_no_verdict_and_resumes() {
     let bench = Bench::new();
     bench.run("certify cubic.toml --out out").exits(0);
@@ -147,7 +154,7 @@ fn a_validation_that_is_stopped_has_no_verdict_and_resumes() {
     bench.wait_for("helper.pid");
     assert!(signal("TERM", &child.id().to_string()));
     assert_eq!(Ran::of(child).exits(130).out, "");
-    wait_until(|| helper_is_gone(&bench));
+    wait_until(|| bench.helper_is_gone());
     assert!(bench.run("validate out --runs 5 SIM").exits(0).out.contains("of 5 runs"));
     assert_eq!(bench.calls().len(), 6);
 }
@@ -158,14 +165,4 @@ fn jobs_run_side_by_side() {
     // The first run waits for the second to begin.
     bench.run(&format!("FAULT=meet {LEARN} --budget 2 --jobs 2 --timeout 20 SIM")).finishes();
     assert_eq!(bench.files("out/experiments").len(), 2);
-}
-
-#[test]
-fn a_job_away_from_a_terminal_survives_the_logout() {
-    let bench = Bench::new();
-    let child = bench.start(&format!("FAULT=hang TIMES=1 {LEARN} --budget 3 SIM"));
-    bench.wait_for("helper.pid");
-    assert!(signal("HUP", &child.id().to_string()) && signal("KILL", &bench.read("helper.pid")));
-    Ran::of(child).finishes();
-    assert_eq!(bench.files("out/experiments").len(), 3);
 }

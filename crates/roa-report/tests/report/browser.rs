@@ -1,9 +1,7 @@
-//! The report as headless Chromium shows and prints it. These need `chromium` on the PATH.
-#![cfg(unix)]
+//! The report as headless Chromium shows and prints it. `ROA_BROWSER` names it, if `chromium` does not.
 
 use crate::fixtures::{oscillators, with_runs};
 use roa_report::{Provenance, render};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -22,17 +20,26 @@ const INSPECTOR: &str = r#"<iframe width=380 src=report.html onload="
     + `sideways ${page.documentElement.scrollWidth > 380}`)"></iframe>"#;
 
 fn chromium(folder: &Path, file: &str, action: &str) -> String {
-    let is_root = folder.metadata().unwrap().uid() == 0;
-    let output = Command::new("chromium")
+    // Chromium refuses to run as root with its sandbox, and tests in a container are root.
+    #[cfg(unix)]
+    let is_root = std::os::unix::fs::MetadataExt::uid(&folder.metadata().unwrap()) == 0;
+    #[cfg(not(unix))]
+    let is_root = false;
+    let output = Command::new(std::env::var_os("ROA_BROWSER").unwrap_or("chromium".into()))
         .args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"])
         .args(["--disable-background-networking", "--disable-component-update"])
-        .args(["--allow-file-access-from-files", "--no-pdf-header-footer", action])
+        .args([
+            "--allow-file-access-from-files",
+            "--no-pdf-header-footer",
+            "--use-mock-keychain",
+            action,
+        ])
         .args(is_root.then_some("--no-sandbox"))
         .arg(format!("--user-data-dir={}", folder.join("profile").display()))
-        .arg(format!("file://{}", folder.join(file).display()))
+        .arg(folder.join(file))
         .current_dir(folder)
         .output()
-        .expect("chromium is on the PATH");
+        .expect("chromium is on the PATH, or in ROA_BROWSER");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
@@ -61,8 +68,9 @@ fn awkward_text_shows_and_prints() {
     let found = inspect(folder.path(), &report.html);
     assert_eq!(found, "slices 0 0; clipped 0; scripts 0; links 0; sideways false");
 
-    chromium(folder.path(), "report.html", "--print-to-pdf=report.pdf");
-    let pdf = std::fs::read(folder.path().join("report.pdf")).unwrap();
+    let pdf = folder.path().join("report.pdf");
+    chromium(folder.path(), "report.html", &format!("--print-to-pdf={}", pdf.display()));
+    let pdf = std::fs::read(pdf).unwrap();
     let pages = String::from_utf8_lossy(&pdf).matches("/Type /Page\n").count();
     assert!((2..=5).contains(&pages), "{pages} pages");
 

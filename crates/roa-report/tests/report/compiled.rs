@@ -8,7 +8,14 @@ use std::process::Command;
 const C_MAIN: &str = r#"
 #include "roa_monitor.h"
 #include <stdio.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
 int main(void) {
+#ifdef _WIN32
+    _setmode(0, _O_BINARY), _setmode(1, _O_BINARY);
+#endif
     double read[ROA_MONITOR_STATES], row[2 + WIDTH];
     REAL state[ROA_MONITOR_STATES], result[WIDTH];
     while (fread(read, sizeof read, 1, stdin) == 1) {
