@@ -48,17 +48,14 @@ impl Group {
     pub fn end(self) -> io::Result<()> {
         let Self { mut leader, guard } = self;
         let id = Pid::from_child(&leader);
-        let _ = kill_process_group(id, Signal::TERM);
+        // A guard outside the group takes over, or the group could never be seen to be empty.
+        let _relief = Guard::spawn(id, None);
         drop(guard);
-        let mut is_empty =
-            || matches!(leader.try_wait(), Ok(Some(_))) && test_kill_process_group(id).is_err();
-        if is_empty() {
-            return Ok(());
-        }
-        // This one keeps outside the group, which could otherwise never be seen to be empty.
-        let _guard = Guard::spawn(id, None);
+        let _ = kill_process_group(id, Signal::TERM);
         // A member that is stopped hears nothing until it goes on.
         let _ = kill_process_group(id, Signal::CONT);
+        let is_empty =
+            || matches!(leader.try_wait(), Ok(Some(_))) && test_kill_process_group(id).is_err();
         if within_grace(is_empty) { Ok(()) } else { kill(&mut leader) }
     }
 }
