@@ -3,7 +3,7 @@
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use roa_expr::{Function, Graph, Quadratic, Series};
-use roa_sim::linalg::Matrix;
+use roa_math::Matrix;
 use roa_verify::{Bound, Claim, Goal, Limits, Lyapunov, core_level, largest_level};
 
 const REACH: f64 = 3.0;
@@ -86,7 +86,7 @@ fn boxes(criterion: &mut Criterion) {
         let (field, quadratic) = pendulums(count);
         let lyapunov = Lyapunov::Series(series(&quadratic, degree));
         let goal = Goal::Equilibrium(quadratic);
-        let claim = Claim { field, bounds: bounds(2 * count), lyapunov, goal };
+        let claim = Claim { field, bounds: bounds(2 * count), constraints: None, lyapunov, goal };
         let search = || largest_level(&claim, f64::INFINITY, &Limits::default());
         group.throughput(Throughput::Elements(search().boxes));
         group.bench_function(format!("{} states, degree {degree}", 2 * count), |b| b.iter(search));

@@ -8,7 +8,7 @@ use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use roa_lyap::Neural;
-use roa_lyap::neural::{Lessons, Schedule};
+use roa_lyap::neural::{Schedule, TrainingSet};
 use roa_nn::{Optimiser, UNOBSERVED};
 use roa_sim::{Domain, Ellipsoid, Fate, Field, Linearisation, Rollouts, field};
 
@@ -33,7 +33,7 @@ fn round(criterion: &mut Criterion) {
             outside.extend_from_slice(state);
         }
     }
-    let lessons = Lessons {
+    let training_set = TrainingSet {
         fit_states: &returning[..2 * BATCH],
         targets: &targets[..BATCH],
         flow_states: &states[..2 * BATCH],
@@ -57,7 +57,7 @@ fn round(criterion: &mut Criterion) {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             group.bench_function(format!("{name}/{case}"), |bench| {
                 bench.iter(|| {
-                    let run = || start.clone().learn(&lessons, schedule, UNOBSERVED);
+                    let run = || start.clone().learn(&training_set, schedule, UNOBSERVED);
                     assert_eq!(pool.install(run).losses.len(), STEPS);
                 });
             });

@@ -1,7 +1,8 @@
 //! The measures of a result, against a simulation of the true equations.
 
 use anyhow::{Context, Result};
-use roa_core::{FunctionField, Model, Outcome};
+use roa_core::{Model, Outcome};
+use roa_expr::Function;
 use roa_io::Problem;
 use roa_sim::{Domain, Ellipsoid, Field, Linearisation, Rollouts, find_equilibrium};
 
@@ -13,7 +14,7 @@ const ARRIVAL: f64 = 0.005;
 /// The true region of a problem: the states that reach the equilibrium without leaving the ranges.
 pub struct Truth {
     /// The true field.
-    pub field: FunctionField,
+    pub field: Function,
     domain: Domain,
     target: Ellipsoid,
     horizon: f64,
@@ -36,21 +37,20 @@ impl Truth {
     /// Simulates the problem's equations from every probe.
     pub fn new(problem: &Problem) -> Result<Self> {
         let space = problem.space();
-        let field = FunctionField(problem.equations()?.function(space)?);
+        let field = problem.equations()?.function(space)?;
         let equilibrium =
             find_equilibrium(&field, space.domain(), &space.guess()).context("no equilibrium")?;
-        Self::of(field, space.domain_around(&equilibrium), equilibrium)
+        Self::of(field, space.domain().around(&equilibrium), equilibrium)
     }
 
     /// How far the job's own estimate of its coverage is from that of its model's region, simulated in full.
     pub fn error_of_estimate(Outcome { model, findings }: &Outcome) -> Option<f64> {
-        let (field, domain) =
-            (FunctionField(model.rate_function()?.clone()), model.domain().clone());
+        let (field, domain) = (model.rate_function()?.clone(), model.domain().clone());
         let (estimate, rest) = (findings.coverage?.share, model.equilibrium().to_vec());
         Some((estimate - Self::of(field, domain, rest).ok()?.measure(model).coverage).abs())
     }
 
-    fn of(field: FunctionField, domain: Domain, equilibrium: Vec<f64>) -> Result<Self> {
+    fn of(field: Function, domain: Domain, equilibrium: Vec<f64>) -> Result<Self> {
         let decay =
             Linearisation::new(&field, &domain, &equilibrium).context("no Jacobian")?.decay_rate();
         let target = Ellipsoid::ball(&equilibrium, &domain.scales(), ARRIVAL);

@@ -1,9 +1,10 @@
 //! Whether an equilibrium attracts at all.
 
+use crate::{Cause, Jacobian};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use roa_lyap::growth::System;
-use roa_sim::{Domain, Ellipsoid, Fate, Field, Linearisation, Rollouts};
+use roa_sim::{Ellipsoid, Fate, Field, Linearisation, Plant, Rollouts};
 
 /// Eigenvalues below this share of the field's typical rate are zero, as far as rounding can tell.
 const NEGLIGIBLE: f64 = 1e-7;
@@ -15,22 +16,13 @@ const CLOSE: f64 = 1e-6;
 /// The share of the largest eigenvalue to which the others are known.
 const ROUNDING: f64 = 1e-7;
 
-/// How an equilibrium attracts.
-pub(crate) enum Attraction<'a> {
-    /// Its linearisation is stable.
-    Exponential(System<'a>),
-    /// Only simulation shows that it does.
-    Slow(System<'a>),
-    /// It does not, or was not shown to, for this reason.
-    None(String),
-}
-
-pub(crate) fn judge<'a>(
-    field: &'a dyn Field,
-    domain: &'a Domain,
-    equilibrium: &[f64],
-    linear: Option<&Linearisation>,
-) -> Attraction<'a> {
+/// The system around an equilibrium that attracts, or why it does not or was not shown to.
+///
+/// Its local quadratic has a level above zero if only simulation shows that, and no linearisation.
+pub(crate) fn judge<'a>(plant: &'a Plant, equilibrium: &[f64]) -> Result<System<'a>, Cause> {
+    let (field, domain, linear) =
+        (plant as &dyn Field, plant.domain(), plant.linearise(equilibrium));
+    let linear = linear.as_ref();
     let (scales, rng) = (domain.scales(), &mut StdRng::seed_from_u64(0));
     let ball = Ellipsoid::ball(equilibrium, &scales, TRIAL_RADIUS);
     let mut sphere = |fraction: f64| -> Vec<f64> {
@@ -44,7 +36,7 @@ pub(crate) fn judge<'a>(
             .into_iter()
             .zip(scales.iter().cycle())
             .map(|(rate, scale)| (rate / scale).abs());
-        crate::statistics::quantile(speeds.filter(|speed| speed.is_finite()).collect(), 0.9)
+        roa_math::quantile(speeds.filter(|speed| speed.is_finite()), 0.9).unwrap_or(0.0)
             / (fraction * TRIAL_RADIUS)
     };
     let typical = pace(&sphere(1.0), 1.0);
@@ -57,7 +49,7 @@ pub(crate) fn judge<'a>(
         let rollouts =
             Rollouts { tolerance: 1e-10, ..Rollouts::new(domain, &centre, 100.0 / typical) };
         if rollouts.run(field, &sphere(0.01)).iter().any(|rollout| rollout.fate == Fate::Escaped) {
-            return Attraction::None("The equilibrium lies on an end of a range, and runs from close by cross that end. Widen the range.".to_owned());
+            return Err(Cause::OnFace);
         }
     }
 
@@ -67,12 +59,12 @@ pub(crate) fn judge<'a>(
         if linear.decay_rate() > negligible
             && let Some(system) = System::new(field, domain, linear)
         {
-            return Attraction::Exponential(system);
+            return Ok(system);
         } else if linear.decay_rate() < -negligible.max(ROUNDING * linear.fastest_rate()) {
-            return Attraction::None(match has_kink(field, domain, linear) {
-                false => "The equilibrium is unstable: an eigenvalue of its Jacobian has a positive real part.",
-                true => "The equilibrium was not shown to attract: the rates have a kink there, and on one side of it an eigenvalue of their Jacobian has a positive real part.",
-            }.to_owned());
+            return Err(match has_kink(plant, equilibrium) {
+                true => Cause::NotShownToAttract(Jacobian::OneSided, None),
+                false => Cause::Unstable,
+            });
         }
     }
 
@@ -101,36 +93,33 @@ pub(crate) fn judge<'a>(
         Fate::Returned if !spirals_in(linear, typical) => trial(nearer, close_level, close_horizon),
         fate => fate,
     };
-    let seen = match fate {
-        Fate::Returned => {
+    let jacobian = match linear {
+        _ if fate == Fate::Returned => {
             let (local, damping) = (inner, 0.3);
-            let system =
-                System { field, domain, local, horizon, damping, uncertainty: None, excluded: &[] };
-            return Attraction::Slow(system);
+            return Ok(System {
+                field,
+                domain,
+                local,
+                horizon,
+                damping,
+                uncertainty: None,
+                excluded: &[],
+            });
         }
-        Fate::Escaped => "some runs from 3% of the ranges away, or nearer, left the ranges",
-        Fate::Failed => "the rates are undefined on some runs from close by",
-        Fate::Settled | Fate::Undecided => {
-            "runs from close by had not come in when their simulation ended. They may circle, rest elsewhere, or only be slow"
-        }
+        Some(linear) if linear.is_stable() => Jacobian::Narrow,
+        Some(_) => Jacobian::Marginal,
+        None => Jacobian::NotFinite,
     };
-    let doubt = match linear {
-        Some(linear) if linear.is_stable() => {
-            "its linearisation is stable, but no longer holds at a ten-millionth of the ranges"
-        }
-        Some(_) => "an eigenvalue of its Jacobian has a real part too small to tell from zero",
-        None => "its Jacobian is not finite",
-    };
-    Attraction::None(format!("The equilibrium was not shown to attract: {doubt}, and {seen}."))
+    Err(Cause::NotShownToAttract(jacobian, Some(fate)))
 }
 
 /// Whether the rates have a kink at the equilibrium, where no one linearisation holds on all sides.
-pub(crate) fn has_kink(field: &dyn Field, domain: &Domain, linear: &Linearisation) -> bool {
-    let (scales, rng) = (domain.scales(), &mut StdRng::seed_from_u64(0));
-    let ball = Ellipsoid::ball(&linear.equilibrium, &scales, CLOSE * TRIAL_RADIUS);
+pub(crate) fn has_kink(field: &Plant, equilibrium: &[f64]) -> bool {
+    let (scales, rng) = (field.domain().scales(), &mut StdRng::seed_from_u64(0));
+    let ball = Ellipsoid::ball(equilibrium, &scales, CLOSE * TRIAL_RADIUS);
     let states: Vec<f64> =
         (0..32 * scales.len()).flat_map(|_| ball.at_fraction(1.0, rng)).collect();
-    let mirrored = states.iter().zip(linear.equilibrium.iter().cycle()).map(|(x, at)| 2.0 * at - x);
+    let mirrored = states.iter().zip(equilibrium.iter().cycle()).map(|(x, at)| 2.0 * at - x);
     let (here, there) = (field.rates(&states), field.rates(&mirrored.collect::<Vec<_>>()));
     // A smooth rate is odd so close by, to about the square of the distance.
     let size = |state: usize, sign: f64| -> f64 {

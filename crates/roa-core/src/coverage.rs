@@ -1,9 +1,9 @@
 //! How much of the model's basin a region holds, and what kept it from holding more.
 
-use crate::statistics::quantile;
-use crate::{Evidence, Model, Observer, Outcome, Progress, Stop};
+use crate::{Cause, Evidence, Model, Observer, Outcome, Progress, Stop};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
+use roa_math::quantile;
 use roa_sim::{Ellipsoid, Rays};
 use serde::Serialize;
 
@@ -87,18 +87,19 @@ pub(crate) fn assess(
     // An equilibrium close to its basin's edge has a small region by nature, which the best ray shows.
     let is_speck = findings.coverage.is_some_and(|found| root(found.share) < LEAST_REACH[0]);
     let reaches = is_speck.then(|| Edges::new(&model, findings.seed).reaches());
-    let size = match reaches.map(|reaches| [0.5, 1.0].map(|at| quantile(reaches.clone(), at))) {
-        Some([reach, best]) if reach < LEAST_REACH[0] && best < LEAST_REACH[1] => {
-            Some(format!("it reaches only about {reach:.0e} of the way to the basin's edge"))
+    let too_small = match reaches.map(|reaches| [0.5, 1.0].map(|at| quantile(reaches.clone(), at)))
+    {
+        Some([Some(reach), Some(best)]) if reach < LEAST_REACH[0] && best < LEAST_REACH[1] => {
+            Some(Cause::TooSmall(Some(reach)))
         }
-        _ => (width < LEAST_WIDTH)
-            .then(|| format!("it is under {LEAST_WIDTH:e} of the ranges across")),
+        _ => (width < LEAST_WIDTH).then_some(Cause::TooSmall(None)),
     };
-    if let Some(size) = size {
-        findings.reason = Some(format!("The region that was found is too small to use: {size}."));
+    if too_small.is_some() {
+        findings.cause = too_small;
         findings.coverage =
             findings.coverage.map(|found| Coverage { share: 0.0, reach: None, ..found });
-        (model, findings.stages, findings.boxes) = (model.without_region(), Vec::new(), 0);
+        (model, findings.stages, findings.boxes) =
+            (model.with(model.equilibrium(), None), Vec::new(), 0);
     }
     Outcome { model, findings }
 }
@@ -188,7 +189,7 @@ impl<'a> Edges<'a> {
         let coverage = Coverage {
             share: region / basin,
             basin: (basin / model.domain().volume()).min(1.0),
-            reach: Some(quantile(self.reaches(), 0.5)),
+            reach: quantile(self.reaches(), 0.5),
         };
         (coverage.share.is_finite() && (undecided as f64) < MOST_DOUBT * RAYS as f64)
             .then_some(coverage)

@@ -1,10 +1,10 @@
 //! The field that a model stores.
 
 use crate::model::StoredError;
-use crate::policy::close;
 use crate::{Equations, Policy, Space};
 use roa_expr::Function;
 use roa_ode::NetworkField;
+use roa_sim::Plant;
 use serde::{Deserialize, Serialize};
 
 /// Where a model's rates come from.
@@ -55,17 +55,29 @@ impl Dynamics {
         law.map(Some).ok_or(StoredError::Shape { part: "policy", states })
     }
 
-    /// The function from a state to its rate.
-    pub(crate) fn function(&self, space: &Space) -> Result<Option<Function>, StoredError> {
-        Ok(match self {
-            Self::Equations(equations) => Some(equations.function(space)?),
-            Self::ClosedLoop { equations, .. } => {
-                let plant = equations.function(space)?;
-                self.law(space)?.map(|law| close(&plant, &law))
+    /// The system, with any inputs closed by `law`.
+    pub(crate) fn plant(
+        &self,
+        space: &Space,
+        law: Option<&Function>,
+    ) -> Result<Plant, StoredError> {
+        let (domain, states) = (space.domain().clone(), space.dimension());
+        let rates = match self {
+            Self::Equations(equations) | Self::ClosedLoop { equations, .. } => {
+                equations.function(space)?
             }
-            Self::Network(network) => Some(network.function()),
-            Self::Expansion(expansion) => Some(expansion.function()),
-            Self::Unknown => None,
-        })
+            Self::Network(network) => network.function(),
+            Self::Expansion(expansion) => expansion.function(),
+            Self::Unknown => {
+                let nowhere = roa_sim::batch_field(states, |_, rates| rates.fill(f64::NAN));
+                return Ok(Plant::of_code(domain, nowhere));
+            }
+        };
+        if (rates.inputs(), rates.outputs()) != (states + law.map_or(0, Function::outputs), states)
+        {
+            return Err(StoredError::Shape { part: "dynamics", states });
+        }
+        let open = Plant::of_equations(domain, rates);
+        Ok(law.map(|law| open.closed(law)).unwrap_or(open))
     }
 }

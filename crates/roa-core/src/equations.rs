@@ -1,20 +1,11 @@
 //! A system's equations as the user wrote them, and the function that they define.
 
 use crate::Space;
+use roa_control::Input;
 use roa_expr::{Function, Graph, ParseError};
 
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
-
-/// A control input with its limits.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Input {
-    /// Its name in the rates.
-    pub name: String,
-    /// Its lower and upper limit.
-    pub range: [f64; 2],
-}
 
 /// The text of a system's equations.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! What is claimed of a region.
 
 use roa_lyap::Lyapunov;
+use roa_verify::{Certificate, Goal};
 use serde::{Deserialize, Serialize};
 
 /// What is claimed of a region.
@@ -25,21 +26,62 @@ impl std::fmt::Display for Evidence {
     }
 }
 
-/// A level set of V, and what is claimed of it.
+/// A level set of V, and what is claimed of it. Only a certificate makes a proved one.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Region {
-    pub evidence: Evidence,
-    pub lyapunov: Lyapunov,
-    pub level: f64,
-    /// The level of the inner set at which the claim ends, if it does not reach the equilibrium.
-    pub target_level: Option<f64>,
-    /// The P of the ellipsoid in which the proof shows contraction, row by row.
-    pub core: Option<Vec<f64>>,
+    lyapunov: Lyapunov,
+    support: Support,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Support {
+    Proof(Certificate),
+    Samples { level: f64 },
+    Runs { level: f64, inner: Option<f64> },
 }
 
 impl Region {
+    /// The level set that `certificate` was made for.
+    pub fn proved(lyapunov: Lyapunov, certificate: Certificate) -> Self {
+        Self { lyapunov, support: Support::Proof(certificate) }
+    }
+
     /// A level set that only sampling supports.
     pub fn sampled(lyapunov: Lyapunov, level: f64) -> Self {
-        Self { evidence: Evidence::Sampled, lyapunov, level, target_level: None, core: None }
+        Self { lyapunov, support: Support::Samples { level } }
+    }
+
+    /// A level set that was fitted to runs, which end at the `inner` level if they stop short of rest.
+    pub fn estimated(lyapunov: Lyapunov, level: f64, inner: Option<f64>) -> Self {
+        Self { lyapunov, support: Support::Runs { level, inner } }
+    }
+
+    pub fn lyapunov(&self) -> &Lyapunov {
+        &self.lyapunov
+    }
+
+    pub fn level(&self) -> f64 {
+        match &self.support {
+            Support::Proof(certificate) => certificate.level(),
+            Support::Samples { level } | Support::Runs { level, .. } => *level,
+        }
+    }
+
+    /// The boxes that its proof took.
+    pub fn boxes(&self) -> u64 {
+        if let Support::Proof(certificate) = &self.support { certificate.boxes() } else { 0 }
+    }
+
+    /// Its evidence, its inner level and the P of its core, under a field that is `learned` or given.
+    pub fn claim(&self, learned: bool) -> (Evidence, Option<f64>, Option<Vec<f64>>) {
+        let proved = if learned { Evidence::ProvedForModel } else { Evidence::Proved };
+        match &self.support {
+            Support::Proof(certificate) => match certificate.goal() {
+                Goal::Equilibrium(core) => (proved, None, Some(core.matrix.clone())),
+                Goal::InnerLevel(inner) => (proved, Some(*inner), None),
+            },
+            Support::Samples { .. } => (Evidence::Sampled, None, None),
+            Support::Runs { inner, .. } => (Evidence::Estimated, *inner, None),
+        }
     }
 }

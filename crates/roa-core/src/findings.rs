@@ -1,6 +1,6 @@
 //! What a job found on the way to its model: the material of the summary and the report.
 
-use crate::{Coverage, Limit, Model};
+use crate::{Cause, Coverage, Limit, Model};
 use roa_lyap::Lyapunov;
 use roa_sim::{AtFace, Domain, Field, Linearisation, Trajectory};
 use serde::{Deserialize, Serialize};
@@ -19,8 +19,12 @@ pub struct Outcome {
 pub struct Findings {
     /// The seed of the job.
     pub seed: u64,
-    /// Why the evidence is not stronger, as a sentence. Always given for `sampled` and `none`.
-    pub reason: Option<String>,
+    /// Why the evidence is not stronger. It is always given for `sampled` and `none`.
+    pub cause: Option<Cause>,
+    /// Stable equilibria besides the model's, if a search for them was needed.
+    pub other_equilibria: Vec<Vec<f64>>,
+    /// Whether the equilibrium was found by that search, since there was no guess and none attracts near the middle.
+    pub searched: bool,
     /// The region beside the model's basin, unless there was no region or simulation could not tell.
     pub coverage: Option<Coverage>,
     /// What most kept the region from being larger.

@@ -1,8 +1,7 @@
 //! A period that the equations do not have must not make states a turn away safe.
 
 use crate::Space;
-use roa_expr::Function;
-use roa_sim::Field;
+use roa_sim::{Field, Plant};
 
 /// The share of a rate's size by which it may change over a turn, which is far above rounding.
 const TOLERANCE: f64 = 1e-6;
@@ -10,15 +9,15 @@ const PROBES: usize = 256;
 /// The turns by which the probes are moved.
 const TURNS: [f64; 4] = [-1.0, 1.0, -7.0, 7.0];
 
-/// `space` with only the periods that the form of `rates` shows, and a note on each of the others.
-pub(crate) fn proved(space: &Space, rates: &Function) -> (Space, Vec<String>) {
-    keeping(space, |state, period| roa_verify::is_periodic(rates, state, period))
-}
-
-/// The same for a field that is code, which can only be sampled.
-pub(crate) fn sampled(space: &Space, field: &dyn Field) -> (Space, Vec<String>) {
+/// `space` with only the periods that the plant has, and a note on each of the others.
+///
+/// Equations must show a period in their form. Code can only be sampled.
+pub(crate) fn shown(space: &Space, plant: &Plant) -> (Space, Vec<String>) {
+    if let Some(rates) = plant.equations() {
+        return keeping(space, |state, period| roa_verify::is_periodic(rates, state, period));
+    }
     let probes = space.domain().quasi_random(PROBES, 0);
-    let rates = field.rates(&probes);
+    let rates = plant.rates(&probes);
     let differs = |(a, b): &(&f64, f64)| a.is_finite() && !((*a - b).abs() <= TOLERANCE * a.abs());
     keeping(space, |state, period| {
         TURNS.iter().all(|turns| {
@@ -28,7 +27,7 @@ pub(crate) fn sampled(space: &Space, field: &dyn Field) -> (Space, Vec<String>) 
                 .step_by(space.dimension())
                 .for_each(|x| *x += turns * period);
             // A rate that is nearly zero can differ by its rounding alone.
-            rates.iter().zip(field.rates(&turned)).filter(differs).count() <= 1
+            rates.iter().zip(plant.rates(&turned)).filter(differs).count() <= 1
         })
     })
 }

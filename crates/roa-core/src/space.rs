@@ -116,17 +116,6 @@ impl Space {
         &self.domain
     }
 
-    /// The ranges, with each full turn centred on `centre`.
-    pub fn domain_around(&self, centre: &[f64]) -> Domain {
-        let centred = self.states.iter().zip(self.domain.axes()).zip(centre).map(
-            |((state, axis), centre)| match state.period.filter(|_| axis.periodic) {
-                Some(period) => Axis::turn(centre - 0.5 * period, centre + 0.5 * period),
-                None => *axis,
-            },
-        );
-        Domain::new(centred.collect()).unwrap_or_else(|_| self.domain.clone())
-    }
-
     /// The guess of the equilibrium, with the middle of the range where there is none.
     pub fn guess(&self) -> Vec<f64> {
         let pairs = self.states.iter().zip(self.domain.axes());

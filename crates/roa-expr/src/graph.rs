@@ -59,6 +59,12 @@ impl Graph {
         self.apply(Op::Dot(bias, weights.iter().copied().zip(terms.iter().copied()).collect()))
     }
 
+    /// The sum of the products of each of `left` with the same of `right`.
+    pub fn inner<'g>(&'g self, left: &[Term<'g>], right: &[Term<'g>]) -> Term<'g> {
+        let products: Vec<_> = left.iter().zip(right).map(|(&a, &b)| a * b).collect();
+        self.dot(0.0, &vec![1.0; products.len()], &products)
+    }
+
     /// The cosine and the sine of 2π times `term`, with the exact π.
     pub fn turns<'g>(&'g self, term: Term<'g>) -> (Term<'g>, Term<'g>) {
         (term.unary(Unary::CosTurns), term.unary(Unary::SinTurns))

@@ -4,7 +4,8 @@ use std::f64::consts::SQRT_2;
 
 use crate::evidence::Evidence;
 use crate::excerpts::{Excerpt, excerpts};
-use crate::series::{InterpError, Series, median};
+use crate::series::{InterpError, Series};
+use roa_math::{median, white_noise};
 
 /// A grid finer than this share of the time step has detail that no sample can see.
 const FINEST_SPACING: f64 = 0.75;
@@ -56,8 +57,9 @@ impl Kernel {
         }
         let reach = excerpts.iter().map(|part| part.reach(part.values[0])).fold(0.0, f64::max);
         let least_noise = (quantum(&excerpts) / 12.0_f64.sqrt()).max(RESOLUTION * reach);
-        let step = median(excerpts.iter().flat_map(|part| steps(part.times)).collect());
-        let rough_noise = rough_noise(&excerpts).max(least_noise);
+        let step = median(excerpts.iter().flat_map(|part| steps(part.times))).unwrap_or(0.0);
+        let rough_noise =
+            white_noise(excerpts.iter().map(|excerpt| excerpt.values), 4).max(least_noise);
         let best = Evidence { excerpts: &excerpts, reach, least_noise, rough_noise }
             .maximise((FINEST_SPACING * step).max(f64::MIN_POSITIVE), 0.5 * longest(&excerpts));
         Self { spacing: best.spacing, penalty: best.penalty, noise: best.noise }
@@ -66,15 +68,6 @@ impl Kernel {
 
 fn steps(numbers: &[f64]) -> impl Iterator<Item = f64> {
     numbers.windows(2).map(|pair| (pair[1] - pair[0]).abs())
-}
-
-/// Fourth differences leave little of a smooth motion, and √70 times white noise.
-fn rough_noise(excerpts: &[Series]) -> f64 {
-    /// The median size of a standard normal variable.
-    const QUARTILE: f64 = 0.6745;
-    let fives = excerpts.iter().flat_map(|excerpt| excerpt.values.windows(5));
-    let sizes = fives.map(|y| (y[0] + y[4] - 4.0 * (y[1] + y[3]) + 6.0 * y[2]).abs());
-    median(sizes.collect()) / (QUARTILE * 70.0_f64.sqrt())
 }
 
 /// The sensor's resolution if values repeat, else zero. A rest on one count only looks exact.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::series::median;
+use roa_math::median;
 
 /// A window's length in grid cells: long against the kernel, and still cheap to factorise.
 const CELLS: f64 = 48.0;
@@ -18,7 +18,8 @@ pub(crate) fn stretches(times: &[f64], spacing: f64) -> Vec<Range<usize>> {
         let around = sample.saturating_sub(4).max(1)..times.len().min(sample + 5);
         step(sample) > GAP * spacing
             && around.len() > 1
-            && step(sample) > GAP * median(around.filter(|&at| at != sample).map(step).collect())
+            && step(sample)
+                > GAP * median(around.filter(|&at| at != sample).map(step)).unwrap_or(f64::INFINITY)
     };
     let mut start = 0;
     let ends = (1..times.len()).filter(is_gap).chain([times.len()]);

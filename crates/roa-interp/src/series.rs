@@ -80,9 +80,3 @@ impl<'a> Series<'a> {
         self.values.iter().fold(0.0, |reach, value| (value - centre).abs().max(reach))
     }
 }
-
-/// The upper median of at least one number.
-pub(crate) fn median(mut numbers: Vec<f64>) -> f64 {
-    let middle = numbers.len() / 2;
-    *numbers.select_nth_unstable_by(middle, f64::total_cmp).1
-}

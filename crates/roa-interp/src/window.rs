@@ -8,7 +8,8 @@ use faer::linalg::triangular_solve::{
 use faer::{Mat, MatMut, Par};
 
 use crate::basis::{BEFORE, Grid, SUPPORT, heights};
-use crate::series::{Series, median};
+use crate::series::Series;
+use roa_math::median;
 
 /// With steps of more grid cells than this the curve would sag between samples, so the grid widens.
 const SPARSE: f64 = 1.5;
@@ -46,7 +47,7 @@ impl Window {
         let grid = Grid { origin: series.times[0], spacing };
         // The median is the resting value wherever there is a rest.
         let skip = series.count().div_ceil(256);
-        let centre = median(series.values.iter().step_by(skip).copied().collect());
+        let centre = median(series.values.iter().step_by(skip).copied()).unwrap_or(0.0);
         let scale = series.reach(centre).max(f64::MIN_POSITIVE);
         let bumps = grid.locate(series.times[series.count() - 1]).0 + SUPPORT;
 
@@ -154,7 +155,7 @@ impl Factor {
 /// be inlined, and is then compiled without them.
 #[inline(always)]
 fn vectorised(body: impl FnOnce()) {
-    pulp::Arch::new().dispatch(body);
+    roa_math::vectorised(body);
 }
 
 fn column(entries: &mut [f64]) -> MatMut<'_, f64> {

@@ -1,9 +1,10 @@
 //! The forms that a Lyapunov function can take.
 
-use crate::{Neural, Polynomial, Tilted};
+use crate::{Neural, Tilted};
 use roa_expr::{Function, Quadratic};
+use roa_math::Matrix;
 use roa_sim::Ellipsoid;
-use roa_sim::linalg::Matrix;
+use roa_verify::Walled;
 use serde::{Deserialize, Serialize};
 
 /// A candidate V, as a function of the user's own states.
@@ -13,7 +14,7 @@ pub enum Lyapunov {
     /// d'Pd.
     Quadratic(Quadratic),
     /// A sum of Chebyshev polynomials, and of harmonics in periodic states.
-    Polynomial(Polynomial),
+    Polynomial(Walled),
     /// A structure around a network.
     Neural(Neural),
     /// One of the others, in coordinates that make a thin region round.
@@ -23,10 +24,7 @@ pub enum Lyapunov {
 impl Lyapunov {
     /// The quadratic whose level sets have this ellipsoid's shape.
     pub fn quadratic(shape: &Ellipsoid) -> Self {
-        Self::Quadratic(Quadratic {
-            centre: shape.centre().to_vec(),
-            matrix: shape.matrix().entries().to_vec(),
-        })
+        Self::Quadratic(shape.quadratic())
     }
 
     /// The level set at 1, if V is a positive quadratic.
@@ -46,11 +44,19 @@ impl Lyapunov {
 
     /// The function from a state to V.
     pub fn function(&self) -> Function {
+        self.claimed().function()
+    }
+
+    /// V as the verifier takes it, which is all that V means.
+    pub fn claimed(&self) -> roa_verify::Lyapunov {
+        use roa_verify::Lyapunov as Claimed;
         match self {
-            Self::Quadratic(quadratic) => quadratic.function(),
-            Self::Polynomial(polynomial) => polynomial.function(),
-            Self::Neural(neural) => neural.function(),
-            Self::Tilted(tilted) => tilted.function(),
+            Self::Quadratic(quadratic) => Claimed::Quadratic(quadratic.clone()),
+            Self::Polynomial(polynomial) => Claimed::Walled(polynomial.clone()),
+            Self::Neural(neural) => Claimed::Function(neural.function()),
+            Self::Tilted(tilted) => {
+                Claimed::Framed(tilted.frame().clone(), Box::new(tilted.inner().claimed()))
+            }
         }
     }
 

@@ -1,7 +1,8 @@
 //! A V in coordinates that make a thin, tilted region round.
 
-use crate::{Frame, Lyapunov};
-use roa_expr::{Function, Graph, ShapeError};
+use crate::Lyapunov;
+use roa_expr::ShapeError;
+use roa_verify::Frame;
 use serde::{Deserialize, Serialize};
 
 /// A V of a frame's coordinates.
@@ -51,12 +52,5 @@ impl Tilted {
     /// V as a function of them.
     pub fn inner(&self) -> &Lyapunov {
         &self.inner
-    }
-
-    /// The function from a state to V.
-    pub fn function(&self) -> Function {
-        let graph = Graph::new(self.frame.centre().len());
-        let coordinates = graph.call(&self.frame.forward(), &graph.inputs());
-        graph.function(&graph.call(&self.inner.function(), &coordinates))
     }
 }

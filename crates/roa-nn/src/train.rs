@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use dfdx::prelude::{AdamConfig, Cpu, Storage, TensorFromVec};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
+use roa_math::Observer;
 use serde::{Deserialize, Serialize};
 
 use crate::lbfgs::Lbfgs;
@@ -72,11 +73,8 @@ pub struct History {
     pub stop: Stop,
 }
 
-/// Is told the number and loss of each step, and may cancel the training.
-pub type Observer<'a> = &'a (dyn Fn(usize, f64) -> ControlFlow<()> + Sync);
-
 /// An observer that never cancels.
-pub const UNOBSERVED: Observer<'static> = &|_, _| ControlFlow::Continue(());
+pub const UNOBSERVED: &dyn Observer = &();
 
 /// Minimises the sum of `losses` over the parameters of all `networks`, with each optimiser in turn.
 ///
@@ -86,7 +84,7 @@ pub fn train(
     losses: &[Loss],
     optimisers: &[Optimiser],
     seed: u64,
-    observer: Observer,
+    observer: &dyn Observer,
 ) -> History {
     let rng = StdRng::seed_from_u64(seed);
     let mut run = Run { networks, losses, rng, observer, history: Vec::new() };
@@ -104,7 +102,7 @@ struct Run<'a, 'l> {
     networks: &'a mut [Network],
     losses: &'a [Loss<'l>],
     rng: StdRng,
-    observer: Observer<'a>,
+    observer: &'a dyn Observer,
     history: Vec<f64>,
 }
 
@@ -159,7 +157,11 @@ impl Run<'_, '_> {
 
     fn record(&mut self, loss: f64) -> ControlFlow<Stop> {
         self.history.push(loss);
-        (self.observer)(self.history.len(), loss).map_break(|()| Stop::Cancelled)
+        if self.observer.cancelled() {
+            ControlFlow::Break(Stop::Cancelled)
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
     fn parameters(&self) -> Vec<f32> {

@@ -153,7 +153,7 @@ impl NetworkField {
         prior: &Prior,
         optimisers: &[Optimiser],
         seed: u64,
-        observer: Observer,
+        observer: &dyn Observer,
     ) -> History {
         if slopes.count() > 0 {
             self.change_units(slopes.typical_rates(self.units.len()));

@@ -193,7 +193,7 @@ impl Model {
         match detached(py, || self.outcome.model.verify(watch)) {
             Verification::Proved { .. } => (None, None),
             Verification::Refuted { state } => (Some("The conditions fail.".into()), Some(state)),
-            Verification::Unknown { reason } => (Some(reason), None),
+            Verification::Unknown { reason } => (Some(reason.to_string()), None),
         }
     }
 

@@ -1,8 +1,8 @@
 //! The answer and its evidence in words, for the terminal and the top of the report.
 
-use crate::coverage;
 use crate::survey::{Size, Survey, outwards};
 use crate::text::{counted, rounded_down, significant, with_unit};
+use crate::{cause, coverage};
 use roa_core::{Evidence, Findings, Model, Stop, Verdict};
 
 /// With more states than this, their spans are left to the report's table.
@@ -144,6 +144,7 @@ fn facts(survey: &Survey, findings: &Findings) -> Vec<Statement> {
     if model.has_equilibrium() {
         facts.push(Statement::new("Equilibrium", values.collect::<Vec<_>>().join(", ")));
     }
+    facts.extend(cause::choice(model, findings).map(|words| Statement::new("Chosen", words)));
     if let Some(policy) = model.dynamics().policy().filter(|_| survey.region.is_some()) {
         let inputs = model.input_names().join(", ");
         let gist = format!("For {inputs}: {}, clipped to the limits.", policy.describe());
@@ -160,7 +161,7 @@ fn facts(survey: &Survey, findings: &Findings) -> Vec<Statement> {
         let end = "The claim ends at this inner set, since the data show no motion nearer the equilibrium.";
         facts.push(Statement::new("Inner set", format!("{} {end}", describe(survey, inner))));
     }
-    facts.extend(findings.reason.iter().map(|reason| Statement::new("Reason", reason)));
+    facts.extend(cause::reason(model, findings).map(|reason| Statement::new("Reason", reason)));
     facts.extend(coverage::statements(model, findings));
     if matches!(model.evidence(), Evidence::Sampled | Evidence::None) {
         facts.extend(eigenvalues(model).map(|values| Statement::new("Eigenvalues", values)));

@@ -5,6 +5,7 @@
 extern crate self as roa_report;
 
 mod answer;
+mod cause;
 mod coverage;
 pub mod export;
 mod figures;
@@ -59,6 +60,11 @@ pub fn render(outcome: &Outcome, provenance: &Provenance) -> Report {
 /// The answer and its evidence in a few plain lines, without a final line break.
 pub fn answer(outcome: &Outcome) -> String {
     answer::Answer::new(&survey::Survey::new(&outcome.model), &outcome.findings).text()
+}
+
+/// Why the evidence is not stronger, as a sentence. There is always one for `sampled` and `none`.
+pub fn reason(Outcome { model, findings }: &Outcome) -> Option<String> {
+    cause::reason(model, findings)
 }
 
 /// The model's evidence and what it means, as a sentence to go with any answer about its region.

@@ -129,6 +129,15 @@ impl Domain {
         self.0.iter().zip(state).all(|(axis, &value)| axis.contains(value))
     }
 
+    /// The same with each full turn centred on `centre`.
+    pub fn around(&self, centre: &[f64]) -> Self {
+        let centred = self.0.iter().zip(centre).map(|(axis, at)| match 0.5 * axis.width() {
+            half if axis.periodic => Axis::turn(at - half, at + half),
+            _ => *axis,
+        });
+        Self::new(centred.collect()).unwrap_or_else(|_| self.clone())
+    }
+
     /// Moves the periodic components of a batch of states into their ranges.
     pub fn wrap(&self, states: &mut [f64]) {
         for (value, axis) in states.iter_mut().zip(self.0.iter().cycle()) {

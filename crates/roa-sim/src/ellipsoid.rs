@@ -1,9 +1,9 @@
 //! The level sets of a quadratic.
 
 use crate::Domain;
-use crate::linalg::Matrix;
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
+use roa_math::Matrix;
 
 /// The states with d'Pd <= level, where d is the offset from a centre.
 #[derive(Debug, Clone)]
@@ -64,6 +64,11 @@ impl Ellipsoid {
     /// The matrix P.
     pub fn matrix(&self) -> &Matrix {
         &self.matrix
+    }
+
+    /// d'Pd as an expression.
+    pub fn quadratic(&self) -> roa_expr::Quadratic {
+        roa_expr::Quadratic { centre: self.centre.clone(), matrix: self.matrix.entries().to_vec() }
     }
 
     /// The level.

@@ -1,7 +1,7 @@
 //! Equilibria, and the linear systems that hold near them.
 
-use crate::linalg::{Matrix, dot};
 use crate::{Domain, Field};
+use roa_math::{Matrix, dot, median};
 
 /// Central differences are most accurate near the cube root of the rounding error.
 const DIFFERENCE_STEP: f64 = 4e-6;
@@ -72,14 +72,11 @@ fn descent_steps<'a>(slope: &'a Matrix, error: &'a [f64]) -> impl Iterator<Item 
 /// The median size of each rate over the domain, which makes residuals free of units.
 fn typical_rates(field: &dyn Field, domain: &Domain) -> Vec<f64> {
     let rates = field.rates(&domain.quasi_random(64, 0));
-    let median = |state: usize| {
+    let typical = |state: usize| {
         let component = rates[state..].iter().step_by(domain.dimension());
-        let mut sizes: Vec<f64> =
-            component.map(|rate| rate.abs()).filter(|size| size.is_normal()).collect();
-        sizes.sort_by(f64::total_cmp);
-        sizes.get(sizes.len() / 2).copied().unwrap_or(1.0)
+        median(component.map(|rate| rate.abs()).filter(|size| size.is_normal())).unwrap_or(1.0)
     };
-    (0..domain.dimension()).map(median).collect()
+    (0..domain.dimension()).map(typical).collect()
 }
 
 /// The linear system x' = A (x - x*) at an equilibrium.

@@ -41,6 +41,21 @@ pub trait Field: Sync {
     }
 }
 
+/// Equations with as many outputs as inputs are a field.
+impl Field for roa_expr::Function {
+    fn dimension(&self) -> usize {
+        self.inputs()
+    }
+
+    fn write_rates(&self, states: &[f64], rates: &mut [f64]) {
+        self.evaluate(states, rates);
+    }
+
+    fn write_block_rates(&self, _count: usize, states: &[Column], rates: &mut [Column]) {
+        self.evaluate_blocks(states, rates);
+    }
+}
+
 impl<F: Field + ?Sized> Field for &F {
     fn dimension(&self) -> usize {
         (**self).dimension()

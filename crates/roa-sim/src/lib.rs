@@ -1,12 +1,13 @@
 #![doc = include_str!("../README.md")]
 
+pub mod condition;
 mod domain;
 mod ellipsoid;
 mod equilibrium;
 mod field;
 mod integrate;
-pub mod linalg;
 mod oracle;
+mod plant;
 mod rays;
 mod rollout;
 mod trajectory;
@@ -17,6 +18,8 @@ pub use equilibrium::{Linearisation, find_equilibrium, jacobian};
 pub use field::{Column, Field, batch_field, field};
 pub use integrate::{AtFace, Ending, Run, integrate, regular_times};
 pub use oracle::{Experiment, Oracle, Simulator};
+pub use plant::Plant;
 pub use rays::Rays;
+pub use roa_math::Matrix;
 pub use rollout::{Fate, Rollout, Rollouts};
 pub use trajectory::{Trajectory, TrajectoryError};

@@ -2,7 +2,7 @@
 
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use roa_sim::linalg::Matrix;
+use roa_math::Matrix;
 use roa_sim::*;
 use std::f64::consts::PI;
 

@@ -12,12 +12,23 @@ pub(crate) struct Face {
     pub upper: bool,
 }
 
+/// What must be negative in a box.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Demand {
+    /// The change of V.
+    Decrease,
+    /// The outward rate, on this face.
+    Face(Face),
+    /// The constraint with this index.
+    Constraint(u16),
+}
+
 /// A box within the ranges or on one of their faces, and what is known of it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cell {
     /// The middle on each axis, in units of 2⁻³² of the range. The lowest set bit is the half-width.
     position: [u32; MAX_BOX_STATES],
-    pub face: Option<Face>,
+    pub demand: Demand,
     /// The axis to halve next.
     pub axis: u8,
     /// Whether the box lies in the core.
@@ -29,14 +40,14 @@ pub(crate) struct Cell {
 
 impl Cell {
     /// All of the ranges, or all of one face.
-    pub fn root(face: Option<Face>, least: f64) -> Self {
+    pub fn root(demand: Demand, least: f64) -> Self {
         let position = [1 << 31; MAX_BOX_STATES];
-        Self { position, face, axis: 0, in_core: false, least, most: f64::INFINITY }
+        Self { position, demand, axis: 0, in_core: false, least, most: f64::INFINITY }
     }
 
     /// How many more times `axis` can be halved.
     pub fn halvings(&self, axis: usize) -> u32 {
-        let flat = self.face.is_some_and(|face| usize::from(face.axis) == axis);
+        let flat = matches!(self.demand, Demand::Face(face) if usize::from(face.axis) == axis);
         if flat { 0 } else { self.position[axis].trailing_zeros() }
     }
 
@@ -53,8 +64,8 @@ impl Cell {
     /// A middle and a half-width that cover the box on `axis`, rounding included.
     #[inline(always)]
     pub fn span(&self, axis: usize, bound: &Bound) -> (f64, f64) {
-        match self.face {
-            Some(face) if usize::from(face.axis) == axis => (face.value(bound), 0.0),
+        match self.demand {
+            Demand::Face(face) if usize::from(face.axis) == axis => (face.value(bound), 0.0),
             _ => {
                 let (position, unit) = (self.position[axis], (bound.high - bound.low) / WHOLE);
                 let rounding = 4.0 * f64::EPSILON * (bound.low.abs() + bound.high.abs());

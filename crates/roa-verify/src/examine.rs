@@ -1,16 +1,16 @@
 //! Learns, for a batch of boxes, at which values of V the condition may fail in each.
 //!
-//! The condition is that a flow is negative: grad V · f within the ranges, and the outward rate on
-//! a face. Where the flow is not negative, V ≥ V - μ flow for every μ ≥ 0. The best μ for the two
+//! The condition is that a flow is negative: grad V · f or a constraint within the ranges, and the
+//! outward rate on a face. Where the flow is not negative, V ≥ V - μ flow for every μ ≥ 0. The best μ for the two
 //! forms cancels one of their linear slopes. Nothing here depends on the level to be proved.
 
-use crate::cell::{Cell, Face};
+use crate::cell::{Cell, Demand};
 use crate::form::{Form, Forms, Shape, pair};
 use crate::interval::Interval;
 use crate::lanes::{LANES, Lanes, lanes, vectorised};
 use crate::period::PERIOD_DOUBT;
 use crate::problem::{Exempt, Problem};
-use crate::swing::Swing;
+use crate::range_bound::RangeBound;
 
 /// No axis is halved this many times more than another, so that every box shrinks to a point.
 const MAX_LAG: u32 = 6;
@@ -65,7 +65,7 @@ impl<'p> Examiner<'p> {
                 (self.middle[axis].0[lane], self.radius[axis].0[lane]) = cell.span(axis, bound);
             }
         }
-        self.enclose(cells.iter().map(|cell| cell.face));
+        self.enclose(cells.iter().map(|cell| cell.demand));
         let (least, most) = vectorised!({
             self.score_axes();
             self.failing_values()
@@ -75,7 +75,7 @@ impl<'p> Examiner<'p> {
             // A bound that is NaN says nothing, so the inherited one stands.
             cell.least = cell.least.max(least.0[lane]);
             cell.most = cell.most.min(most.0[lane]);
-            cell.in_core |= in_core[lane] && cell.face.is_none();
+            cell.in_core |= in_core[lane] && cell.demand == Demand::Decrease;
             cell.axis = self.axis_to_halve(cell, lane) as u8;
         }
     }
@@ -86,10 +86,10 @@ impl<'p> Examiner<'p> {
     }
 
     /// Encloses everything at one state, in every lane.
-    pub fn visit(&mut self, state: &[f64], face: Option<Face>) {
+    pub fn visit(&mut self, state: &[f64], demand: Demand) {
         self.middle.iter_mut().zip(state).for_each(|(middle, &x)| *middle = Lanes::splat(x));
         self.radius.fill(Lanes::ZERO);
-        self.enclose(std::iter::once(face));
+        self.enclose(std::iter::once(demand));
     }
 
     /// Encloses everything on all of the ranges, in every lane.
@@ -102,7 +102,7 @@ impl<'p> Examiner<'p> {
         self.enclose(std::iter::empty());
     }
 
-    fn enclose(&mut self, faces: impl Iterator<Item = Option<Face>>) {
+    fn enclose(&mut self, demands: impl Iterator<Item = Demand>) {
         let Self { problem, forms, middle, radius, scratch, flow, flow_slopes, .. } = self;
         vectorised!(for (axis, bound) in problem.bounds.iter().enumerate() {
             forms.slopes_mut(axis)[axis] = radius[axis];
@@ -117,11 +117,14 @@ impl<'p> Examiner<'p> {
 
         *flow = forms.forms[problem.decrease];
         flow_slopes.copy_from_slice(forms.slopes(problem.decrease));
-        for (lane, face) in faces.enumerate() {
-            let Some(face) = face else { continue };
-            let register = problem.field[usize::from(face.axis)];
-            let (rate, sign) = (&forms.forms[register], if face.upper { 1.0 } else { -1.0 });
-            let range = if face.upper { rate.range(lane) } else { -rate.range(lane) };
+        for (lane, demand) in demands.enumerate() {
+            let (register, is_negated) = match demand {
+                Demand::Decrease => continue,
+                Demand::Face(face) => (problem.field[usize::from(face.axis)], !face.upper),
+                Demand::Constraint(index) => (problem.constraints[usize::from(index)], false),
+            };
+            let (rate, sign) = (&forms.forms[register], if is_negated { -1.0 } else { 1.0 });
+            let range = if is_negated { -rate.range(lane) } else { rate.range(lane) };
             (flow.low.0[lane], flow.high.0[lane]) = (range.low, range.high);
             flow.centre.0[lane] = sign * rate.centre.0[lane];
             (flow.rest.0[lane], flow.spread.0[lane]) = (rate.rest.0[lane], rate.spread.0[lane]);
@@ -145,17 +148,17 @@ impl<'p> Examiner<'p> {
         let mut failing = v.centre - (v.spread - v.curved);
         for (&a, &b) in v_slopes[..axes].iter().zip(&self.flow_slopes) {
             let ratio = a / b;
-            let swing = Swing::of(axes, v_slopes, -ratio, &self.flow_slopes);
+            let bound = RangeBound::of(axes, v_slopes, -ratio, &self.flow_slopes);
             let positive = lanes!(|i| multiplier(ratio.0[i]));
             let negative = lanes!(|i| multiplier(-ratio.0[i]));
-            least = least.raised_to(v.centre - positive * may - (swing.down + v.rest));
-            most = most.lowered_to(v.centre + negative * may + (swing.up + v.rest));
-            failing = failing.raised_to(v.centre - positive * must - swing.linear);
+            least = least.raised_to(v.centre - positive * may - (bound.down + v.rest));
+            most = most.lowered_to(v.centre + negative * may + (bound.up + v.rest));
+            failing = failing.raised_to(v.centre - positive * must - bound.linear);
         }
-        let swing = Swing::of(axes, &self.flow_slopes, Lanes::ZERO, &self.flow_slopes);
-        let (sure, failing) = (must + swing.linear, failing + v.rest + v.curved);
+        let bound = RangeBound::of(axes, &self.flow_slopes, Lanes::ZERO, &self.flow_slopes);
+        let (sure, failing) = (must + bound.linear, failing + v.rest + v.curved);
         self.failing = lanes!(|i| if sure.0[i] > 0.0 { failing.0[i] } else { f64::INFINITY });
-        let highest = flow.high.lowered_to(may + swing.up) + v.rest * 0.0;
+        let highest = flow.high.lowered_to(may + bound.up) + v.rest * 0.0;
         (lanes!(|i| if highest.0[i] < 0.0 { f64::INFINITY } else { least.0[i] }), most)
     }
 
@@ -248,11 +251,11 @@ impl<'p> Examiner<'p> {
     }
 
     /// The failure at `state`, if there surely is one that is not exempt. It ends the last batch.
-    pub fn confirm(&mut self, state: Vec<f64>, face: Option<Face>) -> Option<Failure> {
-        self.visit(&state, face);
+    pub fn confirm(&mut self, state: Vec<f64>, demand: Demand) -> Option<Failure> {
+        self.visit(&state, demand);
         let (value, problem) = (self.value(0), self.problem);
         let binding = match (&problem.exempt, &problem.core) {
-            _ if face.is_some() => true,
+            _ if demand != Demand::Decrease => true,
             (&Exempt::Below(level), _) => value.low > level,
             (_, core) => core.as_ref().is_some_and(|core| self.quadratic().low.0[0] > core.level),
         };

@@ -36,7 +36,7 @@ pub(crate) use {lanes, vectorised};
 /// not inlined, and so is compiled without the wider instructions.
 #[inline(always)]
 pub(crate) fn dispatch<T>(body: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(body)
+    roa_math::vectorised(body)
 }
 
 impl Lanes {

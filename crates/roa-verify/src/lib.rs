@@ -1,9 +1,11 @@
 #![doc = include_str!("../README.md")]
 
 mod barrier;
+mod bend;
 mod cell;
 mod claim;
 mod contraction;
+mod counterexamples;
 mod curve;
 mod ellipsoid;
 #[cfg(test)]
@@ -11,7 +13,7 @@ mod enclosure_tests;
 mod examine;
 mod fit;
 mod form;
-mod hunt;
+mod frame;
 mod interval;
 mod lanes;
 mod margin;
@@ -22,15 +24,22 @@ mod polynomial;
 mod problem;
 mod program;
 mod proof;
+mod range_bound;
+mod reduction;
+mod region;
 mod rounding;
 mod search;
 mod surface;
-mod swing;
+mod walled;
 
-pub use claim::{Bound, Claim, Goal, Limits, Lyapunov};
-pub use hunt::failing_points;
+pub use bend::Bend;
+pub use claim::{BOXED_STATES, Bound, Claim, Goal, Limits, Lyapunov};
+pub use counterexamples::failing_points;
+pub use frame::Frame;
 pub use margin::rounding_margin;
 pub use outcome::{Certificate, Largest, Reason, Stop, Verdict};
 pub use period::is_periodic;
 pub use proof::{core_level, largest_level, prove};
+pub use region::{largest_region, prove_region};
 pub use rounding::Precision;
+pub use walled::{WALL_LEVEL, Walled};

@@ -1,6 +1,7 @@
 //! Small square matrices, stored one row after another: a whitening that needs no accuracy, and
 //! bounds on norms that are rigorous.
 
+use crate::claim::MAX_STATES;
 use crate::interval::TINY;
 use crate::lanes::{Lanes, vectorised};
 
@@ -9,6 +10,7 @@ const SQUARINGS: usize = 10;
 
 /// More than the relative error of any sum here: at most 32² products, and a few other roundings.
 pub(crate) const SUMMING: f64 = 2048.0 * f64::EPSILON;
+const _: () = assert!(2.0 * (MAX_STATES * MAX_STATES) as f64 * f64::EPSILON <= SUMMING);
 
 /// Roughly a matrix W with W'AW = I, by Gram-Schmidt. It holds NaN unless A is positive definite.
 pub(crate) fn whitening(a: &[f64], n: usize) -> Vec<f64> {

@@ -2,17 +2,25 @@
 
 use roa_expr::ShapeError;
 
+use crate::Goal;
+
 /// A level that was proved for a claim.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Certificate {
     pub(crate) level: f64,
     pub(crate) boxes: u64,
+    pub(crate) goal: Goal,
 }
 
 impl Certificate {
     /// The region is the part of the ranges where V is at most this.
     pub fn level(&self) -> f64 {
         self.level
+    }
+
+    /// Where its states go.
+    pub fn goal(&self) -> &Goal {
+        &self.goal
     }
 
     /// The number of boxes examined. As [`Limits::boxes`](crate::Limits::boxes), it is enough
@@ -34,6 +42,10 @@ pub enum Reason {
     NoCore,
     #[error("the region of level {0} was not shown to hold the goal")]
     Level(f64),
+    #[error("the inner set is no smaller than the region, so nothing is claimed")]
+    NoClaim,
+    #[error("rounding in V is too large at this level")]
+    Rounding,
     #[error("the conditions could not be decided near {0:?}")]
     Undecided(Vec<f64>),
     #[error("the limit on the number of boxes was reached")]
@@ -53,7 +65,8 @@ impl From<ShapeError> for Reason {
 pub enum Verdict {
     /// The claim holds.
     Proved(Certificate),
-    /// At this state of the region V does not decrease, or the flow does not enter the ranges.
+    /// At this state of the region V does not decrease, the flow does not enter the ranges, or a
+    /// constraint is broken.
     Refuted(Vec<f64>),
     /// Nothing is claimed.
     Unknown(Reason),

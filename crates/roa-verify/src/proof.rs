@@ -2,10 +2,11 @@
 
 use roa_expr::{Function, Quadratic};
 
-use crate::cell::Cell;
+use crate::cell::{Cell, Demand};
 use crate::claim::MAX_BOX_STATES;
 use crate::examine::Examiner;
 use crate::problem::{Exempt, Problem, faces};
+use crate::reduction::Reduction;
 use crate::search::{Aim, Search};
 use crate::{Bound, Certificate, Claim, Goal, Largest, Limits, Lyapunov, Reason, Stop, Verdict};
 
@@ -22,16 +23,21 @@ const REPORTED: usize = 256;
 /// claim, within as many boxes as that took.
 pub fn prove(claim: &Claim, level: f64, limits: &Limits<'_>) -> Verdict {
     let attempt = || {
-        let problem = Problem::new(claim)?;
-        if !(level.is_finite() && level > floor(&problem)) {
+        let reduction = Reduction::new(claim, level)?;
+        let problem = Problem::new(&reduction.claim)?;
+        if !(level.is_finite() && level > floor(&problem) && level > reduction.floor) {
             return Err(Reason::Level(level));
         }
         let mut search = Search::new(&problem, *limits, Aim::Level, level);
         search.start();
         search.run()?;
         match search.stop {
-            Stop::Ceiling => Ok(Verdict::Proved(Certificate { level, boxes: search.boxes })),
-            Stop::Counterexample(state) => Ok(Verdict::Refuted(state)),
+            Stop::Ceiling => Ok(Verdict::Proved(Certificate {
+                level,
+                boxes: search.boxes,
+                goal: claim.goal.clone(),
+            })),
+            Stop::Counterexample(state) => Ok(Verdict::Refuted(reduction.states(state))),
             Stop::Unknown(reason) => Err(reason),
         }
     };
@@ -47,11 +53,12 @@ pub fn largest_level(claim: &Claim, ceiling: f64, limits: &Limits<'_>) -> Larges
         failures: Vec::new(),
         boxes: 0,
     };
-    let problem = match Problem::new(claim) {
-        Ok(problem) => problem,
+    let compiled = Reduction::new(claim, ceiling).and_then(|it| Ok((Problem::new(&it.claim)?, it)));
+    let (problem, reduction) = match compiled {
+        Ok(both) => both,
         Err(reason) => return refusal(reason),
     };
-    let floor = floor(&problem);
+    let floor = roa_expr::math::max(floor(&problem), reduction.floor);
     let ceiling = if ceiling == f64::INFINITY { highest_value(&problem, floor) } else { ceiling };
     if !(ceiling > floor) {
         return refusal(Reason::Level(ceiling));
@@ -74,10 +81,20 @@ pub fn largest_level(claim: &Claim, ceiling: f64, limits: &Limits<'_>) -> Larges
         }
     }
     let so_far = Largest { certificate: None, stop, failures, boxes };
-    retreat(&problem, &parked, (floor, level), limits, so_far)
+    let (level, Largest { stop, failures, boxes, .. }) =
+        retreat(&problem, &parked, (floor, level), limits, so_far);
+    Largest {
+        certificate: level.map(|level| Certificate { level, boxes, goal: claim.goal.clone() }),
+        stop: match stop {
+            Stop::Counterexample(place) => Stop::Counterexample(reduction.states(place)),
+            stop => stop,
+        },
+        failures: reduction.states(failures),
+        boxes,
+    }
 }
 
-/// Completes `largest` with the first of some levels from `highest` down that V does not rise
+/// Adds to `largest` the search for the first of some levels from `highest` down that V does not rise
 /// through in the `parked` boxes of the core. Outside the core they all hold already.
 fn retreat(
     problem: &Problem,
@@ -85,29 +102,26 @@ fn retreat(
     (floor, highest): (f64, f64),
     limits: &Limits<'_>,
     mut largest: Largest,
-) -> Largest {
+) -> (Option<f64>, Largest) {
     for share in RETREATS {
         let level = highest - (1.0 - share) * (highest - floor);
         if !(level > floor) {
             break;
         }
         let budget = (limits.boxes.saturating_sub(largest.boxes) / 2).min(RETREAT_BOXES);
-        let inner = Limits { boxes: budget, cancel: None, ..*limits };
+        let inner = Limits { boxes: budget, observer: &(), ..*limits };
         let mut search = Search::new(problem, inner, Aim::Level, level);
         search.queue.extend(parked.iter().filter(|cell| !(cell.most < level)));
         let ended = search.run();
         largest.boxes += search.boxes;
         largest.failures.append(&mut search.failures);
         largest.stop = match (ended, search.stop) {
-            (Ok(()), Stop::Ceiling) => {
-                largest.certificate = Some(Certificate { level, boxes: largest.boxes });
-                break;
-            }
+            (Ok(()), Stop::Ceiling) => return (Some(level), largest),
             (Err(reason), _) => Stop::Unknown(reason),
             (Ok(()), stop) => stop,
         };
     }
-    largest
+    (None, largest)
 }
 
 /// The largest level of `quadratic` that the core proves without any boxes. Its ellipsoid lies
@@ -123,6 +137,7 @@ pub fn core_level(
     let mut problem = Problem::new(&Claim {
         field: field.clone(),
         bounds: bounds.to_vec(),
+        constraints: None,
         lyapunov: Lyapunov::Quadratic(quadratic.clone()),
         goal: Goal::Equilibrium(quadratic.clone()),
     })?;
@@ -144,7 +159,7 @@ fn floor(problem: &Problem) -> f64 {
         return core.inner;
     }
     let mut examiner = Examiner::new(problem);
-    examiner.visit(centre, None);
+    examiner.visit(centre, Demand::Decrease);
     examiner.value(0).high
 }
 

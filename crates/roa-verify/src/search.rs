@@ -96,7 +96,7 @@ impl<'a> Search<'a> {
                 return Ok(());
             } else if states > limit {
                 return Err(Reason::TooManyStates { states, limit });
-            } else if self.limits.cancelled() {
+            } else if self.limits.observer.cancelled() {
                 return Err(Reason::Cancelled);
             } else if self.boxes + 2 > self.limits.boxes
                 || self.queue.len() + self.parked.len() > MAX_HELD
@@ -159,7 +159,9 @@ impl<'a> Search<'a> {
         let (mut stack, mut batch) = (cells.to_vec(), Vec::with_capacity(LANES));
         for count in 0.. {
             let crowded = self.queue.len() > 4 * cells.len() + LANES;
-            if crowded || self.is_lost() || count % CANCEL_INTERVAL == 0 && self.limits.cancelled()
+            if crowded
+                || self.is_lost()
+                || count % CANCEL_INTERVAL == 0 && self.limits.observer.cancelled()
             {
                 break;
             }
@@ -208,13 +210,13 @@ impl<'a> Search<'a> {
                 _ => {}
             }
             if self.limits.counterexamples && !cell.in_core && examiner.failing.0[lane] < lowest {
-                (lowest, suspect) = (examiner.failing.0[lane], Some((lane, cell.face)));
+                (lowest, suspect) = (examiner.failing.0[lane], Some((lane, cell.demand)));
             }
             batch[open] = cell;
             open += 1;
         }
         let failure =
-            suspect.and_then(|(lane, face)| examiner.confirm(examiner.suspect(lane), face));
+            suspect.and_then(|(lane, demand)| examiner.confirm(examiner.suspect(lane), demand));
         if let Some(Failure { state, value }) = failure.filter(|found| found.value <= self.target) {
             self.fail(value, state, Stop::Counterexample);
         }

@@ -93,7 +93,7 @@ fn what_does_not_attract_gets_no_region() {
     for system in systems {
         let Outcome { model, findings } = system.certify(&CertifySettings::default());
         assert_eq!(model.evidence(), Evidence::None, "{:?}", system.equations.rates);
-        assert!(findings.reason.is_some() && !model.contains(model.equilibrium())[0]);
+        assert!(findings.cause.is_some() && !model.contains(model.equilibrium())[0]);
     }
 }
 
@@ -108,7 +108,7 @@ fn without_a_proof_the_evidence_is_sampled_and_says_why() {
     for (Outcome { model, findings }, cause) in outcomes.into_iter().zip(["linearisation", "code"])
     {
         assert_eq!(model.evidence(), Evidence::Sampled);
-        assert!(findings.reason.unwrap().contains(cause));
+        assert!(crate::reason(&model, &findings).contains(cause));
         assert_eq!(model.contains(&[-1.001, -0.95, 0.95, 1.001]), [false, true, true, false]);
         assert!(
             model.rates(&[0.5])[0] < 0.0
@@ -177,7 +177,7 @@ fn an_equilibrium_on_a_face_needs_the_flow_to_keep_to_it() {
     let crossed = on_face(&["y", "-x - y"]).certify(&CertifySettings::default());
     assert!(
         crossed.model.evidence() == Evidence::None
-            && crossed.findings.reason.unwrap().contains("Widen")
+            && crossed.findings.cause == Some(roa_core::Cause::OnFace)
     );
 }
 

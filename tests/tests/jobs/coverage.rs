@@ -49,7 +49,7 @@ fn a_region_too_small_to_use_is_none() {
     let one_sided = System::new(&["y", "-x - max(y, 0)"], &[[-1.0, 1.0]; 2]);
     let Outcome { model, findings } = one_sided.certify(&quadratic_only());
     assert_eq!((model.evidence(), model.contains(&[0.0, 0.0])[0]), (Evidence::None, false));
-    assert!(findings.reason.unwrap().contains("too small to use"));
+    assert!(crate::reason(&model, &findings).contains("too small to use"));
     assert_eq!(findings.coverage.unwrap().share, 0.0);
 
     // A region that is small because its basin is has done its job.

@@ -6,7 +6,7 @@ use roa_core::{Evidence, Outcome};
 fn reason(system: &System) -> String {
     let Outcome { model, findings } = system.certify(&quadratic_only());
     assert_eq!(model.evidence(), Evidence::None);
-    findings.reason.unwrap()
+    crate::reason(&model, &findings)
 }
 
 #[track_caller]
@@ -23,7 +23,7 @@ fn with_no_guess_the_only_stable_equilibrium_is_taken_and_several_are_listed() {
     let one_well = System::new(&wells, &[[-0.9, 1.2], [-2.0, 2.0]]);
     let Outcome { model, findings } = one_well.certify(&quadratic_only());
     assert!(model.evidence() == Evidence::Proved && (model.equilibrium()[0] - 1.0).abs() < 1e-9);
-    assert!(findings.notes[0].contains("only stable one"), "{:?}", findings.notes);
+    assert!(roa_report::answer(&Outcome { model, findings }).contains("only stable one"));
 
     // A guess is never overruled.
     let guessed = one_well.with(0, |state| state.equilibrium = Some(0.0));
@@ -62,7 +62,7 @@ fn what_was_only_not_shown_is_not_stated() {
         ["y", "-x + 0.5*max(y, 0) - 1.5*min(y, 0)"],
     ] {
         let outcome = System::new(&rates, &square).certify(&quadratic_only());
-        let reason = outcome.findings.reason.unwrap_or_default();
+        let reason = roa_report::reason(&outcome).unwrap_or_default();
         assert!(
             !reason.contains("is unstable") && !reason.contains("does not attract"),
             "{reason}"

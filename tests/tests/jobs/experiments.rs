@@ -81,7 +81,7 @@ fn a_prior_invents_no_region() {
     ] {
         let Outcome { model, findings } = learn(&system, 0.005, settings(12));
         assert_eq!(model.evidence(), Evidence::None, "{:?}", system.equations.rates);
-        assert!(findings.reason.is_some());
+        assert!(findings.cause.is_some());
     }
 }
 
@@ -105,5 +105,5 @@ fn an_unstable_guess_is_not_answered_with_another_equilibriums_region() {
         System::new(&["x - x^3"], &[[-2.0, 2.0]]).with(0, |state| state.equilibrium = Some(0.0));
     let Outcome { model, findings } = learn(&system, 0.01, settings(10));
     assert!(model.evidence() == Evidence::None && model.equilibrium()[0].abs() < 0.05);
-    assert!(findings.reason.unwrap().contains("come to rest at"));
+    assert!(crate::reason(&model, &findings).contains("come to rest at"));
 }

@@ -91,7 +91,10 @@ fn logs_that_grow_or_keep_swinging_get_no_region() {
     }
     let system = pendulum("-x");
     let Outcome { model, findings } = learn(&system, [log(&system, [0.4, 0.0], 0.06)]);
-    assert!(model.evidence() == Evidence::None && findings.reason.unwrap().contains("too short"));
+    assert!(
+        model.evidence() == Evidence::None
+            && crate::reason(&model, &findings).contains("too short")
+    );
 }
 
 #[test]

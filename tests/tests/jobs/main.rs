@@ -11,9 +11,8 @@ mod paper;
 mod sampled;
 mod validation;
 
-use roa_core::{
-    CertifySettings, Equations, FunctionField, Model, Observer, Outcome, Space, State, certify,
-};
+use roa_core::{CertifySettings, Equations, Model, Observer, Outcome, Space, State, certify};
+use roa_expr::Function;
 use roa_sim::{Ellipsoid, Field, Rollouts};
 
 /// A system whose states are called x, y and z, and then x3, x4 and so on.
@@ -48,8 +47,8 @@ impl System {
         certify(&self.space, &self.equations, settings, &()).unwrap()
     }
 
-    fn field(&self) -> FunctionField {
-        FunctionField(self.equations.function(&self.space).unwrap())
+    fn field(&self) -> Function {
+        self.equations.function(&self.space).unwrap()
     }
 
     /// The share of the true region that `model` covers. It fails if any state is wrongly called safe.
@@ -80,6 +79,11 @@ impl Observer for Cancelled {
 
 fn on_one_thread<T: Send>(job: impl FnOnce() -> T + Send) -> T {
     rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(job)
+}
+
+/// The words for why a result is not stronger.
+fn reason(model: &Model, findings: &roa_core::Findings) -> String {
+    roa_report::reason(&Outcome { model: model.clone(), findings: findings.clone() }).unwrap()
 }
 
 fn json(model: &Model) -> String {

@@ -46,7 +46,7 @@ fn it_stops_when_the_gap_closes_or_nothing_returns() {
     assert_eq!(on_a_line(|u| -u, 200).findings.stop, Some(Stop::GapClosed));
     let Outcome { model, findings } = on_a_line(|u| u, 200);
     assert_eq!((findings.stop, model.evidence()), (Some(Stop::NoneReturned), Evidence::None));
-    assert!(findings.reason.is_some());
+    assert!(findings.cause.is_some());
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::{System, json, quadratic_only};
 use roa_core::{CertifySettings, Evidence, LearnSettings, Model};
-use roa_sim::linalg::{Matrix, dot};
+use roa_math::{Matrix, dot};
 
 const STATES: usize = 12;
 

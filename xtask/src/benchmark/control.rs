@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use roa_core::{CertifySettings, Model, certify, certify_lqr};
-use roa_sim::linalg::{Matrix, dot};
+use roa_math::{Matrix, dot};
 use roa_sim::{Ellipsoid, Rollouts};
 
 /// Each plant with the target of its proof, and of its sampled region if it has one.

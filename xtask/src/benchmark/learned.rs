@@ -93,7 +93,7 @@ pub fn run(selection: &Selection) -> Result<()> {
                     let error = Truth::error_of_estimate(outcome);
                     eprintln!(
                         "seed {}: {measures:.4?}, estimate off by {error:.4?}, lost {lost:.3}, inner level {inner:?}, {:?} {:?}",
-                        findings.seed, findings.equations, findings.reason
+                        findings.seed, findings.equations, findings.cause
                     );
                 }
             }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
-use roa_core::FunctionField;
+use roa_expr::Function;
 use roa_io::Problem;
 use roa_sim::{Experiment, Oracle, Simulator, Trajectory, TrajectoryError};
 use std::sync::Mutex;
@@ -36,7 +36,7 @@ impl std::fmt::Display for Fault {
 
 /// An oracle that remembers where its runs really started.
 pub struct Rig {
-    exact: Simulator<FunctionField>,
+    exact: Simulator<Function>,
     noise: Vec<f64>,
     fault: Fault,
     starts: Mutex<Vec<f64>>,
@@ -45,11 +45,8 @@ pub struct Rig {
 impl Rig {
     pub fn new(problem: &Problem, fault: Fault) -> Result<Self> {
         let space = problem.space();
-        let exact = Simulator::new(
-            FunctionField(problem.equations()?.function(space)?),
-            space.domain().clone(),
-            &[],
-        );
+        let exact =
+            Simulator::new(problem.equations()?.function(space)?, space.domain().clone(), &[]);
         let mut noise: Vec<f64> =
             problem.noise().iter().cycle().take(space.dimension()).copied().collect();
         noise.resize(space.dimension(), 0.0);

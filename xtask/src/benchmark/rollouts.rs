@@ -4,7 +4,6 @@ use super::{Selection, fastest, peer};
 use anyhow::Result;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use roa_core::FunctionField;
 use roa_expr::{Function, Graph};
 use roa_io::catalogue;
 use roa_sim::{Domain, Ellipsoid, Rollouts};
@@ -66,7 +65,7 @@ pub fn run(selection: &Selection) -> Result<()> {
     let known = ["van-der-pol", "two-machine", "three-machines"].map(Case::from_catalogue);
     for case in known.into_iter().chain([Case::network()]) {
         let Case { name, function, domain, description } = case?;
-        let (field, dimension) = (FunctionField(function), domain.dimension());
+        let (field, dimension) = (function, domain.dimension());
         let nowhere = Ellipsoid::ball(&domain.middle(), &domain.scales(), 0.0);
         for count in [100, 1000, 10_000, 100_000] {
             let starts: Vec<f64> =

@@ -1,9 +1,8 @@
 //! Equilibria that form a line, none of which can attract its neighbours, and what in the equations makes them.
 
-use super::equilibrium::{place, short};
-use crate::Space;
-use roa_sim::linalg::{Matrix, add_scaled, dot};
-use roa_sim::{Field, Linearisation, find_equilibrium, jacobian};
+use crate::Cause;
+use roa_math::{Matrix, add_scaled, dot};
+use roa_sim::{Field, Linearisation, Plant, find_equilibrium, jacobian};
 
 /// States of the ranges at which a relation must hold, for each state.
 const PROBES: usize = 8;
@@ -12,22 +11,21 @@ const ROUNDING: [f64; 2] = [1e-12, 1e-8];
 /// The shares of the half-ranges at which further equilibria must lie for there to be a line of them.
 const DISTANCES: [f64; 2] = [0.003, 0.03];
 
-/// The symmetry or the conserved sum, with its remedy, if the field has one.
-pub(super) fn of_the_form(field: &dyn Field, space: &Space) -> Option<String> {
-    let (domain, dimension, names) = (space.domain(), space.dimension(), space.names());
+/// The symmetry or the conserved sum, if the field has one.
+pub(super) fn of_the_form(field: &Plant) -> Option<Cause> {
+    let (domain, dimension) = (field.domain(), field.dimension());
     let probes = domain.quasi_random(PROBES * dimension, 0);
     let slopes = |probe| jacobian(field, probe, &domain.scales()).entries().to_vec();
     let slopes: Vec<f64> = probes.chunks_exact(dimension).flat_map(slopes).collect();
-    if let Some(shift) = relation(&slopes, dimension, ROUNDING[1]) {
-        return Some(symmetry(&names, &shift));
-    }
-    relation(&field.rates(&probes), dimension, ROUNDING[0]).map(|sum| conservation(&names, &sum))
+    let conserved =
+        || relation(&field.rates(&probes), dimension, ROUNDING[0]).map(Cause::Conserved);
+    relation(&slopes, dimension, ROUNDING[1]).map(Cause::Symmetry).or_else(conserved)
 }
 
-/// Words for any other line of equilibria through `equilibrium`, such as a ring or a dead zone.
-pub(super) fn through(field: &dyn Field, space: &Space, equilibrium: &[f64]) -> Option<String> {
-    let domain = space.domain();
-    let (scales, size) = (domain.scales(), space.dimension());
+/// Any other line of equilibria through `equilibrium`, such as a ring or a dead zone.
+pub(super) fn through(field: &Plant, equilibrium: &[f64]) -> Option<Cause> {
+    let domain = field.domain();
+    let (scales, size) = (domain.scales(), field.dimension());
     let slopes = jacobian(field, equilibrium, &scales);
     // One step of inverse iteration finds the direction in which the rates change least.
     let nudge = ROUNDING[1] * Linearisation::new(field, domain, equilibrium)?.fastest_rate();
@@ -43,53 +41,7 @@ pub(super) fn through(field: &dyn Field, space: &Space, equilibrium: &[f64]) -> 
         (domain.distance(&found, &start) < 0.5 * distance.abs()).then_some(found)
     };
     let on_side = |sign: f64| other(sign * DISTANCES[0]).and(other(sign * DISTANCES[1]));
-    Some(format!(
-        "The equilibria form a line, so none of them attracts its neighbours: there is another at {}, and more between. Remove the state that says where on the line the system is, or add what pulls it back.",
-        place(space, &on_side(1.0).or_else(|| on_side(-1.0))?)
-    ))
-}
-
-fn symmetry(names: &[&str], shift: &[f64]) -> String {
-    let line = "so any equilibria form a line, and none of them attracts its neighbours";
-    let moving: Vec<usize> = (0..names.len()).filter(|&state| shift[state] != 0.0).collect();
-    let (reference, others) = (moving[0], &moving[1..]);
-    let name = names[reference];
-    if others.is_empty() {
-        return format!("No rate depends on {name}, {line}. Leave {name} out of the states.");
-    }
-    let relative = |&state: &usize| {
-        let terms = [(1.0, names[state]), (-shift[state] / shift[reference], name)];
-        format!("{} in place of {}", sum(terms), names[state])
-    };
-    format!(
-        "The rates stay the same when {name} and {} move together, {line}. Take {name} as the reference: leave it out of the states, and use {}.",
-        others.iter().map(|&state| names[state]).collect::<Vec<_>>().join(" and "),
-        others.iter().map(relative).collect::<Vec<_>>().join(", and "),
-    )
-}
-
-fn conservation(names: &[&str], weights: &[f64]) -> String {
-    let terms = weights.iter().copied().zip(names.iter().copied());
-    let terms: Vec<(f64, &str)> = terms.filter(|(weight, _)| *weight != 0.0).collect();
-    let ((_, last), others) = terms.split_last().expect("a relation has a term");
-    let rest = others.iter().map(|&(weight, name)| (-weight, name));
-    format!(
-        "{} is conserved, so any equilibria form a line, one for each value of it, and none of them attracts its neighbours. Make that value a parameter `total`, leave {last} out of the states, and write {last} = \"{}\" under [definitions].",
-        sum(terms.iter().copied()),
-        sum([(1.0, "total")].into_iter().chain(rest)),
-    )
-}
-
-fn sum<'a>(terms: impl IntoIterator<Item = (f64, &'a str)>) -> String {
-    let term = |(weight, name): (f64, &str)| {
-        let sign = if weight < 0.0 { '-' } else { '+' };
-        match short(weight.abs()) {
-            1.0 => format!(" {sign} {name}"),
-            size => format!(" {sign} {size}*{name}"),
-        }
-    };
-    let text: String = terms.into_iter().map(term).collect();
-    text.trim_start_matches(" + ").trim_start().to_owned()
+    on_side(1.0).or_else(|| on_side(-1.0)).map(Cause::LineOfEquilibria)
 }
 
 /// Weights with which the fewest leading columns of some rows sum to zero. The last that is not 0 is 1.

@@ -1,100 +1,57 @@
 //! Which equilibrium is meant, or why there is none.
 
 use super::continuum;
-use crate::Space;
-use crate::attraction::{self, Attraction};
-use crate::field::linearise;
+use crate::{Cause, Space, attraction};
 use rayon::prelude::*;
-use roa_expr::Function;
-use roa_sim::{Axis, Domain, Field, Linearisation, find_equilibrium};
+use roa_sim::{Axis, Domain, Field, Plant, find_equilibrium};
 
 /// The multiples of the ranges in which an equilibrium is sought when they hold none.
 const WIDENINGS: [f64; 3] = [3.0, 10.0, 100.0];
-/// A value below this share of its range is shown as zero.
-const ZERO: f64 = 1e-6;
-
 /// The starts of Newton's method in a search of the whole ranges.
 const STARTS: usize = 64;
 /// Equilibria within this share of the half-ranges are one.
 const SAME: f64 = 1e-4;
-/// The most equilibria that a message lists.
-const LISTED: usize = 6;
 
-/// An equilibrium with a note on its choice, or the nearest thing to one with the reason that it will not do.
-type Choice = Result<(Vec<f64>, Option<String>), (Vec<f64>, String)>;
+/// The equilibrium to work on, or the nearest thing to one.
+#[derive(Default)]
+pub(super) struct Choice {
+    pub state: Vec<f64>,
+    /// Why it will not do.
+    pub cause: Option<Cause>,
+    /// As in [`Findings`](crate::Findings).
+    pub others: Vec<Vec<f64>>,
+    pub searched: bool,
+}
 
 /// The equilibrium that Newton's method reaches from the guess. With no guess, the only stable one serves too.
-pub(super) fn choose(field: &dyn Field, function: Option<&Function>, space: &Space) -> Choice {
-    let (domain, guess) = (space.domain(), space.guess());
-    let is_stable = |state: &[f64]| {
-        linearise(field, function, domain, state).as_ref().is_some_and(Linearisation::is_stable)
+pub(super) fn choose(plant: &Plant, space: &Space) -> Choice {
+    let (domain, guess) = (plant.domain(), space.guess());
+    let judged = |state: Vec<f64>| {
+        let cause = attraction::judge(&plant.within(domain.around(&state)), &state).err();
+        Choice { state, cause, ..Choice::default() }
     };
-    let objection = |state: &[f64]| {
-        let around = space.domain_around(state);
-        let linear = linearise(field, function, &around, state);
-        match attraction::judge(field, &around, state, linear.as_ref()) {
-            Attraction::None(reason) => Some(reason),
-            _ => None,
+    let reached = match find_equilibrium(plant, domain, &guess).map(judged) {
+        Some(choice) if choice.cause.is_none() => return choice,
+        reached => reached,
+    };
+    let all = search(plant, domain, &guess);
+    let mut stable = all.clone();
+    stable.retain(|state| plant.linearise(state).is_some_and(|linear| linear.is_stable()));
+    if !space.has_guess() && (stable.len() == 1 || reached.is_none() && !stable.is_empty()) {
+        return Choice { state: stable.remove(0), cause: None, others: stable, searched: true };
+    }
+    let Some(mut choice) = reached.or_else(|| all.into_iter().next().map(judged)) else {
+        let cause = continuum::of_the_form(plant).unwrap_or_else(|| absence(plant));
+        return Choice { state: guess, cause: Some(cause), ..Choice::default() };
+    };
+    if choice.cause.is_some() {
+        stable.retain(|other| domain.distance(other, &choice.state) > SAME);
+        match continuum::of_the_form(plant).or_else(|| continuum::through(plant, &choice.state)) {
+            Some(line) => choice.cause = Some(line),
+            None => choice.others = stable,
         }
-    };
-    let reached = match find_equilibrium(field, domain, &guess) {
-        Some(state) => match objection(&state) {
-            None => return Ok((state, None)),
-            Some(reason) => Some((state, reason)),
-        },
-        None => None,
-    };
-    let all = search(field, domain, &guess);
-    let stable: Vec<&Vec<f64>> = all.iter().filter(|state| is_stable(state)).collect();
-    let list = |states: &[&Vec<f64>]| {
-        let shown: Vec<String> = states.iter().take(LISTED).map(|at| place(space, at)).collect();
-        shown.join("; ") + if states.len() > LISTED { "; and others" } else { "" }
-    };
-    let (state, reason) = match (reached, &stable[..], space.has_guess()) {
-        (_, [only], false) => {
-            let note = format!(
-                "No `equilibrium` was given, so the only stable one that was found is taken: {}.",
-                place(space, only)
-            );
-            return Ok((only.to_vec(), Some(note)));
-        }
-        (Some(reached), ..) => reached,
-        (None, [nearest, others @ ..], false) => {
-            let note = format!(
-                "No `equilibrium` was given, so the stable one nearest the middle of the ranges is taken. There are others, at {}.",
-                list(others)
-            );
-            return Ok((nearest.to_vec(), Some(note)));
-        }
-        (None, ..) => match all.first().map(|nearest| (nearest.clone(), objection(nearest))) {
-            Some((nearest, None)) => return Ok((nearest, None)),
-            Some((nearest, Some(reason))) => (nearest, reason),
-            None => {
-                let reason = continuum::of_the_form(field, space);
-                return Err((
-                    guess,
-                    reason.unwrap_or_else(|| absence(field, space, function.is_some())),
-                ));
-            }
-        },
-    };
-    let others: Vec<_> =
-        stable.into_iter().filter(|other| domain.distance(other, &state) > SAME).collect();
-    let line =
-        continuum::of_the_form(field, space).or_else(|| continuum::through(field, space, &state));
-    let reason = match (line, others.len()) {
-        (Some(line), _) => line,
-        (None, 0) => reason,
-        (None, 1) => format!(
-            "{reason} There is a stable one at {}: give those values as each state's `equilibrium`.",
-            list(&others)
-        ),
-        (None, _) => format!(
-            "{reason} There are stable ones at {}. Choose one, and give its values as each state's `equilibrium`.",
-            list(&others)
-        ),
-    };
-    Err((state, reason))
+    }
+    choice
 }
 
 /// The equilibria that Newton's method reaches from all over the ranges, the nearest to `guess` first.
@@ -112,39 +69,11 @@ fn search(field: &dyn Field, domain: &Domain, guess: &[f64]) -> Vec<Vec<f64>> {
     distinct
 }
 
-/// A state with its names, to five digits.
-pub(super) fn place(space: &Space, state: &[f64]) -> String {
-    let shown = |(axis, &value): (&Axis, &f64)| {
-        if value.abs() < ZERO * axis.width() { 0.0 } else { short(value) }
-    };
-    space.describe(&space.domain().axes().iter().zip(state).map(shown).collect::<Vec<_>>())
-}
-
-/// `value` to five digits.
-pub(super) fn short(value: f64) -> f64 {
-    format!("{value:.4e}").parse().unwrap_or(value)
-}
-
-/// Why no equilibrium was found. Only equations are `searched_beyond` the ranges: code may not run there.
-fn absence(field: &dyn Field, space: &Space, searched_beyond: bool) -> String {
-    let found = WIDENINGS
-        .iter()
-        .filter(|_| searched_beyond)
-        .find_map(|&factor| beyond(field, space.domain(), factor));
-    let Some(found) = found else {
-        let place = if searched_beyond { "in the ranges or near them" } else { "in the ranges" };
-        return format!(
-            "No equilibrium was found {place}, so there may be none with these equations and parameters. If you know of one, give it as each state's `equilibrium`."
-        );
-    };
-    let parts = space.names().into_iter().zip(space.domain().axes()).zip(&found);
-    let narrow = parts.filter(|((_, axis), value)| !axis.contains(**value));
-    let narrow: Vec<&str> = narrow.map(|((name, _), _)| name).collect();
-    format!(
-        "No equilibrium was found in the ranges, but there is one outside them, at {}. If it is the one you mean, widen the range of {}.",
-        place(space, &found),
-        narrow.join(" and ")
-    )
+/// Why no equilibrium was found. Only equations are searched beyond the ranges: code may not run there.
+fn absence(plant: &Plant) -> Cause {
+    let mut widenings = WIDENINGS.iter().filter(|_| plant.equations().is_some());
+    let found = widenings.find_map(|&factor| beyond(plant, plant.domain(), factor));
+    found.map_or(Cause::NoEquilibrium, Cause::EquilibriumOutside)
 }
 
 /// The nearest equilibrium outside `domain`, within ranges that are `factor` times as wide.

@@ -4,11 +4,10 @@ mod continuum;
 mod control;
 mod equilibrium;
 mod job;
-mod tilt;
 
 use crate::proof::is_lost_in_rounding;
 use crate::{
-    Dynamics, EquationError, Equations, Evidence, FunctionField, Limit, Model, Observer, Outcome,
+    Cause, Dynamics, EquationError, Equations, Evidence, Findings, Limit, Model, Observer, Outcome,
     Space, coverage, periods,
 };
 use control::Controllers;
@@ -16,8 +15,7 @@ use job::Job;
 use roa_lyap::Specification;
 use roa_lyap::growth::Family;
 use roa_lyap::specification::SpecificationError;
-use roa_sim::Field;
-use std::sync::Arc;
+use roa_sim::{Field, Plant};
 
 /// The settings of [`certify`].
 #[derive(Debug, Clone)]
@@ -86,32 +84,53 @@ fn certify_with(
     settings: &CertifySettings,
     observer: &dyn Observer,
 ) -> Result<Outcome, CertifyError> {
-    let function = equations.function(space)?;
-    let (space, notes) = &periods::proved(space, &function);
-    let mut outcome = if equations.inputs.is_empty() {
-        let (field, dynamics) =
-            (&FunctionField(function.clone()), Dynamics::Equations(equations.clone()));
-        Job { space, field, function: Some(&function), dynamics, settings, observer }.run()?
-    } else {
-        control::certify(space, equations, &function, controllers, settings, observer)?
+    let plant = Plant::of_equations(space.domain().clone(), equations.function(space)?);
+    let (space, notes) = periods::shown(space, &plant);
+    let plant = plant.within(space.domain().clone());
+    let outcome = match plant.inputs() {
+        0 => {
+            let dynamics = Dynamics::Equations(equations.clone());
+            autonomous(&Model::new(&space, &space.guess(), dynamics, None), settings, observer)?
+        }
+        _ => control::certify(&space, equations, &plant, controllers, settings, observer)?,
     };
-    let Outcome { model, findings } = &mut outcome;
-    findings.notes.extend_from_slice(notes);
-    if model.evidence() != Evidence::Proved
-        && model.rate_function().is_some_and(|rates| is_lost_in_rounding(rates, model.domain()))
-    {
-        findings.reason = Some("Rounding decides what the rates are: they take a small difference of large terms, or need more than 16 digits of a number. Write that difference out, so that nothing cancels.".to_owned());
-        (*model, findings.stages, findings.limit) = (model.without_region(), Vec::new(), None);
-    }
-    Ok(assessed(outcome, observer))
+    Ok(finish(outcome, notes, settings, observer))
 }
 
-fn assessed(outcome: Outcome, observer: &dyn Observer) -> Outcome {
-    let limit = match outcome.findings.limit {
-        Some(Limit::Shape | Limit::Proof) if is_cornered(&outcome.model) => Some(Limit::Face),
+/// The outcome for a system without inputs, whose equilibrium is still to be chosen.
+fn autonomous(
+    system: &Model,
+    settings: &CertifySettings,
+    observer: &dyn Observer,
+) -> Result<Outcome, CertifyError> {
+    let equilibrium::Choice { state, cause, others, searched } =
+        equilibrium::choose(system.plant(), system.space());
+    let subject = system.with(&state, None);
+    let Outcome { model, findings } = match cause {
+        Some(_) => Outcome { model: subject, findings: Findings { cause, ..Findings::default() } },
+        None => Job { subject, proposal: None, incumbent: 0.0, settings, observer }.run()?,
+    };
+    Ok(Outcome { model, findings: Findings { other_equilibria: others, searched, ..findings } })
+}
+
+fn finish(
+    Outcome { mut model, mut findings }: Outcome,
+    notes: Vec<String>,
+    settings: &CertifySettings,
+    observer: &dyn Observer,
+) -> Outcome {
+    findings.seed = settings.seed;
+    findings.notes.extend(notes);
+    if model.evidence() != Evidence::Proved && is_lost_in_rounding(model.plant()) {
+        (findings.cause, findings.stages, findings.limit) =
+            (Some(Cause::Rounding), Vec::new(), None);
+        model = model.with(model.equilibrium(), None);
+    }
+    let limit = match findings.limit {
+        Some(Limit::Shape | Limit::Proof) if is_cornered(&model) => Some(Limit::Face),
         limit => limit,
     };
-    coverage::assess(outcome, observer, |_| limit)
+    coverage::assess(Outcome { model, findings }, observer, |_| limit)
 }
 
 /// Whether the region reaches a face, and is no wider on that axis than a few times the way to it.
@@ -136,16 +155,8 @@ pub fn certify_field(
     if found != expected {
         return Err(CertifyError::Dimension { expected, found });
     }
-    let (space, notes) = &periods::sampled(space, &field);
-    let job = Job {
-        space,
-        field: &field,
-        function: None,
-        dynamics: Dynamics::Unknown,
-        settings,
-        observer,
-    };
-    let Outcome { model, mut findings } = job.run()?;
-    findings.notes.extend_from_slice(notes);
-    Ok(assessed(Outcome { model: model.with_field(Arc::new(field)), findings }, observer))
+    let plant = Plant::of_code(space.domain().clone(), field);
+    let (space, notes) = periods::shown(space, &plant);
+    let system = Model::new(&space, &space.guess(), Dynamics::Unknown, None).with_plant(&plant);
+    Ok(finish(autonomous(&system, settings, observer)?, notes, settings, observer))
 }

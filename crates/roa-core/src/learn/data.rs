@@ -3,8 +3,8 @@
 use super::record::{self, Record};
 use super::verdict::Stretch;
 use super::{Observation, ObservationError};
-use crate::statistics::median;
 use crate::{RunSummary, Space, Verdict};
+use roa_math::median;
 use roa_sim::Domain;
 
 /// Runs that end within this share of the half-ranges of each other came to the same rest.
@@ -170,7 +170,7 @@ impl Data {
         same.truncate(same.len().div_ceil(2));
         Some(
             (0..domain.dimension())
-                .map(|i| median(same.iter().map(|tail| tail.centre[i]).collect()))
+                .map(|i| median(same.iter().map(|tail| tail.centre[i])).unwrap_or(0.0))
                 .collect(),
         )
     }

@@ -1,6 +1,6 @@
 //! Patches over single wild samples, which an interpolant would otherwise bend to follow.
 
-use crate::statistics::white_noise;
+use roa_math::white_noise;
 
 /// The neighbours that a sample is compared with.
 const NEIGHBOURS: usize = 6;
@@ -14,7 +14,7 @@ pub(super) fn patched(values: &[f64]) -> Vec<f64> {
     if values.len() <= NEIGHBOURS {
         return values.to_vec();
     }
-    let noise = white_noise(values);
+    let noise = white_noise([&values[..]], 2);
     let patch = |(at, &value): (usize, &f64)| {
         let first = at.saturating_sub(NEIGHBOURS / 2).min(values.len() - NEIGHBOURS - 1);
         let mut others: [f64; NEIGHBOURS] =

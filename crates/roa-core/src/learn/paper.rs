@@ -3,8 +3,7 @@
 use super::record::Record;
 use super::{Context, PaperVariant, Start, Strategy};
 use crate::evidence::Region;
-use crate::observer::flow;
-use crate::{Dynamics, Evidence, Findings, Lyapunov, Model, Stage, Stop, Verdict};
+use crate::{Cause, Dynamics, Findings, Limit, Lyapunov, Model, Stage, Stop, Verdict};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use roa_lyap::paper::{Labels, LevelSet, decay_rate};
@@ -95,24 +94,23 @@ impl Strategy for Paper {
         })
     }
 
-    fn limit(&self, _missed: &[f64]) -> Option<crate::Limit> {
-        Some(crate::Limit::Method)
+    fn limit(&self, _missed: &[f64]) -> Option<Limit> {
+        Some(Limit::Method)
     }
 
     fn conclude(&mut self, context: &Context, findings: &mut Findings) -> Model {
         let (space, rest) = (context.space, context.data.rest());
         if context.data.runs().next().is_none() {
-            findings.reason = Some("There are no runs to learn from.".to_owned());
+            findings.cause = Some(Cause::NoRuns);
             return Model::new(space, rest, Dynamics::Unknown, None);
         }
         context.report("finishing the field");
         let mut estimate = self.estimate(context).clone();
         estimate.advance(context, self.variant, FINISH);
-        let region =
-            estimate.claim(context).map_err(|reason| findings.reason = Some(reason.to_owned()));
+        let region = estimate.claim(context).map_err(|cause| findings.cause = Some(cause));
         if let (Ok(region), Some(last)) = (&region, findings.stages.last_mut()) {
             last.volume = estimate.region.volume();
-            last.region = Some((region.lyapunov.clone(), region.level));
+            last.region = Some((region.lyapunov().clone(), region.level()));
         }
         Model::new(space, rest, Dynamics::Network(estimate.field), region.ok())
     }
@@ -151,7 +149,7 @@ impl Estimate {
         Effort(optimisers, steps): Effort,
     ) {
         let (domain, rest) = (context.space.domain(), context.data.rest());
-        let observer = |_, _| flow(context.observer);
+        let observer = context.observer;
         let (stable, unstable) = self.label(context);
         self.any_returned = !stable.is_empty();
         self.newest_returned =
@@ -174,8 +172,8 @@ impl Estimate {
         let (seed, mut rng) = (context.rng("field").next_u64(), context.rng("region"));
         *field = field.around(rest).expect("the runs are finite");
         rayon::join(
-            || field.fit(&slopes, &prior, optimisers, seed, &observer),
-            || region.grow(rest, &labels, steps, &mut rng, &observer).expect("the runs are finite"),
+            || field.fit(&slopes, &prior, optimisers, seed, observer),
+            || region.grow(rest, &labels, steps, &mut rng, observer).expect("the runs are finite"),
         );
         self.rounds += 1;
     }
@@ -214,27 +212,20 @@ impl Estimate {
     }
 
     /// The region, with the inner set at which the claim ends if no run came to rest.
-    fn claim(&self, context: &Context) -> Result<Region, &'static str> {
+    fn claim(&self, context: &Context) -> Result<Region, Cause> {
         let (domain, floor, level) = (context.space.domain(), floor(context), self.region.level());
         let (stable, _) = self.label(context);
         let inside = |run: &&Trajectory| {
             self.region.values(run.states()).iter().any(|&value| value <= level)
         };
         let lowest_end = stable.iter().map(|run| self.region.values(run.end())[0]).reduce(f64::min);
-        let lowest_end = lowest_end.ok_or("No run was seen to approach the equilibrium.")?;
+        let lowest_end = lowest_end.ok_or(Cause::NoDecay)?;
         let rested = stable.iter().any(|run| floor.value(domain, run.end()) <= floor.level());
         if !(stable.iter().any(inside) && lowest_end < level && self.region.volume() > 0.0) {
-            return Err(
-                "No level set holds the runs that returned and leaves out those that did not.",
-            );
+            return Err(Cause::Inseparable);
         }
-        Ok(Region {
-            evidence: Evidence::Estimated,
-            lyapunov: Lyapunov::Neural(self.region.lyapunov().clone()),
-            level,
-            target_level: (!rested).then_some(lowest_end),
-            core: None,
-        })
+        let lyapunov = Lyapunov::Neural(self.region.lyapunov().clone());
+        Ok(Region::estimated(lyapunov, level, (!rested).then_some(lowest_end)))
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::{Observation, glitch, thin, trigger};
 use crate::Space;
-use crate::statistics::robust_deviation;
 use rayon::prelude::*;
 use roa_interp::{Interpolant, Kernel};
+use roa_math::robust_deviation;
 use roa_sim::{Domain, Experiment, Trajectory};
 
 /// No measurement is taken to be finer than this share of a half-range: integration is not, either.

@@ -1,8 +1,8 @@
 //! Shortens a heavily oversampled run without bending it.
 
-use crate::statistics::median;
+use roa_math::Matrix;
+use roa_math::median;
 use roa_sim::Trajectory;
-use roa_sim::linalg::Matrix;
 
 /// A run is never thinned to fewer samples than this.
 const FEWEST_SAMPLES: usize = 200;
@@ -31,7 +31,7 @@ fn longest_block(mut means: Vec<f64>) -> usize {
         .step_by(means.len() / FEWEST_SAMPLES)
         .map(|three| (three[0] - 2.0 * three[1] + three[2]).abs());
     // Five median second differences of white noise exceed the largest of millions of first differences.
-    let mut noise_allowance = 5.0 * median(bends.collect());
+    let mut noise_allowance = 5.0 * median(bends).unwrap_or(0.0);
     let mut block = 1;
     while means.len() >= 2 * FEWEST_SAMPLES {
         means = means.chunks_exact(2).map(|pair| 0.5 * (pair[0] + pair[1])).collect();

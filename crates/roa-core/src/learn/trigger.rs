@@ -1,6 +1,6 @@
 //! Finds the end of a capture's pre-trigger part: a rest, and then a jump that no motion explains.
 
-use crate::statistics::white_noise;
+use roa_math::white_noise;
 use roa_sim::Trajectory;
 
 /// The fewest samples that show a rest.
@@ -21,7 +21,8 @@ pub(super) fn first_sample(run: &Trajectory) -> Option<usize> {
     let band = |state: usize| {
         let values = run.component(state);
         let swing = values.iter().fold(0.0, |most, value| (value - values[0]).abs().max(most));
-        REST * white_noise(&values[..values.len().min(NOISE_BENDS + 2)]).max(LEAST_NOISE * swing)
+        REST * white_noise([&values[..values.len().min(NOISE_BENDS + 2)]], 2)
+            .max(LEAST_NOISE * swing)
     };
     let samples = 1..run.count().checked_sub(AFTERWARDS)?;
     let bands: Vec<f64> = (0..run.dimension()).map(band).collect();

@@ -1,6 +1,6 @@
 //! Which states return under the model's own field, by simulation.
 
-use crate::attraction::{Attraction, judge};
+use crate::attraction::judge;
 use crate::{Evidence, Model};
 use rayon::prelude::*;
 use roa_lyap::Lyapunov;
@@ -39,18 +39,13 @@ impl Basin {
     fn of(model: &Model) -> Option<Self> {
         let (domain, linear) = (model.domain(), model.linearisation());
         let linear = linear.as_ref().filter(|_| model.has_equilibrium())?;
-        let system = match judge(model.field(), domain, model.equilibrium(), Some(linear)) {
-            Attraction::Exponential(system) | Attraction::Slow(system) => Some(system),
-            Attraction::None(_) if model.evidence() == Evidence::None => return None,
-            Attraction::None(_) => None,
-        };
-        let Some(system) = system else {
+        let Ok(system) = judge(model.plant(), model.equilibrium()) else {
             // The claim ends at an inner set, within which a learned field may do anything.
             let local = Ellipsoid::ball(model.equilibrium(), &domain.scales(), DEGENERATE[1]);
             let horizon = 1e3 / linear.fastest_rate();
             let basin =
                 Self { target: local.clone(), local, horizon, damping: 0.3, stiffness: 0.0 };
-            return horizon.is_normal().then_some(basin);
+            return (horizon.is_normal() && model.evidence() != Evidence::None).then_some(basin);
         };
         let falls = ARRIVAL * sampled_level(&system, &Lyapunov::quadratic(&system.local), 0);
         let System { local, horizon, damping, .. } = system;
@@ -83,11 +78,11 @@ impl Model {
 
     /// [`Self::returns`], with no trust in the region.
     pub(crate) fn returns_unaided(&self, states: &[f64]) -> Vec<Option<bool>> {
-        self.simulate(states, &|states| vec![false; states.len() / self.domain.dimension()])
+        self.simulate(states, &|states| vec![false; states.len() / self.domain().dimension()])
     }
 
     fn simulate(&self, states: &[f64], is_home: IsHome) -> Vec<Option<bool>> {
-        let (dimension, home) = (self.domain.dimension(), is_home(states));
+        let (dimension, home) = (self.domain().dimension(), is_home(states));
         let Some(basin) = self.basin() else {
             return home.into_iter().map(|home| home.then_some(true)).collect();
         };
@@ -119,18 +114,18 @@ impl Model {
 
     /// Runs get twice the time in which a return is expected, since far states may be slower.
     fn rollouts<'a>(&'a self, basin: &'a Basin, max_steps: u32) -> Rollouts<'a> {
-        let radius = (basin.target.level() / basin.target.level_within(&self.domain)).sqrt();
+        let radius = (basin.target.level() / basin.target.level_within(self.domain())).sqrt();
         let tolerance = TOLERANCE.min(1e-3 * radius);
         Rollouts {
             tolerance,
             max_steps,
-            ..Rollouts::new(&self.domain, &basin.target, 2.0 * basin.horizon)
+            ..Rollouts::new(self.domain(), &basin.target, 2.0 * basin.horizon)
         }
     }
 
     /// The rest of some long runs, and where they end.
     fn follow(&self, basin: &Basin, starts: &[f64], is_home: IsHome) -> (Vec<Rollout>, Vec<f64>) {
-        let (dimension, mut ends) = (self.domain.dimension(), starts.to_vec());
+        let (dimension, mut ends) = (self.domain().dimension(), starts.to_vec());
         let mut runs =
             vec![Rollout { fate: Fate::Undecided, time: 0.0, cost: 0.0 }; starts.len() / dimension];
         let explicit = LATER_STEPS.map(Some).into_iter().filter(|_| basin.stiffness < STIFF);
@@ -157,7 +152,7 @@ impl Model {
 
     /// The same by an implicit solver. Once that gives up on a run, which takes it long, the rest stay undecided.
     fn follow_stiff(&self, basin: &Basin, starts: &[f64]) -> (Vec<Rollout>, Vec<f64>) {
-        let (domain, times) = (&self.domain, [0.0, basin.horizon]);
+        let (domain, times) = (self.domain(), [0.0, basin.horizon]);
         let follow = |start: &[f64]| {
             let run = integrate(self.field(), domain, start, &times, AtFace::Stop).ok()?;
             let end = run.trajectory.end();

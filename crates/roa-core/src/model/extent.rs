@@ -4,8 +4,9 @@ use crate::Model;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
-use roa_lyap::{Frame, Lyapunov};
+use roa_lyap::Lyapunov;
 use roa_sim::{Axis, Domain, Ellipsoid};
+use roa_verify::Frame;
 
 /// Probes in one batch: a volume to about a tenth of a percent in two dimensions.
 const PROBES: usize = 1 << 16;

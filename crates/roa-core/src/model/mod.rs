@@ -13,9 +13,9 @@ pub(crate) use stored::StoredError;
 use crate::{Dynamics, Evidence, Space};
 use roa_expr::Function;
 use roa_lyap::Lyapunov;
-use roa_sim::{Domain, Field};
+use roa_sim::{Domain, Field, Plant};
 use serde::{Deserialize, Serialize};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use stored::Stored;
 
 /// A field with a region of attraction, in the user's units. It serialises without loss.
@@ -23,28 +23,15 @@ use stored::Stored;
 #[serde(try_from = "Stored", into = "Stored")]
 pub struct Model {
     stored: Stored,
-    domain: Domain,
+    plant: Plant,
     value: Function,
-    rate: Option<Function>,
     law: Option<Function>,
-    field: Arc<dyn Field + Send>,
     /// These are sampled when they are first asked for.
     extent: OnceLock<Extent>,
     basin: OnceLock<Option<basin::Basin>>,
 }
 
 impl Model {
-    /// Keeps a field that cannot be stored, for as long as this value lives.
-    pub(crate) fn with_field(self, field: Arc<dyn Field + Send>) -> Self {
-        Self { field, basin: OnceLock::new(), ..self }
-    }
-
-    /// The same field and equilibrium, with nothing claimed.
-    pub(crate) fn without_region(&self) -> Self {
-        Self::new(self.space(), self.equilibrium(), self.dynamics().clone(), None)
-            .with_field(Arc::clone(&self.field))
-    }
-
     /// The states.
     pub fn space(&self) -> &Space {
         &self.stored.states
@@ -52,7 +39,7 @@ impl Model {
 
     /// The ranges, with each full turn centred on the equilibrium.
     pub fn domain(&self) -> &Domain {
-        &self.domain
+        self.plant.domain()
     }
 
     /// The equilibrium.
@@ -87,12 +74,17 @@ impl Model {
 
     /// The field: learned, given or closed-loop. Unlike the model itself as a field, it wraps no angles.
     pub fn field(&self) -> &dyn Field {
-        &*self.field
+        &self.plant
+    }
+
+    /// The system, around its equilibrium.
+    pub fn plant(&self) -> &Plant {
+        &self.plant
     }
 
     /// The field as a function, unless it is [`Dynamics::Unknown`].
     pub fn rate_function(&self) -> Option<&Function> {
-        self.rate.as_ref()
+        self.plant.equations()
     }
 
     /// V as a function of states within [`Self::domain`].

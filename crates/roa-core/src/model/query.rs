@@ -2,7 +2,6 @@
 
 use super::Model;
 use crate::Evidence;
-use crate::field::linearise;
 use rayon::prelude::*;
 use roa_sim::{AtFace, Field, Linearisation, Run, TrajectoryError};
 
@@ -45,8 +44,8 @@ impl Model {
 
     /// The rate at each of a batch of states.
     pub fn rates(&self, states: &[f64]) -> Vec<f64> {
-        self.each(states, self.domain.dimension(), |wrapped, rates| {
-            self.field.write_rates(wrapped, rates)
+        self.each(states, self.domain().dimension(), |wrapped, rates| {
+            self.plant.write_rates(wrapped, rates)
         })
     }
 
@@ -65,19 +64,19 @@ impl Model {
         let mut results = self.each(states, 1, |wrapped, results| {
             if self.evidence() != Evidence::None {
                 let pairs =
-                    wrapped.chunks_exact(self.domain.dimension()).zip(self.value.values(wrapped));
+                    wrapped.chunks_exact(self.domain().dimension()).zip(self.value.values(wrapped));
                 for (slot, (state, value)) in results.iter_mut().zip(pairs) {
                     let inside =
-                        value <= self.level() && value.is_finite() && self.domain.contains(state);
+                        value <= self.level() && value.is_finite() && self.domain().contains(state);
                     *slot = if inside { result(value) } else { T::default() };
                 }
             }
         });
         for (index, (state, axis)) in
-            self.space().states().iter().zip(self.domain.axes()).enumerate()
+            self.space().states().iter().zip(self.domain().axes()).enumerate()
         {
             let Some(period) = state.period else { continue };
-            let values = states.iter().skip(index).step_by(self.domain.dimension());
+            let values = states.iter().skip(index).step_by(self.domain().dimension());
             for (slot, value) in results.iter_mut().zip(values) {
                 if !((value - axis.middle()).abs() <= MAX_TURNS * period) {
                     *slot = T::default();
@@ -94,7 +93,7 @@ impl Model {
             return Err(PredictError::Times { dt, horizon });
         }
         let times = roa_sim::regular_times(dt, horizon);
-        Ok(roa_sim::integrate(self, &self.domain, start, &times, AtFace::Continue)?)
+        Ok(roa_sim::integrate(self, self.domain(), start, &times, AtFace::Continue)?)
     }
 
     /// Whether [`Self::equilibrium`] is one. Without a region, it may be no more than the guess.
@@ -109,7 +108,7 @@ impl Model {
 
     /// The linear system at the equilibrium, unless the Jacobian there is not finite.
     pub fn linearisation(&self) -> Option<Linearisation> {
-        linearise(self.field(), self.rate_function(), &self.domain, self.equilibrium())
+        self.plant.linearise(self.equilibrium())
     }
 
     /// Applies `work` in parallel to the states, with periodic ones wrapped, for `width` results each.
@@ -119,13 +118,13 @@ impl Model {
         width: usize,
         work: impl Fn(&[f64], &mut [T]) + Sync,
     ) -> Vec<T> {
-        let dimension = self.domain.dimension();
+        let dimension = self.domain().dimension();
         let count = states.len() / dimension;
         let has_period = self.space().has_period();
         let task = |(states, results): (&[f64], &mut [T])| {
             if has_period {
                 let mut wrapped = states.to_vec();
-                self.space().wrap_near(&self.domain.middle(), &mut wrapped);
+                self.space().wrap_near(&self.domain().middle(), &mut wrapped);
                 work(&wrapped, results);
             } else {
                 work(states, results);
@@ -148,7 +147,7 @@ impl Model {
 /// [`Model::rates`], for integrators and simulators.
 impl Field for Model {
     fn dimension(&self) -> usize {
-        self.domain.dimension()
+        self.domain().dimension()
     }
 
     fn write_rates(&self, states: &[f64], rates: &mut [f64]) {

@@ -2,11 +2,12 @@
 
 use super::Model;
 use crate::evidence::{Evidence, Region};
-use crate::{Dynamics, EquationError, FunctionField, Space};
+use crate::{Dynamics, EquationError, Space};
+use roa_expr::Function;
 use roa_lyap::Lyapunov;
-use roa_sim::{Ellipsoid, Field};
+use roa_sim::{Ellipsoid, Plant};
 use serde::{Deserialize, Serialize};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 /// The version of the stored form.
 pub const FORMAT: u32 = 1;
@@ -44,32 +45,51 @@ impl Model {
         dynamics: Dynamics,
         region: Option<Region>,
     ) -> Self {
+        let stored = Stored::new(space, equilibrium, dynamics, region);
+        Self::try_from(stored).expect("the parts were made for these states")
+    }
+
+    /// The same system with another equilibrium and region.
+    pub(crate) fn with(&self, equilibrium: &[f64], region: Option<Region>) -> Self {
+        let stored = Stored::new(self.space(), equilibrium, self.dynamics().clone(), region);
+        Self::assemble(stored, &self.plant, self.law.clone())
+    }
+
+    /// The same with a plant that cannot be stored, for as long as this value lives.
+    pub(crate) fn with_plant(self, plant: &Plant) -> Self {
+        Self::assemble(self.stored, plant, self.law)
+    }
+
+    fn assemble(stored: Stored, plant: &Plant, law: Option<Function>) -> Self {
+        Self {
+            plant: plant.within(stored.states.domain().around(&stored.equilibrium)),
+            value: stored.lyapunov.function(),
+            extent: OnceLock::new(),
+            basin: OnceLock::new(),
+            law,
+            stored,
+        }
+    }
+}
+
+impl Stored {
+    fn new(space: &Space, equilibrium: &[f64], dynamics: Dynamics, region: Option<Region>) -> Self {
+        let claim = region.as_ref().map(|region| region.claim(dynamics.is_learned()));
+        let (evidence, target_level, core) = claim.unwrap_or((Evidence::None, None, None));
         // Without a region, V is the squared distance in half-ranges, so that it is still a number.
-        let Region { evidence, lyapunov, level, target_level, core } =
-            region.unwrap_or_else(|| Region {
-                evidence: Evidence::None,
-                lyapunov: Lyapunov::quadratic(&Ellipsoid::ball(
-                    equilibrium,
-                    &space.domain().scales(),
-                    1.0,
-                )),
-                level: 0.0,
-                target_level: None,
-                core: None,
-            });
-        let (states, equilibrium) = (space.clone(), equilibrium.to_vec());
-        let stored = Stored {
+        let distance =
+            || Lyapunov::quadratic(&Ellipsoid::ball(equilibrium, &space.domain().scales(), 1.0));
+        Self {
             format: FORMAT,
             evidence,
-            level,
+            level: region.as_ref().map_or(0.0, Region::level),
             target_level,
-            states,
-            equilibrium,
+            states: space.clone(),
+            equilibrium: equilibrium.to_vec(),
             dynamics,
-            lyapunov,
+            lyapunov: region.map_or_else(distance, |region| region.lyapunov().clone()),
             core,
-        };
-        Self::try_from(stored).expect("the parts were made for these states")
+        }
     }
 }
 
@@ -80,35 +100,18 @@ impl TryFrom<Stored> for Model {
         if stored.format != FORMAT {
             return Err(StoredError::Format(stored.format));
         }
-        let states = stored.states.dimension();
-        let (value, rate) = (stored.lyapunov.function(), stored.dynamics.function(&stored.states)?);
+        let (states, law) = (stored.states.dimension(), stored.dynamics.law(&stored.states)?);
+        let plant = stored.dynamics.plant(&stored.states, law.as_ref())?;
+        let model = Self::assemble(stored, &plant, law);
         let fits = [
-            ("equilibrium", stored.equilibrium.len() == states),
-            ("lyapunov", value.inputs() == states),
-            (
-                "dynamics",
-                rate.as_ref()
-                    .is_none_or(|rate| rate.inputs() == states && rate.outputs() == states),
-            ),
-            ("core", stored.core.as_ref().is_none_or(|core| core.len() == states * states)),
+            ("equilibrium", model.equilibrium().len() == states),
+            ("lyapunov", model.value.inputs() == states),
+            ("core", model.core().is_none_or(|core| core.len() == states * states)),
         ];
-        if let Some((part, _)) = fits.into_iter().find(|(_, fits)| !fits) {
-            return Err(StoredError::Shape { part, states });
+        match fits.into_iter().find(|(_, fits)| !fits) {
+            Some((part, _)) => Err(StoredError::Shape { part, states }),
+            None => Ok(model),
         }
-        let field: Arc<dyn Field + Send> = match &rate {
-            Some(rate) => Arc::new(FunctionField(rate.clone())),
-            None => Arc::new(roa_sim::batch_field(states, |_, rates| rates.fill(f64::NAN))),
-        };
-        Ok(Self {
-            domain: stored.states.domain_around(&stored.equilibrium),
-            extent: OnceLock::new(),
-            basin: OnceLock::new(),
-            value,
-            rate,
-            law: stored.dynamics.law(&stored.states)?,
-            field,
-            stored,
-        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! `summary.json`: a result for scripts to read, with each kind of knowledge kept apart.
 
 use super::job::{Entry, Job, Status};
-use roa_core::{Coverage, Evidence, Extent, Model, Outcome, Verdict};
+use roa_core::{Cause, Coverage, Evidence, Extent, Model, Outcome, Verdict};
 use roa_report::Provenance;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -20,7 +20,8 @@ pub(super) fn describe(outcome: &Outcome, provenance: &Provenance, job: &Job) ->
         model.linearisation().filter(|_| rests).map_or(Vec::new(), |linear| linear.eigenvalues);
     json!({
         "evidence": model.evidence(),
-        "reason": findings.reason,
+        "cause": findings.cause.as_ref().map(Cause::code),
+        "reason": roa_report::reason(outcome),
         "equilibrium": rests.then(|| by_name(model, model.equilibrium())),
         "controller": controller(model),
         "eigenvalues": each(&eigenvalues, |(real, imaginary)| json!({"real": real, "imaginary": imaginary})),

@@ -11,9 +11,9 @@ use document::{Item, Source};
 use equations::Constants;
 use experiments::Experiments;
 use roa_core::{
-    CertifySettings, Equations, FunctionField, LearnSettings, Protocol, Space, SpaceError,
-    Specification, State,
+    CertifySettings, Equations, LearnSettings, Protocol, Space, SpaceError, Specification, State,
 };
+use roa_expr::Function;
 use roa_lyap::specification::SpecificationError;
 use roa_sim::Simulator;
 use std::io::Read;
@@ -152,7 +152,7 @@ impl Problem {
     }
 
     /// The built-in simulator of the equations, with the file's noise and jitter.
-    pub fn simulator(&self) -> Result<Simulator<FunctionField>, ProblemError> {
+    pub fn simulator(&self) -> Result<Simulator<Function>, ProblemError> {
         let equations = self.equations()?;
         if let Some(input) = equations.inputs.first() {
             return Err(self.fault(format!(
@@ -161,7 +161,7 @@ impl Problem {
             )));
         }
         let function = equations.function(&self.space).map_err(|error| self.fault(error))?;
-        let (field, domain) = (FunctionField(function), self.space.domain().clone());
+        let (field, domain) = (function, self.space.domain().clone());
         Ok(Simulator::new(field, domain, self.noise()).with_jitter(self.jitter()))
     }
 
@@ -171,7 +171,7 @@ impl Problem {
         const RINGS_BELOW: f64 = 0.7;
         let function =
             self.equations()?.function(&self.space).map_err(|error| self.fault(error))?;
-        let (field, domain) = (FunctionField(function), self.space.domain());
+        let (field, domain) = (function, self.space.domain());
         let linear = roa_sim::find_equilibrium(&field, domain, &self.space.guess())
             .and_then(|rest| roa_sim::Linearisation::new(&field, domain, &rest));
         let modes = linear.iter().flat_map(|linear| &linear.eigenvalues);

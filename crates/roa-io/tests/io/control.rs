@@ -105,7 +105,7 @@ fn what_cannot_be_held_gets_its_reason_and_a_usable_model() {
         let (space, equations) = plant(&rates, &[Some(0.0); 2], &[limits]);
         let Outcome { model, findings } =
             certify(&space, &equations, &quadratic_only(), &()).unwrap();
-        let reason = findings.reason.unwrap_or_default();
+        let reason = roa_report::reason(&Outcome { model: model.clone(), findings }).unwrap();
         assert!(reason.contains(words), "{rates:?}: {reason}");
         let model = edited(&model, |_| ()).unwrap();
         assert_eq!((model.evidence(), model.contains(&[0.0; 2])[0]), (Evidence::None, false));

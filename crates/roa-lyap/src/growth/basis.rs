@@ -55,7 +55,7 @@ impl Basis {
         for (state, terms) in gradients.chunks_exact(values.len()).enumerate() {
             let slope: Vec<f64> =
                 terms[1 + dimension..].iter().map(|term| -term / terms[1 + state]).collect();
-            roa_sim::linalg::add_scaled(&mut constant, -values[1 + state], &slope);
+            roa_math::add_scaled(&mut constant, -values[1 + state], &slope);
             slopes.push(slope);
         }
         basis.anchors = std::iter::once(constant).chain(slopes).collect();
@@ -75,7 +75,7 @@ impl Basis {
     }
 
     pub fn series(&self, weights: &[f64]) -> Series {
-        let anchored = self.anchors.iter().map(|anchor| roa_sim::linalg::dot(anchor, weights));
+        let anchored = self.anchors.iter().map(|anchor| roa_math::dot(anchor, weights));
         Series {
             centre: self.window.middle(),
             scales: self.window.scales(),

@@ -4,13 +4,13 @@
 //! which a system fails first. So this tries the axes and sparse directions, and climbs the gradient
 //! of (dV/dt)/V along the edge.
 
-use super::samples::{Role, Samples};
 use super::system::{System, evaluate};
 use crate::Lyapunov;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use roa_expr::Function;
-use roa_sim::linalg::dot;
+use roa_math::dot;
+use roa_sim::condition::{Role, Samples};
 use roa_sim::{Ellipsoid, Rays};
 
 /// Directions in three or four states, for each state.
@@ -81,7 +81,7 @@ impl<'a> Edge<'a> {
 
     /// `result` of V, dV/dt and its natural unit, at each of a batch of states.
     fn judge<T>(&self, states: &[f64], result: impl Fn(f64, f64, f64) -> T) -> Vec<T> {
-        let samples = Samples::new(self.system, self.system.domain, states.to_vec());
+        let samples = Samples::new(&self.system.condition(), self.system.domain, states.to_vec());
         let slopes = evaluate(&self.slopes, states);
         let each = |(index, slope): (usize, &[f64])| match samples.roles[index] {
             Role::Arrived => result(slope[0], f64::NEG_INFINITY, 0.0),

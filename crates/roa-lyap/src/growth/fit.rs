@@ -6,10 +6,10 @@ use super::basis::Basis;
 use super::loss::Loss;
 use super::points::Points;
 use super::rows::Rows;
-use super::samples::Role;
 use super::system::{TASK, evaluate};
 use rayon::prelude::*;
-use roa_sim::linalg::{Matrix, add_scaled, vectorised};
+use roa_math::{Matrix, add_scaled, vectorised};
+use roa_sim::condition::Role;
 
 /// The weight of roughness, which slows the proof and opens gaps between the points.
 const RIDGE: f64 = 1e-6;
@@ -212,9 +212,10 @@ fn line_search(total: impl Fn(f64) -> f64) -> (f64, f64) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::growth::System;
     use crate::growth::survey::Survey;
-    use crate::growth::{System, Uncertainty};
     use rand::SeedableRng;
+    use roa_sim::condition::Uncertainty;
     use roa_sim::{Domain, Linearisation};
 
     struct Blur;

@@ -5,7 +5,7 @@
 //! - every other state pays for a rise of V, less and less as it leaves the set.
 
 use super::points::Points;
-use super::samples::Role;
+use roa_sim::condition::Role;
 
 /// The further fall asked for at the bottom of the set, where it costs no volume and speeds the proof.
 const DEPTH_MARGIN: f64 = 0.12;

@@ -1,33 +1,34 @@
 //! Grows the largest level set that a checker accepts, for any field.
 //!
 //! Rollouts say which states return. Candidates of rising degree are shaped to hold as many of those
-//! as they can, while a hunt for failing states keeps them honest. The best go to the checker, whose
+//! as they can, while a search for failing states keeps them honest. The best go to the checker, whose
 //! counterexamples are trained on in turn.
 
 mod basis;
+mod candidates;
+mod counterexamples;
 mod edge;
 mod fit;
 mod loss;
 mod points;
 mod rows;
-mod samples;
-mod search;
 mod simulation;
 mod survey;
 mod system;
+mod tilt;
 mod trainer;
-mod workshop;
 
+pub use counterexamples::sampled_level;
 pub use edge::Edge;
-pub use search::sampled_level;
 pub use simulation::{Simulation, Suspects};
-pub use system::{System, Uncertainty};
+pub use system::System;
+pub use tilt::{Tilt, is_thin};
 
 use crate::Lyapunov;
+use candidates::{CandidateSearch, Draft};
+use roa_math::Observer;
 use serde::{Deserialize, Serialize};
-use std::ops::ControlFlow;
 use trainer::RAMP;
-use workshop::{Draft, Workshop};
 
 /// The most times that one candidate is mended after a check.
 const MAX_REPAIRS: usize = 2;
@@ -98,11 +99,11 @@ pub struct Growth<'a> {
     /// The number of states sampled, as a multiple of the usual.
     pub thoroughness: f64,
     /// A volume that is in hand already. Candidates that cannot exceed it are not checked.
-    pub rival: f64,
+    pub incumbent: f64,
     /// The seed.
     pub seed: u64,
     /// Is told what is being done, and may end the search early. What was checked by then is returned.
-    pub observer: &'a (dyn Fn(&str) -> ControlFlow<()> + Sync),
+    pub observer: &'a dyn Observer,
 }
 
 impl Default for Growth<'_> {
@@ -112,9 +113,9 @@ impl Default for Growth<'_> {
             max_terms: 300,
             max_degree: 20,
             thoroughness: 1.0,
-            rival: 0.0,
+            incumbent: 0.0,
             seed: 0,
-            observer: &|_| ControlFlow::Continue(()),
+            observer: &(),
         }
     }
 }
@@ -124,33 +125,33 @@ impl Growth<'_> {
     pub fn run(&self, system: &System, checker: &dyn Checker) -> Vec<Candidate> {
         let quadratic = Lyapunov::quadratic(&system.local);
         let sampled = sampled_level(system, &quadratic, self.seed);
-        let worthwhile = system.local.with_level(sampled).volume() >= self.rival;
+        let worthwhile = system.local.with_level(sampled).volume() >= self.incumbent;
         let level = (sampled > system.local.level() && worthwhile)
             .then(|| checker.check(&quadratic, sampled).level)
             .flatten();
         let mut accepted: Vec<Candidate> =
             level.map(|level| Candidate { lyapunov: quadratic, level }).into_iter().collect();
-        if self.families.is_empty() || (self.observer)("simulating").is_break() {
+        if self.families.is_empty() || !self.observer.announce("simulating") {
             return accepted;
         }
 
-        let mut workshop = Workshop::new(self, system, sampled);
-        if workshop.volume() < self.rival {
+        let mut search = CandidateSearch::new(self, system, sampled);
+        if search.volume() < self.incumbent {
             return accepted;
         }
-        let mut best = accepted.first().map_or(0.0, |first| workshop.coverage(first));
-        let drafts = workshop.drafts(best);
-        if self.rival > 0.0 {
-            best = best.max(self.rival / workshop.volume());
+        let mut best = accepted.first().map_or(0.0, |first| search.coverage(first));
+        let drafts = search.drafts(best);
+        if self.incumbent > 0.0 {
+            best = best.max(self.incumbent / search.volume());
         }
-        accepted.extend(self.check_drafts(&mut workshop, drafts, best, checker));
+        accepted.extend(self.check_drafts(&mut search, drafts, best, checker));
         accepted
     }
 
     /// Checks and mends the best drafts. Returns those that cover more than `best` and each other.
     fn check_drafts(
         &self,
-        workshop: &mut Workshop,
+        search: &mut CandidateSearch,
         mut drafts: Vec<Draft>,
         mut best: f64,
         checker: &dyn Checker,
@@ -160,12 +161,12 @@ impl Growth<'_> {
         for mut draft in drafts.into_iter().take(MAX_CHECKED) {
             for repair in 0..=MAX_REPAIRS {
                 let activity = format!("checking a {}", draft.best.lyapunov.describe());
-                if draft.coverage <= best || (self.observer)(&activity).is_break() {
+                if draft.coverage <= best || !self.observer.announce(&activity) {
                     break;
                 }
-                let Checked { level, counterexamples } = workshop.check(&draft.best, checker);
+                let Checked { level, counterexamples } = search.check(&draft.best, checker);
                 let candidate = level.map(|level| Candidate { level, ..draft.best.clone() });
-                let coverage = candidate.as_ref().map_or(0.0, |found| workshop.coverage(found));
+                let coverage = candidate.as_ref().map_or(0.0, |found| search.coverage(found));
                 if coverage > best {
                     best = coverage;
                     accepted.extend(candidate);
@@ -175,8 +176,8 @@ impl Growth<'_> {
                 } else if repair == MAX_REPAIRS || counterexamples.is_empty() {
                     break;
                 }
-                workshop.add(&counterexamples);
-                draft = workshop.shape(draft.trainer, RAMP + 1);
+                search.add(&counterexamples);
+                draft = search.shape(draft.trainer, RAMP + 1);
             }
         }
         accepted

@@ -1,12 +1,12 @@
 //! The states that V is trained on.
 
-use super::samples::{Role, Samples};
 use super::survey::Survey;
 use super::system::{System, TASK, evaluate};
 use rand::rngs::StdRng;
 use rayon::prelude::*;
 use roa_expr::Function;
 use roa_sim::Fate;
+use roa_sim::condition::{Role, Samples};
 
 /// States with their fates. One that did not return has the role [`Role::Outside`].
 pub(super) struct Points {
@@ -57,7 +57,8 @@ impl Points {
     pub fn add(&mut self, system: &System, survey: &Survey, states: Vec<f64>) {
         let rollouts = system.roll_out(&survey.window, &survey.target, &states);
         let (first, tasks) = (self.samples.count(), states.par_chunks(TASK * system.dimension()));
-        let parts = tasks.map(|states| Samples::new(system, &survey.window, states.to_vec()));
+        let parts =
+            tasks.map(|states| Samples::new(&system.condition(), &survey.window, states.to_vec()));
         parts.collect::<Vec<_>>().into_iter().for_each(|part| self.samples.append(part));
         for (role, rollout) in self.samples.roles[first..].iter_mut().zip(&rollouts) {
             if rollout.fate != Fate::Returned {

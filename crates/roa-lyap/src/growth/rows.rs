@@ -81,7 +81,7 @@ impl<'a> Rows<'a> {
     }
 
     fn flush(&mut self) {
-        roa_sim::linalg::vectorised(
+        roa_math::vectorised(
             #[inline(always)]
             || {
                 self.fill_factors();
@@ -140,7 +140,7 @@ impl<'a> Rows<'a> {
         }
         for (lane, row) in (0..WIDTH).zip(self.entries[first..].chunks_exact_mut(free.len())) {
             for (term, anchor) in anchored.iter().zip(&self.basis.anchors) {
-                roa_sim::linalg::add_scaled(row, term.slope[lane], anchor);
+                roa_math::add_scaled(row, term.slope[lane], anchor);
             }
         }
     }

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use roa_expr::Function;
 
+use roa_sim::condition::{Condition, Uncertainty};
 use roa_sim::{Domain, Ellipsoid, Field, Linearisation, Rollout, Rollouts};
 
 /// States in one parallel task.
@@ -14,16 +15,6 @@ const FOLLOWED: usize = 128;
 const LONG_STEPS: u32 = 20_000;
 /// Their tolerance: they only steer the training.
 const ROUGH: f64 = 2e-5;
-
-/// How wrong a field may be.
-pub trait Uncertainty: Sync {
-    /// For each of a batch of states, row by row, the matrix C such that the true rate is taken to
-    /// differ from the field's by at most sqrt(n'Cn) along any direction n.
-    fn spreads(&self, states: &[f64]) -> Vec<f64>;
-
-    /// Whether anything may be claimed of a state at all.
-    fn supports(&self, state: &[f64]) -> bool;
-}
 
 /// A field and an attracting equilibrium of it.
 #[derive(Clone)]
@@ -58,6 +49,12 @@ impl<'a> System<'a> {
             uncertainty: None,
             excluded: &[],
         })
+    }
+
+    /// What V must do.
+    pub fn condition(&self) -> Condition<'_> {
+        let Self { field, ref local, damping, uncertainty, .. } = *self;
+        Condition { field, local, damping, uncertainty }
     }
 
     pub(super) fn dimension(&self) -> usize {

@@ -4,16 +4,17 @@ use super::basis::{Basis, term_count};
 use super::fit::Fit;
 use super::loss::Loss;
 use super::points::Points;
-use super::samples::Role;
 use super::survey::Survey;
 use super::system::System;
-use crate::neural::{Lessons, Schedule};
-use crate::{Lyapunov, Neural, Polynomial};
+use crate::neural::{Schedule, TrainingSet};
+use crate::{Lyapunov, Neural};
 use rand::Rng;
 use rand::rngs::StdRng;
+use roa_math::Matrix;
 use roa_nn::{Optimiser, UNOBSERVED};
-use roa_sim::linalg::Matrix;
+use roa_sim::condition::Role;
 use roa_sim::{Domain, Ellipsoid};
+use roa_verify::Walled;
 
 /// The rounds over which the loss goes from lenient to strict.
 pub(super) const RAMP: usize = 3;
@@ -105,7 +106,7 @@ impl Trainer for PolynomialTrainer {
                 return Lyapunov::quadratic(&shape);
             }
         }
-        Lyapunov::Polynomial(Polynomial::new(series, &self.window, &self.domain))
+        Lyapunov::Polynomial(Walled::new(series, &self.window, &self.domain))
     }
 }
 
@@ -166,7 +167,7 @@ impl Trainer for NeuralTrainer {
         // Zubov's transform, which takes the cost's pole at the boundary to the level.
         let typical = costs.iter().sum::<f64>() / costs.len() as f64;
         let targets: Vec<f64> = costs.iter().map(|cost| (0.5 * cost / typical).tanh()).collect();
-        let lessons = Lessons {
+        let training_set = TrainingSet {
             fit_states: &fit_states,
             targets: &targets,
             flow_states: &flow_states,
@@ -180,7 +181,7 @@ impl Trainer for NeuralTrainer {
             seed: self.seed.wrapping_add(round as u64),
             ..Schedule::default()
         };
-        self.neural.learn(&lessons, &schedule, UNOBSERVED);
+        self.neural.learn(&training_set, &schedule, UNOBSERVED);
     }
 
     fn lyapunov(&self) -> Lyapunov {

@@ -1,18 +1,18 @@
 //! A Lyapunov candidate built around a network.
 
-mod lessons;
 mod sampled;
 mod structure;
+mod training_set;
 
 use roa_expr::{Function, Graph, Quadratic, Term};
+use roa_math::Matrix;
 use roa_nn::{Embedding, EmbeddingError, Network, NetworkError};
-use roa_sim::linalg::Matrix;
 use roa_sim::{Domain, Ellipsoid};
 use serde::{Deserialize, Serialize};
 
-pub use lessons::{Lessons, Schedule};
 pub(crate) use sampled::{Quantity, Sampled, TINY};
 pub use structure::{Parts, Structure};
+pub use training_set::{Schedule, TrainingSet};
 
 /// Why some parts make no [`Neural`].
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -141,7 +141,7 @@ impl Neural {
         losses: &[roa_nn::Loss],
         optimisers: &[roa_nn::Optimiser],
         seed: u64,
-        observer: roa_nn::Observer,
+        observer: &dyn roa_nn::Observer,
     ) -> roa_nn::History {
         roa_nn::train(std::slice::from_mut(&mut self.network), losses, optimisers, seed, observer)
     }

@@ -39,11 +39,9 @@ impl Labels {
         unstable: &[f64],
         passed: &[f64],
     ) -> Self {
-        let mut decays: Vec<f64> =
-            stable.iter().filter_map(|run| decay_rate(domain, floor, run)).collect();
-        decays.retain(|&decay| decay > 0.0);
-        decays.sort_by(f64::total_cmp);
-        let span = decays.get(decays.len() / 2).map_or(0.0, |decay| PAIR_DECAY / decay);
+        let decays = stable.iter().filter_map(|run| decay_rate(domain, floor, run));
+        let usual = roa_math::median(decays.filter(|&decay| decay > 0.0));
+        let span = usual.map_or(0.0, |decay| PAIR_DECAY / decay);
 
         let mut labels =
             Self { unstable: unstable.to_vec(), passed: passed.to_vec(), ..Self::default() };

@@ -164,7 +164,7 @@ impl LevelSet {
         labels: &Labels,
         steps: usize,
         rng: &mut impl Rng,
-        observer: Observer,
+        observer: &dyn Observer,
     ) -> Result<(), NeuralError> {
         self.lyapunov = self.lyapunov.around(centre)?;
         self.cloud = Cloud::new(&self.domain, centre, rng);
@@ -216,7 +216,13 @@ impl LevelSet {
         Loss::mean(log.rows(), move |tape| (log.on(tape).value - tape.read_one(&targets)).square())
     }
 
-    fn train(&mut self, losses: &[Loss], steps: usize, rng: &mut impl Rng, observer: Observer) {
+    fn train(
+        &mut self,
+        losses: &[Loss],
+        steps: usize,
+        rng: &mut impl Rng,
+        observer: &dyn Observer,
+    ) {
         self.lyapunov.train(losses, &[Optimiser::annealed(steps, RATE)], rng.next_u64(), observer);
         self.cloud.rank(&self.lyapunov);
     }

@@ -1,12 +1,11 @@
 //! From a specification and a field to a trained candidate.
 
-use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use roa_nn::{History, Loss, Network, UNOBSERVED};
-use roa_sim::linalg::Matrix;
+use roa_math::Matrix;
+use roa_nn::{History, Loss, Network, Observer, UNOBSERVED};
 use roa_sim::{Domain, Field, Linearisation};
 
 use super::{Distance, Point, Specification, SpecificationError, Units, require};
@@ -35,14 +34,14 @@ impl Specification {
         self.train_observed(field, domain, equilibrium, seed, UNOBSERVED)
     }
 
-    /// The same, telling `observer` the number and loss of each step. It may cancel.
+    /// The same, until `observer` cancels.
     pub fn train_observed(
         &self,
         field: &dyn Field,
         domain: &Domain,
         equilibrium: &[f64],
         seed: u64,
-        observer: &(dyn Fn(usize, f64) -> ControlFlow<()> + Sync),
+        observer: &dyn Observer,
     ) -> Result<Trained, SpecificationError> {
         let start = Instant::now();
         let (mut candidate, losses) = self.prepare(field, domain, equilibrium, seed)?;
@@ -124,8 +123,6 @@ fn lyapunov_matrix(
 }
 
 /// The median of the paces that are positive numbers.
-fn typical(mut paces: Vec<f64>) -> f64 {
-    paces.retain(|pace| pace.is_normal());
-    paces.sort_by(f64::total_cmp);
-    paces.get(paces.len() / 2).copied().unwrap_or(1.0)
+fn typical(paces: Vec<f64>) -> f64 {
+    roa_math::median(paces.into_iter().filter(|pace| pace.is_normal())).unwrap_or(1.0)
 }

@@ -1,9 +1,9 @@
 use std::f64::consts::{PI, TAU};
 
 use roa_lyap::Neural;
-use roa_lyap::neural::{Lessons, Schedule};
+use roa_lyap::neural::{Schedule, TrainingSet};
+use roa_math::Matrix;
 use roa_nn::{Network, UNOBSERVED, evaluate, gradient_error};
-use roa_sim::linalg::Matrix;
 use roa_sim::{Axis, Domain, Ellipsoid, Fate, Field, Linearisation, Rollouts};
 
 use crate::{checked_coverage, rng, van_der_pol};
@@ -55,11 +55,11 @@ fn the_losses_see_the_same_v_as_the_function_and_have_right_gradients() {
     let neural = bent(&neural);
     let (networks, states) = ([neural.network().clone()], domain.quasi_random(50, 0));
     let targets = neural.function().values(&states);
-    let exact = Lessons { fit_states: &states, targets: &targets, ..Lessons::default() };
+    let exact = TrainingSet { fit_states: &states, targets: &targets, ..TrainingSet::default() };
     assert!(evaluate(&networks, &neural.losses(&exact, &Schedule::default())).loss < 1e-11);
 
     let (rates, targets) = (domain.quasi_random(50, 1), vec![1.0; 50]);
-    let all = Lessons {
+    let all = TrainingSet {
         targets: &targets,
         flow_states: &states,
         rates: &rates,
@@ -86,7 +86,7 @@ fn lessons_from_rollouts_cover_most_of_the_region() {
             outside.extend_from_slice(state);
         }
     }
-    let lessons = Lessons {
+    let training_set = TrainingSet {
         fit_states: &returning,
         targets: &targets,
         flow_states: &states,
@@ -95,7 +95,7 @@ fn lessons_from_rollouts_cover_most_of_the_region() {
     };
     let mut neural = Neural::from_quadratic(&domain, &shape, &[24, 24], &mut rng(0)).unwrap();
     let before = checked_coverage(&neural.function(), &field, &domain);
-    neural.learn(&lessons, &Schedule::default(), UNOBSERVED);
+    neural.learn(&training_set, &Schedule::default(), UNOBSERVED);
     let after = checked_coverage(&neural.function(), &field, &domain);
     assert!(before < 0.6 && after > 0.85, "{before} to {after}");
 }

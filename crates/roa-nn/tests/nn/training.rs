@@ -1,10 +1,10 @@
-use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use roa_nn::{History, Loss, Network, Observer, Optimiser, Stop, UNOBSERVED, train};
 
 use crate::{random_batch, random_network};
 
-fn fit(chain: &[Optimiser], observer: Observer) -> (Network, History) {
+fn fit(chain: &[Optimiser], observer: &dyn Observer) -> (Network, History) {
     let points = random_batch(2000, 0);
     let loss = Loss::mean(1000, |tape| {
         let x = tape.read(&points, 2);
@@ -37,12 +37,19 @@ fn threads_do_not_change_the_result() {
     assert_eq!(one, three);
 }
 
+/// Cancels once it has been asked this often.
+struct Countdown(AtomicUsize);
+
+impl Observer for Countdown {
+    fn cancelled(&self) -> bool {
+        self.0.fetch_sub(1, Ordering::Relaxed) <= 1
+    }
+}
+
 #[test]
 fn the_observer_can_cancel_either_optimiser() {
     for last in [5, 205] {
-        let observer =
-            |step, _| if step < last { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-        let (_, history) = fit(&CHAIN, &observer);
+        let (_, history) = fit(&CHAIN, &Countdown(AtomicUsize::new(last)));
         assert_eq!((history.losses.len(), history.stop), (last, Stop::Cancelled));
     }
 }

@@ -1,7 +1,7 @@
 //! Small changes of a field's form that keep its rates.
 
 use super::{Expansion, Feature, Frame, Summand};
-use roa_sim::linalg::{Matrix, dot};
+use roa_math::{Matrix, dot};
 
 /// The ridge on a change of weight: next to none.
 const RIDGE: f64 = 1e-7;

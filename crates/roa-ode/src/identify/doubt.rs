@@ -8,7 +8,7 @@ use rand::rngs::StdRng;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use roa_expr::Function;
-use roa_sim::linalg::{Matrix, dot};
+use roa_math::{Matrix, dot};
 
 /// The directions of the posterior that are kept apart. They are its largest, and random mixes of the rest.
 const DIRECTIONS: usize = 40;
@@ -111,7 +111,7 @@ impl Doubt {
                     let mut weights =
                         self.directions.row(state * (DIRECTIONS + 1) + DIRECTIONS).to_vec();
                     for (direction, amount) in amounts.iter().enumerate() {
-                        roa_sim::linalg::add_scaled(
+                        roa_math::add_scaled(
                             &mut weights,
                             side * amount,
                             self.directions.row(state * (DIRECTIONS + 1) + direction),
@@ -157,7 +157,7 @@ fn orthonormal_columns(matrix: &Matrix) -> Matrix {
         let mut vector = rows.row(row).to_vec();
         for earlier in (0..row).chain(0..row) {
             let along = dot(&vector, rows.row(earlier));
-            roa_sim::linalg::add_scaled(&mut vector, -along, rows.row(earlier));
+            roa_math::add_scaled(&mut vector, -along, rows.row(earlier));
         }
         let length = dot(&vector, &vector).sqrt().max(f64::MIN_POSITIVE);
         rows.row_mut(row).iter_mut().zip(vector).for_each(|(entry, part)| *entry = part / length);

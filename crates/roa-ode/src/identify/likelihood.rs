@@ -1,6 +1,6 @@
 //! A Gaussian likelihood of the parameters, and what it makes of any Gaussian prior.
 
-use roa_sim::linalg::{Cholesky, Matrix, dot};
+use roa_math::{Cholesky, Matrix, dot};
 
 /// A share of the diagonal that is added to it, so that nearly dependent features still factorise.
 const JITTER: f64 = 1e-12;

@@ -3,7 +3,7 @@
 use super::window::Window;
 use crate::expansion::Expansion;
 use roa_expr::{Function, Graph};
-use roa_sim::linalg::{Matrix, add_scaled};
+use roa_math::{Matrix, add_scaled};
 
 /// The most that a step may be times the Jacobian's norm. Its error is then about 1e-4 of its length.
 const STEP_LIMIT: f64 = 0.4;

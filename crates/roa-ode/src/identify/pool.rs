@@ -8,8 +8,8 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use roa_expr::Function;
+use roa_math::Matrix;
 use roa_sim::Ellipsoid;
-use roa_sim::linalg::Matrix;
 use std::ops::Range;
 
 /// The prior deviation of a constant or linear term.
@@ -91,7 +91,7 @@ fn waves(width: usize) -> Vec<Unit> {
             let golden_turn = std::f64::consts::PI * 0.618_033_988_75 * index as f64;
             direction = vec![golden_turn.cos(), golden_turn.sin()];
         }
-        let length = roa_sim::linalg::dot(&direction, &direction).sqrt();
+        let length = roa_math::dot(&direction, &direction).sqrt();
         direction.iter_mut().for_each(|part| *part *= radius / length);
         waves.extend([0.0, std::f64::consts::FRAC_PI_2].map(|bias| Unit {
             shape: Shape::Sine,
@@ -199,7 +199,7 @@ impl Pool {
         };
         let density = |feature: &Feature| match feature {
             Feature::Wave(wave) => {
-                let frequency = roa_sim::linalg::dot(&wave.direction, &wave.direction);
+                let frequency = roa_math::dot(&wave.direction, &wave.direction);
                 (1.0 + frequency / knee.powi(2)).powf(-order - 0.5 * wave.direction.len() as f64)
             }
             _ => 0.0,
@@ -243,7 +243,7 @@ impl Pool {
             for (&(state, size), weights) in
                 self.rates.iter().zip(weights.chunks_exact(self.columns()))
             {
-                roa_sim::linalg::add_scaled(meant.row_mut(state), size, &design.apply(weights));
+                roa_math::add_scaled(meant.row_mut(state), size, &design.apply(weights));
             }
             field.match_rates(probes, meant.transpose().entries());
         }

@@ -6,7 +6,7 @@ use super::pool::monomials;
 use super::slopes::{INDEPENDENCE, Slopes};
 use crate::expansion::{Frame, Shape, Unit};
 use rayon::prelude::*;
-use roa_sim::linalg::{Matrix, add_scaled, dot};
+use roa_math::{Matrix, add_scaled, dot};
 
 /// The most nonlinear terms tried for one rate.
 const MOST_TERMS: usize = 4;
@@ -101,7 +101,7 @@ fn profile(unit: &Unit, coordinates: &Matrix) -> (Vec<f64>, Vec<f64>) {
     let mut values = vec![unit.bias; coordinates.columns()];
     let mut slopes = values.clone();
     unit.support().for_each(|at| add_scaled(&mut values, unit.direction[at], coordinates.row(at)));
-    roa_sim::linalg::vectorised(
+    roa_math::vectorised(
         #[inline(always)]
         || {
             for (value, slope) in values.iter_mut().zip(&mut slopes) {

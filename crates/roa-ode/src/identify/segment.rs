@@ -7,7 +7,7 @@ use super::noise::Noise;
 use super::path::{Path, Response, multiply};
 use super::pool::Pool;
 use super::window::Window;
-use roa_sim::linalg::{Matrix, add_scaled, dot};
+use roa_math::{Matrix, add_scaled, dot};
 
 /// How one segment's start follows from the parameters.
 pub(super) struct Segment {

@@ -8,7 +8,7 @@ use super::segment::{Part, Segment, Shooter};
 use super::window::Window;
 use crate::expansion::Expansion;
 use rayon::prelude::*;
-use roa_sim::linalg::{Matrix, add_scaled, dot};
+use roa_math::{Matrix, add_scaled, dot};
 
 /// Windows followed in step, which fills the field's SIMD lanes.
 const BATCH: usize = 16;
@@ -54,7 +54,7 @@ impl Linearised {
                     let features = columns.values(&response.nodes);
                     let shooter =
                         Shooter { pool, noise, window, response: &response, features: &features };
-                    parts.push(roa_sim::linalg::vectorised(
+                    parts.push(roa_math::vectorised(
                         #[inline(always)]
                         || shooter.part(path, &mut rows),
                     ));

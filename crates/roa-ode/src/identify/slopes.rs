@@ -4,7 +4,7 @@ use super::Run;
 use super::likelihood::Likelihood;
 use super::pool::Pool;
 use crate::expansion::Frame;
-use roa_sim::linalg::Matrix;
+use roa_math::Matrix;
 
 /// The most points: enough for a first shape, which is all that is asked of them.
 const MOST_POINTS: usize = 1500;
@@ -85,7 +85,7 @@ impl Slopes {
             for row in 0..columns {
                 let block = &mut likelihood.curvature.row_mut(rate * columns + row)
                     [rate * columns..][..columns];
-                roa_sim::linalg::add_scaled(block, weight, gram.row(row));
+                roa_math::add_scaled(block, weight, gram.row(row));
             }
             likelihood.pull.extend(pull.iter().map(|pull| weight * pull));
         }

@@ -2,7 +2,7 @@
 
 use super::likelihood::{Likelihood, Prior};
 use super::pool::Pool;
-use roa_sim::linalg::dot;
+use roa_math::dot;
 
 /// The log of the prior odds against any one nonlinear term. With dozens on offer, some fit by luck.
 const TERM_COST: f64 = 2.5;

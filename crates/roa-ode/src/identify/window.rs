@@ -69,9 +69,8 @@ pub(super) fn windows<'a>(
     let mut all = Vec::new();
     for (place, run) in runs.iter().enumerate() {
         let times = run.samples.times();
-        let mut steps: Vec<f64> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
-        steps.sort_by(f64::total_cmp);
-        let longest = steps.get(steps.len() / 2).map_or(0.0, |usual| GAP * usual);
+        let steps = times.windows(2).map(|pair| pair[1] - pair[0]);
+        let longest = roa_math::median(steps).map_or(0.0, |usual| GAP * usual);
         let usable = |at: usize| frame.reaches(run.smooth.state(at));
         let joins =
             |at: usize| usable(at - 1) && usable(at) && times[at] - times[at - 1] <= longest;

@@ -81,10 +81,8 @@ pub(crate) fn draw_lines(
 
 /// The parts of `run` between its gaps.
 pub(crate) fn unbroken(run: &Trajectory) -> Vec<Range<usize>> {
-    let mut steps: Vec<f64> = run.times().windows(2).map(|pair| pair[1] - pair[0]).collect();
-    let middle = steps.len() / 2;
-    let median =
-        if middle > 0 { *steps.select_nth_unstable_by(middle, f64::total_cmp).1 } else { f64::MAX };
+    let steps = run.times().windows(2).map(|pair| pair[1] - pair[0]);
+    let median = roa_math::median(steps).unwrap_or(0.0);
     let parts = run.times().chunk_by(|earlier, later| later - earlier <= GAP * median);
     parts.scan(0, |end, part| Some(std::mem::replace(end, *end + part.len())..*end)).collect()
 }

@@ -71,7 +71,7 @@ pub fn oscillators(count: usize, radius: f64) -> Model {
     let pair = |k: usize| [format!("x{}", k + 1), format!("-x{k} - x{}", k + 1)];
     let rates: Vec<String> = (0..count).flat_map(|index| pair(2 * index)).collect();
     let rates: Vec<&str> = rates.iter().map(String::as_str).collect();
-    let (centre, identity) = (vec![0.0; 2 * count], roa_sim::linalg::Matrix::identity(2 * count));
+    let (centre, identity) = (vec![0.0; 2 * count], roa_math::Matrix::identity(2 * count));
     model(
         states.collect(),
         &centre,

@@ -57,9 +57,9 @@ fn no_region_is_explained_and_none_is_drawn() {
     let unstable = json!({"equations": {"rates": ["y", "-4*x + 2*y"]}});
     let model = with(&with(&van_der_pol(), "evidence", json!("none")), "dynamics", unstable);
     let mut outcome = with_runs(model, 0);
-    outcome.findings.reason = Some("It is unstable.".to_owned());
+    outcome.findings.cause = Some(roa_core::Cause::Unstable);
     let text = answer(&outcome);
-    assert!(text.contains("It is unstable.") && text.contains("1 ± 1.732i"), "{text}");
+    assert!(text.contains("The equilibrium is unstable") && text.contains("1 ± 1.732i"), "{text}");
     assert!(!html(&outcome).contains("clipPath"));
     for model in [cubic(0.0), van_der_pol(), oscillators(2, 1.0)] {
         let mut outcome = with_runs(with(&model, "evidence", json!("none")), 3);
@@ -147,8 +147,8 @@ pub fn awkward() -> (Outcome, Provenance) {
     let mut outcome = with_runs(van_der_pol(), 12);
     let findings = &mut outcome.findings;
     findings.runs.iter_mut().for_each(|run| run.name = text());
-    (findings.reason, findings.equations, findings.notes) =
-        (Some(text()), vec![text()], vec![text()]);
+    (findings.cause, findings.equations, findings.notes) =
+        (Some(roa_core::Cause::LostInNoise(text())), vec![text()], vec![text()]);
     let region = Some((outcome.model.lyapunov().clone(), 1.0));
     findings.stages = vec![Stage { label: text(), experiments: 6, volume: 2.8, region }; 2];
     let files = vec![DataFile { name: text(), sha256: "ab".repeat(32) }];

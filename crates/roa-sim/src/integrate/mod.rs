@@ -4,6 +4,7 @@
 //! memory, lets the solvers take turns, and follows a blow-up until there is no doubt of it.
 
 mod explicit;
+#[cfg(feature = "stiff")]
 mod stiff;
 mod walk;
 
@@ -93,8 +94,9 @@ fn follow(walk: &mut Walk) -> Ending {
         let before = walk.remaining();
         let halt = match is_stiff {
             _ if walk.is_done() => return Ending::Completed,
+            #[cfg(feature = "stiff")]
             true => stiff::leg(walk),
-            false => explicit::leg(walk),
+            _ => explicit::leg(walk),
         };
         let is_slow = (before - walk.remaining()) * f64::from(legs_left) < walk.remaining();
         slow_legs = if is_slow { slow_legs + 1 } else { 0 };

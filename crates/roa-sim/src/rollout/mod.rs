@@ -84,7 +84,7 @@ impl<'a> Rollouts<'a> {
         results.par_chunks_mut(task).zip(ends.par_chunks_mut(task * dimension)).for_each(
             |(results, states)| {
                 let mut batch = Batch::new(self, field, results.len());
-                crate::linalg::vectorised(
+                roa_math::vectorised(
                     #[inline(always)]
                     || batch.drain(states, results),
                 );

@@ -10,7 +10,7 @@ mod simulation;
 use std::collections::HashMap;
 
 use roa_expr::{Function, Graph, Quadratic};
-use roa_sim::linalg::Matrix;
+use roa_math::Matrix;
 use roa_verify::{Bound, Claim, Goal, Limits, Lyapunov, Verdict, largest_level, prove};
 
 /// A function of `states` states, which are called x, y, z or x1, x2, ...
@@ -32,6 +32,7 @@ fn claim_at(centre: &[f64], rates: &[impl AsRef<str>], ranges: &[[f64; 2]]) -> C
     let matrix = jacobian.solve_lyapunov(&Matrix::identity(n)).unwrap_or(Matrix::identity(n));
     let quadratic = Quadratic { centre: centre.to_vec(), matrix: matrix.entries().to_vec() };
     Claim {
+        constraints: None,
         field,
         bounds: ranges.iter().map(|&[low, high]| Bound { low, high, periodic: false }).collect(),
         lyapunov: Lyapunov::Quadratic(quadratic.clone()),

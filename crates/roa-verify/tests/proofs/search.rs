@@ -55,14 +55,14 @@ fn cancelling_leaves_a_valid_level() {
     for patience in [0, 30, 60, 100, 200, 400, 800] {
         let calls = AtomicU32::new(0);
         let cancel = || calls.fetch_add(1, Ordering::Relaxed) >= patience;
-        let largest = largest_level(&claim, 1e9, &Limits { cancel: Some(&cancel), ..blind() });
+        let largest = largest_level(&claim, 1e9, &Limits { observer: &When(cancel), ..blind() });
         if let (Some(level), Stop::Unknown(Reason::Cancelled)) = (largest.level(), &largest.stop) {
             assert!(level < 1.001 * full && is_proved(&claim, level));
             partial += 1;
         }
     }
     assert!(partial > 0);
-    let cancelled = Limits { cancel: Some(&|| true), ..blind() };
+    let cancelled = Limits { observer: &When(|| true), ..blind() };
     assert_eq!(prove(&claim, full, &cancelled), Verdict::Unknown(Reason::Cancelled));
 }
 
@@ -78,4 +78,12 @@ fn the_number_of_threads_changes_nothing() {
     });
     assert!(one.0.level().is_some());
     assert_eq!(one, several);
+}
+
+struct When<F>(F);
+
+impl<F: Fn() -> bool + Sync> roa_math::Observer for When<F> {
+    fn cancelled(&self) -> bool {
+        self.0()
+    }
 }

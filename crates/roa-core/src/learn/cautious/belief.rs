@@ -1,14 +1,15 @@
 //! What the runs so far say of the system: a field, its doubt, its equilibrium and how far the data reach.
 
 use super::hull::Hull;
-use crate::field::linearise;
+use crate::Space;
 use crate::learn::Context;
 use crate::learn::record::Record;
 use crate::learn::verdict::distance_from;
-use crate::{FunctionField, Space};
-use roa_lyap::growth::{System, Uncertainty};
+use roa_lyap::growth::System;
+use roa_math::Matrix;
 use roa_ode::{Frame, Identified, IdentifyError, Run, identify};
-use roa_sim::linalg::Matrix;
+use roa_sim::Plant;
+use roa_sim::condition::Uncertainty;
 use roa_sim::{Domain, Field, Linearisation, find_equilibrium};
 
 /// V must fall under every field within this many standard deviations, at each state separately.
@@ -20,7 +21,7 @@ const NEAR_REST: f64 = 0.15;
 
 pub(super) struct Belief {
     pub identified: Identified,
-    pub field: FunctionField,
+    pub plant: Plant,
     pub equilibrium: Vec<f64>,
     /// Whether the field vanishes there. If not, it is only where the runs rest.
     pub is_stationary: bool,
@@ -67,18 +68,18 @@ impl Belief {
     }
 
     fn of(context: &Context, records: &[&Record], frame: &Frame, identified: Identified) -> Self {
-        let field = FunctionField(identified.field.function());
+        let field = identified.field.function();
         let zero = find_equilibrium(&field, context.space.domain(), &frame.centre)
             .filter(|zero| context.space.domain().distance(zero, &frame.centre) < NEAR_REST);
         let (is_stationary, mut equilibrium) =
             (zero.is_some(), zero.unwrap_or_else(|| frame.centre.clone()));
         context.space.wrap_near(&frame.centre, &mut equilibrium);
-        let domain = context.space.domain_around(&equilibrium);
+        let domain = context.space.domain().around(&equilibrium);
         let mut hull = Hull::new(&domain, &equilibrium, &frame.scales);
         records.iter().for_each(|record| hull.include(record.smooth.states()));
         Self {
             identified,
-            field,
+            plant: Plant::of_equations(domain.clone(), field),
             equilibrium,
             is_stationary,
             domain,
@@ -100,7 +101,7 @@ impl Belief {
             distance(other, &self.equilibrium) > NEAR_REST
                 && 3.0 * distance(other, &guess) < distance(&self.equilibrium, &guess)
         };
-        find_equilibrium(&self.field, &self.domain, &guess)
+        find_equilibrium(&self.plant, &self.domain, &guess)
             .filter(|other| is_meant(other) && self.supports(other))
     }
 
@@ -113,7 +114,7 @@ impl Belief {
     pub fn is_known_to(&self, share: f64, states: &[f64]) -> bool {
         let dimension = self.scales.len();
         let (rates, spreads) =
-            (self.field.rates(states), self.identified.doubt.spreads(states, 1.0));
+            (self.plant.rates(states), self.identified.doubt.spreads(states, 1.0));
         let scaled = |squares: &dyn Fn(usize) -> f64| {
             (0..states.len())
                 .map(|at| squares(at) / self.scales[at % dimension].powi(2))
@@ -125,8 +126,7 @@ impl Belief {
 
     /// The linear system at the equilibrium.
     pub fn linearisation(&self) -> Option<Linearisation> {
-        linearise(&self.field, Some(&self.field.0), &self.domain, &self.equilibrium)
-            .filter(|_| self.is_stationary)
+        self.plant.linearise(&self.equilibrium).filter(|_| self.is_stationary)
     }
 
     /// The linear system closest to the field at a batch of states. Unlike the Jacobian, it rests on data
@@ -137,7 +137,7 @@ impl Belief {
             self.domain.axes()[i].offset(states[at * dimension + i], self.equilibrium[i])
         };
         let offsets = Matrix::from_fn(states.len() / dimension, dimension, offset);
-        let rates = Matrix::new(offsets.rows(), dimension, self.field.rates(states));
+        let rates = Matrix::new(offsets.rows(), dimension, self.plant.rates(states));
         let inverse = offsets.transposed_times(&offsets).cholesky()?.inverse();
         Linearisation::from_jacobian(
             &self.domain,
@@ -151,7 +151,7 @@ impl Belief {
         Some(System {
             uncertainty: Some(self),
             excluded,
-            ..System::new(&self.field, &self.domain, linear)?
+            ..System::new(&self.plant, &self.domain, linear)?
         })
     }
 }

@@ -7,9 +7,8 @@ use crate::evidence::Region;
 use crate::learn::Context;
 use crate::learn::record::Record;
 use crate::learn::verdict::distance_from;
-use crate::observer::flow;
-use crate::proof::{Ending, InnerLevel, MAX_BOXED_STATES, Prover};
-use crate::{Evidence, Findings, Verdict};
+use crate::proof::{Ending, InnerLevel, Prover};
+use crate::{Cause, Findings, Verdict};
 use roa_lyap::growth::{Candidate, Family, Growth, System};
 
 /// Each wider inner set that is tried has this many times the level of the last.
@@ -92,15 +91,11 @@ impl<'a> Claimant<'a> {
     }
 
     /// The proved region, or why there is none.
-    pub fn region(&self, findings: &mut Findings) -> Result<Region, &'static str> {
+    pub fn region(&self, findings: &mut Findings) -> Result<Region, Cause> {
         if !self.shows_decay {
-            return Err("No run shows the motion decaying, so the data support no region.");
+            return Err(Cause::NoDecay);
         }
-        let observer = |activity: &str| {
-            self.context.report(activity);
-            flow(self.context.observer)
-        };
-        let families: &[Family] = if self.belief.equilibrium.len() <= MAX_BOXED_STATES {
+        let families: &[Family] = if self.belief.equilibrium.len() <= roa_verify::BOXED_STATES {
             &[Family::Quadratic, Family::Polynomial]
         } else {
             &[Family::Quadratic]
@@ -108,7 +103,7 @@ impl<'a> Claimant<'a> {
         let growth = Growth {
             families,
             seed: self.context.settings.seed,
-            observer: &observer,
+            observer: self.context.observer,
             ..Growth::default()
         };
         let mut any_stable = false;
@@ -129,20 +124,14 @@ impl<'a> Claimant<'a> {
                 Ending::Equilibrium(&system.local)
             };
             // A cancelled job still proves the quadratic, which takes moments.
-            let prover = Prover::new(&self.belief.field.0, &self.belief.domain, ending, &());
-            let Some(Candidate { lyapunov, level }) =
-                growth.run(&system, &prover).pop().filter(is_wide)
-            else {
-                continue;
-            };
-            findings.boxes = prover.boxes_for(level);
-            return Ok(prover.region(lyapunov, level, Evidence::ProvedForModel));
+            let prover = Prover::new(&self.belief.plant, ending, &());
+            let best = growth.run(&system, &prover).pop().filter(is_wide);
+            if let Some(region) = best.and_then(|best| prover.region(best)) {
+                findings.boxes = region.boxes();
+                return Ok(region);
+            }
         }
-        Err(if any_stable {
-            "The data leave the field too uncertain to show that the motion decays. More runs, longer runs or less noise would help."
-        } else {
-            "The learned field has no stable equilibrium where the runs are, so the data support no region."
-        })
+        Err(if any_stable { Cause::TooUncertain } else { Cause::LearnedUnstable })
     }
 
     /// The claims to try, strongest first: to the equilibrium if the data go there, then to ever wider inner sets.

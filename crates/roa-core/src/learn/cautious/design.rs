@@ -2,15 +2,15 @@
 
 use super::belief::Belief;
 use super::hull::Hull;
-use crate::FunctionField;
 use crate::learn::{Context, Protocol, Start};
 use rand::RngExt;
 use rand::rngs::StdRng;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
+use roa_expr::Function;
 use roa_lyap::Lyapunov;
 use roa_lyap::growth::sampled_level;
-use roa_sim::linalg::Matrix;
+use roa_math::Matrix;
 use roa_sim::{Ellipsoid, Field, Rollouts};
 
 /// Pairs of fields drawn to test a start.
@@ -119,7 +119,7 @@ impl<'a> Design<'a> {
     }
 
     /// Fields stretched so that the most extreme of them lies about as far out as `risk` asks, each with a miss of the start.
-    fn draws(&mut self, risk: f64) -> Vec<(FunctionField, Vec<f64>)> {
+    fn draws(&mut self, risk: f64) -> Vec<(Function, Vec<f64>)> {
         /// The expected largest of that many standard normal values, in size.
         const EXTREME: f64 = 1.75;
         let stretch = (deviations(risk) + 0.8) / EXTREME;
@@ -137,8 +137,7 @@ impl<'a> Design<'a> {
                         * self.rng.sample::<f64, _>(StandardNormal)
                 })
                 .collect();
-            let [one, other] =
-                self.belief.identified.doubt.draw_pair(stretch, &mut self.rng).map(FunctionField);
+            let [one, other] = self.belief.identified.doubt.draw_pair(stretch, &mut self.rng);
             draws.extend([(other, miss.iter().map(|part| -part).collect()), (one, miss)]);
         }
         draws
@@ -163,9 +162,9 @@ impl<'a> Design<'a> {
         &self,
         mut candidates: Vec<f64>,
         stride: f64,
-        draws: &[(FunctionField, Vec<f64>)],
+        draws: &[(Function, Vec<f64>)],
     ) -> Vec<Offer> {
-        let Belief { domain, hull, field, identified, .. } = self.belief;
+        let Belief { domain, hull, identified, .. } = self.belief;
         let dimension = domain.dimension();
         domain.wrap(&mut candidates);
         // Corners and faces are worth a visit, and a candidate beyond them stands for one there.
@@ -189,7 +188,7 @@ impl<'a> Design<'a> {
             .copied()
             .collect();
 
-        let nominal = [(field.clone(), vec![0.0; dimension])];
+        let nominal = [(identified.field.function(), vec![0.0; dimension])];
         let safe = self.survivors(self.survivors(near, &nominal), draws);
 
         // A rate's error shows in the samples once it has acted for a few of them.
@@ -213,7 +212,7 @@ impl<'a> Design<'a> {
                 }
             }
             states = Rollouts { tolerance: 1e-4, ..Rollouts::new(domain, &nowhere, span) }
-                .run_with_ends(field, &states)
+                .run_with_ends(&self.belief.plant, &states)
                 .1;
             span *= growth;
         }
@@ -227,7 +226,7 @@ impl<'a> Design<'a> {
     }
 
     /// Those of a batch of starts that return under every one of `draws`.
-    fn survivors(&self, starts: Vec<f64>, draws: &[(FunctionField, Vec<f64>)]) -> Vec<f64> {
+    fn survivors(&self, starts: Vec<f64>, draws: &[(Function, Vec<f64>)]) -> Vec<f64> {
         let fates: Vec<Vec<bool>> =
             draws.par_iter().map(|(field, miss)| self.returned(field, &starts, miss)).collect();
         let numbered = starts.chunks_exact(self.belief.equilibrium.len()).enumerate();

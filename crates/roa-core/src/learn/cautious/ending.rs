@@ -120,7 +120,7 @@ fn has_stalled(belief: &Belief, record: &Record, floor: f64) -> bool {
     }
     let from = count - late.len() / domain.dimension();
     let predicted = integrate(
-        &belief.field,
+        &belief.plant,
         domain,
         record.smooth.state(from),
         &record.smooth.times()[from..],

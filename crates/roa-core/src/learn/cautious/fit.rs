@@ -5,8 +5,8 @@ use super::held_out;
 use crate::HeldOut;
 use crate::learn::Context;
 use crate::learn::record::Record;
-use crate::statistics::median;
 use roa_lyap::growth::Candidate;
+use roa_math::median;
 use roa_ode::IdentifyError;
 use std::cell::OnceCell;
 
@@ -77,8 +77,8 @@ fn strangers(belief: &Belief, records: &[&Record]) -> Vec<usize> {
         .zip(records)
         .map(|(misfit, record)| misfit / belief.size_of(record))
         .collect();
-    let limit = MISFIT * median(misfits.clone()).max(0.5);
-    let relative_limit = MISFIT * median(relative.clone());
+    let limit = MISFIT * median(misfits.clone()).unwrap_or(0.0).max(0.5);
+    let relative_limit = MISFIT * median(relative.clone()).unwrap_or(0.0);
     let stands_out = |&at: &usize| {
         records[at].request.is_none() && misfits[at] > limit && relative[at] > relative_limit
     };

@@ -36,5 +36,5 @@ pub(super) fn of_one_left_out(
 /// The run beside what `belief` and its linearisation predict from its start.
 fn predict(belief: &Belief, record: &Record) -> Option<HeldOut> {
     let (measured, linear) = (record.samples.clone(), belief.linearisation()?);
-    HeldOut::predict(&record.name, measured, record.start(), &belief.field, &linear, &belief.domain)
+    HeldOut::predict(&record.name, measured, record.start(), &belief.plant, &linear, &belief.domain)
 }

@@ -2,7 +2,7 @@
 
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use roa_sim::linalg::{Matrix, dot, vectorised};
+use roa_math::{Matrix, dot, vectorised};
 use roa_sim::{Domain, Ellipsoid};
 
 /// How far the data reach in each of many directions.
@@ -86,7 +86,7 @@ impl Hull {
     fn project(&self, state: &[f64]) -> Vec<f64> {
         let mut projections = vec![0.0; self.reaches.len()];
         for (i, axis) in self.domain.axes().iter().enumerate() {
-            roa_sim::linalg::add_scaled(
+            roa_math::add_scaled(
                 &mut projections,
                 axis.offset(state[i], self.centre[i]),
                 self.directions.row(i),

@@ -11,8 +11,7 @@ mod opening;
 
 use super::{Context, Start, Strategy};
 use crate::evidence::Region;
-use crate::proof::MAX_BOXED_STATES;
-use crate::{Dynamics, Evidence, Findings, Limit, Model, Stage, Stop};
+use crate::{Cause, Dynamics, Evidence, Findings, Limit, Model, Stage, Stop};
 use belief::Belief;
 use claim::Claimant;
 use design::Design;
@@ -91,7 +90,7 @@ impl Strategy for Cautious {
         let belief = match &self.fit.belief {
             Ok(belief) => belief,
             Err(error) => {
-                findings.reason = Some(format!("There is no field, and so no region: {error}."));
+                findings.cause = Some(Cause::NoField(error.clone()));
                 return Model::new(context.space, context.data.rest(), Dynamics::Unknown, None);
             }
         };
@@ -99,18 +98,15 @@ impl Strategy for Cautious {
         let dynamics = Dynamics::Expansion(belief.identified.field.clone());
         if let Some(meant) = belief.rival(context.space) {
             findings.stages.clear();
-            findings.reason = Some(format!(
-                "Runs leave the equilibrium at the guess, and come to rest at {:.4?} instead. Give that as `equilibrium` to learn its region.",
-                belief.equilibrium
-            ));
+            findings.cause = Some(Cause::RestsElsewhere(belief.equilibrium.clone()));
             return Model::new(context.space, &meant, dynamics, None);
         }
         let region = Claimant::new(context, belief, &self.fit).region(findings);
-        let region = region.map_err(|reason| findings.reason = Some(reason.to_owned())).ok();
-        let mut model = Model::new(context.space, &belief.equilibrium, dynamics.clone(), region);
+        let region = region.map_err(|cause| findings.cause = Some(cause)).ok();
+        let mut model = Model::new(context.space, &belief.equilibrium, dynamics, region);
         if model.evidence() != Evidence::None && is_lost_in_noise(&model, context.data.noise()) {
-            findings.reason = Some(self.blame(context, belief));
-            model = Model::new(context.space, &belief.equilibrium, dynamics, None);
+            findings.cause = Some(Cause::LostInNoise(self.worst_fitted(context, belief)));
+            model = model.with(&belief.equilibrium, None);
         }
         let told = context.data.told();
         findings.stages.retain(|stage| stage.experiments < told);
@@ -124,7 +120,7 @@ impl Strategy for Cautious {
         let belief = self.fit.belief.as_ref().ok()?;
         let missed = missed.chunks_exact(belief.equilibrium.len());
         let among_runs = missed.clone().filter(|state| belief.hull.holds(state, 0.0)).count();
-        Some(if belief.equilibrium.len() > MAX_BOXED_STATES {
+        Some(if belief.equilibrium.len() > roa_verify::BOXED_STATES {
             Limit::States
         } else if 2 * among_runs < missed.len() {
             Limit::Unvisited
@@ -149,14 +145,13 @@ impl Cautious {
         stalled && belief.is_known_to(ENOUGH_PRECISION, &starts)
     }
 
-    /// Why the region is smaller than the noise, with the run to look at first.
-    fn blame(&self, context: &Context, belief: &Belief) -> String {
+    /// The name of the run to look at first.
+    fn worst_fitted(&self, context: &Context, belief: &Belief) -> String {
         let misfits = self.fit.records(context).into_iter().zip(&belief.identified.misfits);
-        let worst =
-            misfits.max_by(|a, b| a.1.total_cmp(b.1)).map_or("", |(record, _)| &record.name);
-        format!(
-            "The region that the data support is smaller than their noise. More runs would help, unless they hold what no field explains: a push, a clipped sensor or an input. The worst fit is to {worst}."
-        )
+        misfits
+            .max_by(|a, b| a.1.total_cmp(b.1))
+            .map(|(record, _)| record.name.clone())
+            .unwrap_or_default()
     }
 
     /// Adds the logs left out, the noise, the equations and the predictions to `findings`.

@@ -4,14 +4,14 @@ use crate::form::pair;
 use crate::lanes::Lanes;
 
 /// How far the symbols can move a form from its centre.
-pub(crate) struct Swing {
+pub(crate) struct RangeBound {
     pub up: Lanes,
     pub down: Lanes,
     /// By the symbols of first degree alone.
     pub linear: Lanes,
 }
 
-impl Swing {
+impl RangeBound {
     /// For the slopes `first + factor * second`.
     #[inline(always)]
     pub fn of(axes: usize, first: &[Lanes], factor: Lanes, second: &[Lanes]) -> Self {

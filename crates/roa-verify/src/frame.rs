@@ -2,8 +2,8 @@
 
 use crate::Bend;
 use roa_expr::{Function, Graph, ShapeError, Term};
-use roa_sim::linalg::Matrix;
-use roa_sim::{Axis, Domain, Ellipsoid};
+use roa_math::Matrix;
+use roa_sim::{Axis, Domain, Ellipsoid, Plant};
 use serde::{Deserialize, Serialize};
 
 /// The room around the image of the ranges, which is far more than its rounding.
@@ -112,23 +112,25 @@ impl Frame {
             .ok()
     }
 
-    /// `field` in these coordinates. It is undefined wherever the state is outside `domain`, so a
-    /// set on which V is shown to decrease lies within the ranges.
-    pub fn field(&self, field: &Function, domain: &Domain) -> Function {
+    /// `plant` in these coordinates, on a box around its ranges. The ranges become constraints.
+    ///
+    /// There is none if its rates are code, if it has inputs, or if that box overflows.
+    pub fn plant(&self, plant: &Plant) -> Option<Plant> {
+        let field = plant.equations().filter(|_| plant.inputs() == 0)?;
         let graph = Graph::new(self.centre.len());
         let (state, passed) = self.state(&graph);
         let mut rates = self.stretch(&graph, &graph.call(field, &state));
         for (bend, point) in self.bends.iter().zip(passed).rev() {
             rates = less(&rates, graph.call_tangent(&bend.function(point.len()), &point, &rates).1);
         }
-        let squares = state.iter().zip(domain.axes()).map(|(&value, axis)| {
+        let ranges = state.iter().zip(plant.domain().axes()).map(|(&value, axis)| {
             let (low, high) = (graph.constant(axis.low), graph.constant(axis.high));
-            ((value - 0.5 * (low + high)) / (0.5 * (high - low))).square()
+            ((value - 0.5 * (low + high)) / (0.5 * (high - low))).square() - 1.0
         });
-        if let Some(farthest) = squares.reduce(Term::max) {
-            rates[0] = rates[0] + 0.0 * (1.0 - farthest).sqrt();
-        }
-        graph.function(&rates)
+        let own = plant.constraints().into_iter().flat_map(|own| graph.call(own, &state));
+        let constraints = graph.function(&ranges.chain(own).collect::<Vec<_>>());
+        let moved = Plant::of_equations(self.around(plant.domain())?, graph.function(&rates));
+        Some(moved.subject_to(&constraints))
     }
 
     /// U times `vector`.
@@ -179,13 +181,15 @@ mod tests {
         let [x, y] = graph.inputs()[..] else { unreachable!() };
         let field = graph.function(&[x * y - y, x.sin()]);
         let domain = Domain::from_ranges(&[[-1.0, 2.0], [-0.5, 0.5]]).unwrap();
-        let (moved, around) = (frame.field(&field, &domain), frame.around(&domain).unwrap());
+        let moved = frame.plant(&Plant::of_equations(domain.clone(), field.clone())).unwrap();
+        let around = moved.domain();
         let wider = Domain::from_ranges(&[[-1.5, 2.5], [-0.7, 0.7]]).unwrap();
         for state in wider.quasi_random(200, 0).chunks(2) {
             let (point, rate) = (frame.forward().values(state), field.values(state));
             let after =
                 |time: f64| frame.forward().values(&[0, 1].map(|i| state[i] + time * rate[i]));
-            let (back, motion) = (frame.backward().values(&point), moved.values(&point));
+            let (back, motion) =
+                (frame.backward().values(&point), roa_sim::Field::rates(&moved, &point));
             assert_eq!(motion[0].is_finite(), domain.contains(state));
             for i in (0..2).filter(|_| domain.contains(state)) {
                 assert!(around.contains(&point) && (back[i] - state[i]).abs() < 1e-10);

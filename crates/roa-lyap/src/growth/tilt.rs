@@ -1,15 +1,15 @@
 //! A thin, tilted region, in coordinates in which boxes and polynomials can follow it.
 
-use crate::FunctionField;
-use roa_expr::{Function, Graph};
-use roa_lyap::growth::{Checked, Checker, System, sampled_level};
-use roa_lyap::{Frame, Lyapunov, Tilted};
-use roa_sim::{Axis, Domain, Ellipsoid};
+use super::{Checked, Checker, System, sampled_level};
+use crate::{Lyapunov, Tilted};
+use roa_expr::Graph;
+use roa_sim::{Axis, Domain, Ellipsoid, Plant};
+use roa_verify::Frame;
 
 /// An ellipsoid is thin if it has less than this share of the volume of the upright one with its reach.
 const THIN: f64 = 0.1;
-/// The share of the way to each face that growth keeps clear of. A proof cannot find these faces by
-/// counterexamples, and would spend its boxes on them.
+/// The share of the way to each face that growth keeps clear of. A proof spends its boxes
+/// on a level set that only just misses one.
 const CLEARANCE: f64 = 0.01;
 
 /// The share of a quadratic's sampled level that is tried. The rest would take most of the boxes.
@@ -19,53 +19,58 @@ const BACK_OFF: f64 = 0.97;
 /// sheet, and a polynomial that is fitted to all of it covers none.
 const REACH: f64 = 3.7;
 
-pub(super) fn is_thin(shape: &Ellipsoid) -> bool {
+/// Whether a region of this shape needs a frame.
+pub fn is_thin(shape: &Ellipsoid) -> bool {
     let unit = shape.with_level(1.0);
     unit.volume() < THIN * Ellipsoid::ball(unit.centre(), &unit.reach(), 1.0).volume()
 }
 
-/// `field`, undefined where |y|² is above `level`.
-fn confined(field: &Function, level: f64) -> Function {
-    let graph = Graph::new(field.inputs());
-    let squares: Vec<_> = graph.inputs().iter().map(|part| part.square()).collect();
-    let mut rates = graph.call(field, &graph.inputs());
-    rates[0] = rates[0] + 0.0 * graph.dot(level, &vec![-1.0; squares.len()], &squares).sqrt();
-    graph.function(&rates)
-}
-
 /// A system in the frame that makes its local quadratic round.
-pub(super) struct Tilt {
-    pub frame: Frame,
-    field: FunctionField,
-    domain: Domain,
+pub struct Tilt {
+    frame: Frame,
+    plant: Plant,
     /// The ranges less their clearance, in the user's coordinates.
     inner: Domain,
 }
 
 impl Tilt {
-    pub fn new(frame: Frame, function: &Function, system: &System, seed: u64) -> Option<Self> {
+    /// `system`, whose field is that of `plant`, in `frame`. There is none if the rates are code.
+    pub fn new(frame: Frame, plant: &Plant, system: &System, seed: u64) -> Option<Self> {
         let sides = system.domain.axes().iter().zip(system.local.centre()).map(|(axis, centre)| {
             let nearer = |end: f64| end + CLEARANCE * (centre - end);
             Axis::new(nearer(axis.low), nearer(axis.high))
         });
         let inner = Domain::new(sides.collect()).ok()?;
-        let mut tilt = Self {
-            field: FunctionField(frame.field(function, &inner)),
-            domain: frame.around(system.domain)?,
-            inner,
-            frame,
-        };
+        let moved = frame.plant(&plant.within(inner.clone()))?.within(frame.around(system.domain)?);
+        let mut tilt = Self { plant: moved, inner, frame };
         let round = tilt.system(system);
         let level = sampled_level(&round, &Lyapunov::quadratic(&round.local), seed);
-        tilt.field = FunctionField(confined(&tilt.field.0, REACH * REACH * level));
+        let graph = Graph::new(system.dimension());
+        let beyond = graph.inner(&graph.inputs(), &graph.inputs()) - REACH * REACH * level;
+        tilt.plant = tilt.plant.subject_to(&graph.function(&[beyond]));
         Some(tilt)
+    }
+
+    /// The plant in these coordinates, confined to where growth looks.
+    pub fn plant(&self) -> &Plant {
+        &self.plant
+    }
+
+    /// The volume in these coordinates of a unit volume of states.
+    pub fn magnification(&self) -> f64 {
+        self.frame.magnification()
+    }
+
+    /// A checker of functions of these coordinates, from one that takes functions of the states.
+    pub fn checker<'a>(&'a self, checker: &'a dyn Checker) -> impl Checker + 'a {
+        Lifting(self, checker)
     }
 
     /// `system` in these coordinates.
     pub fn system<'a>(&'a self, system: &System<'a>) -> System<'a> {
-        let size = self.domain.dimension();
+        let size = system.dimension();
         let local = Ellipsoid::ball(&vec![0.0; size], &vec![1.0; size], 0.0);
-        System { field: &self.field, domain: &self.domain, local, ..system.clone() }
+        System { field: &self.plant, domain: self.plant.domain(), local, ..system.clone() }
     }
 
     /// A V of these coordinates, as one of the states.
@@ -76,8 +81,7 @@ impl Tilt {
     }
 }
 
-/// Hands each V of a tilt's coordinates to a checker that takes functions of the states.
-pub(super) struct Lifting<'a>(pub &'a Tilt, pub &'a dyn Checker);
+struct Lifting<'a>(&'a Tilt, &'a dyn Checker);
 
 impl Checker for Lifting<'_> {
     fn check(&self, lyapunov: &Lyapunov, ceiling: f64) -> Checked {
@@ -85,6 +89,10 @@ impl Checker for Lifting<'_> {
         let lifted = tilt.lift(lyapunov.clone());
         let within = lifted.ellipsoid().map_or(ceiling, |shape| shape.level_within(&tilt.inner));
         let share = if lyapunov.ellipsoid().is_some() { BACK_OFF } else { 1.0 };
-        checker.check(&lifted, within.min(share * ceiling))
+        let checked = checker.check(&lifted, within.min(share * ceiling));
+        Checked {
+            counterexamples: tilt.frame.forward().values(&checked.counterexamples),
+            ..checked
+        }
     }
 }

@@ -1,8 +1,8 @@
 //! The linear-quadratic regulator: P solves A'P + PA - P B R⁻¹ B'P + Q = 0, and K = -R⁻¹ B'P.
 
-use super::plant::Plant;
+use crate::Trim;
+use roa_math::{Matrix, dot};
 use roa_sim::Ellipsoid;
-use roa_sim::linalg::{Matrix, dot};
 
 /// Scaled Newton steps on a matrix sign converge in about twenty, unless an eigenvalue is imaginary.
 const SIGN_STEPS: usize = 60;
@@ -11,7 +11,7 @@ const NEGLIGIBLE: f64 = 1e-7;
 
 /// A linear feedback and a quadratic that it makes decrease, in the user's units.
 #[derive(Clone)]
-pub(super) struct Regulator {
+pub(crate) struct Regulator {
     pub gain: Matrix,
     pub shape: Ellipsoid,
     /// The eigenvalues of the closed loop, slowest first.
@@ -21,20 +21,20 @@ pub(super) struct Regulator {
 impl Regulator {
     /// The regulator whose cost weighs each state's half-range and each input's room alike, so that
     /// it follows any change of units.
-    pub fn natural(plant: &Plant) -> Option<Self> {
-        Self::new(plant, &plant.domain.scales(), &plant.rooms)
+    pub fn natural(trim: &Trim) -> Option<Self> {
+        Self::new(trim, &trim.domain().scales(), &trim.rooms)
     }
 
     /// The regulator with Q = I and R = I in the user's units.
-    pub fn plain(plant: &Plant) -> Option<Self> {
-        let units: Vec<f64> = plant.rooms.iter().map(|&room| f64::from(room > 0.0)).collect();
-        Self::new(plant, &vec![1.0; plant.states()], &units)
+    pub fn plain(trim: &Trim) -> Option<Self> {
+        let units: Vec<f64> = trim.rooms.iter().map(|&room| f64::from(room > 0.0)).collect();
+        Self::new(trim, &vec![1.0; trim.states()], &units)
     }
 
     /// The regulator for which an offset of each of these sizes costs as much as any other.
-    pub fn new(plant: &Plant, states: &[f64], inputs: &[f64]) -> Option<Self> {
-        let (size, scales) = (plant.states(), plant.domain.scales());
-        let (a, b) = plant.linear(inputs);
+    pub fn new(trim: &Trim, states: &[f64], inputs: &[f64]) -> Option<Self> {
+        let (size, scales) = (trim.states(), trim.domain().scales());
+        let (a, b) = trim.linear(inputs);
         let costs: Vec<f64> = scales.iter().zip(states).map(|(a, b)| (a / b).powi(2)).collect();
         let p = riccati(&a, &b, &Matrix::diagonal(&costs))?;
         let k = b.transposed_times(&p);
@@ -43,19 +43,19 @@ impl Regulator {
         let matrix = Matrix::from_fn(size, size, |i, j| p[(i, j)] / (scales[i] * scales[j]));
         (-modes[0].0 > NEGLIGIBLE * fastest).then_some(Self {
             gain: Matrix::from_fn(inputs.len(), size, |i, j| -inputs[i] * k[(i, j)] / scales[j]),
-            shape: Ellipsoid::new(&plant.equilibrium, matrix, 0.0)?,
+            shape: Ellipsoid::new(&trim.equilibrium, matrix, 0.0)?,
             modes,
         })
     }
 
     /// The largest level at which no input saturates and no state leaves its range.
-    pub fn linear_level(&self, plant: &Plant) -> f64 {
+    pub fn linear_level(&self, trim: &Trim) -> f64 {
         let factors = self.shape.matrix().cholesky().expect("an ellipsoid's matrix has factors");
-        let levels = plant.rooms.iter().enumerate().map(|(input, room)| {
+        let levels = trim.rooms.iter().enumerate().map(|(input, room)| {
             let row = self.gain.row(input);
             room * room / dot(row, &factors.solve(row))
         });
-        levels.fold(self.shape.level_within(&plant.domain), f64::min)
+        levels.fold(self.shape.level_within(&trim.domain()), f64::min)
     }
 }
 

@@ -1,8 +1,13 @@
-//! How each state bears on a level set.
+//! What V must do for a level set to be a region of attraction.
+//!
+//! At each state of the set the plant is defined and keeps its constraints, V falls unless the state has
+//! arrived, and on a face of the ranges the flow points inward. [`change`] is the rate in those demands
+//! as an expression, for proofs and gradients. [`Condition`] judges them at batches of states, for
+//! training and for the search for counterexamples.
 
-use super::System;
-use roa_sim::Domain;
-use roa_sim::linalg::dot;
+use crate::{Domain, Ellipsoid, Field};
+use roa_expr::{Graph, Term};
+use roa_math::dot;
 
 /// Nearer to the equilibrium than this, in half-ranges, rounding decides whether V falls.
 const AT_REST: f64 = 1e-7;
@@ -11,55 +16,88 @@ const NEAR: f64 = 0.2;
 /// This share of a range is next to nothing, and still above rounding.
 const BEYOND: f64 = 1e-9;
 
+/// How fast a function with this `gradient` changes as the state moves at these `rates`.
+pub fn change<'g>(graph: &'g Graph, gradient: &[Term<'g>], rates: &[Term<'g>]) -> Term<'g> {
+    graph.inner(gradient, rates)
+}
+
+/// How wrong a field may be.
+pub trait Uncertainty: Sync {
+    /// For each of a batch of states, row by row, the matrix C such that the true rate is taken to
+    /// differ from the field's by at most sqrt(n'Cn) along any direction n.
+    fn spreads(&self, states: &[f64]) -> Vec<f64>;
+
+    /// Whether anything may be claimed of a state at all.
+    fn supports(&self, state: &[f64]) -> bool;
+}
+
+/// The demands on V around one equilibrium.
+#[derive(Clone, Copy)]
+pub struct Condition<'a> {
+    /// The field, which is undefined wherever a constraint is broken.
+    pub field: &'a dyn Field,
+    /// The states that have arrived, around the equilibrium.
+    pub local: &'a Ellipsoid,
+    /// The share of its speed by which the motion is expected to close in.
+    pub damping: f64,
+    /// How wrong the field may be. V must fall under every such field.
+    pub uncertainty: Option<&'a dyn Uncertainty>,
+}
+
 /// What the conditions ask of V at a state.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Role {
+pub enum Role {
     /// Nothing.
     Arrived,
     /// That it is above the level.
     Outside,
-    /// That it falls, or is above the level. `pace` is the natural unit of its rate of change there.
-    Moving { pace: f64 },
+    /// That it falls, or is above the level.
+    Moving {
+        /// The natural unit of its rate of change there.
+        pace: f64,
+    },
 }
 
 /// States with all that the conditions need to know of the field there.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Samples {
+pub struct Samples {
     dimension: usize,
+    /// The batch of states.
     pub states: Vec<f64>,
     rates: Vec<f64>,
     spreads: Vec<f64>,
+    /// What is asked at each.
     pub roles: Vec<Role>,
 }
 
 impl Samples {
     /// The field's side of the conditions at a batch of states of `window`.
-    pub fn new(system: &System, window: &Domain, states: Vec<f64>) -> Self {
+    pub fn new(condition: &Condition, window: &Domain, states: Vec<f64>) -> Self {
         let mut samples = Self {
-            dimension: system.dimension(),
-            rates: system.field.rates(&states),
-            spreads: system.uncertainty.map_or(Vec::new(), |known| known.spreads(&states)),
+            dimension: window.dimension(),
+            rates: condition.field.rates(&states),
+            spreads: condition.uncertainty.map_or(Vec::new(), |known| known.spreads(&states)),
             roles: Vec::new(),
             states,
         };
         let (count, scales) = (samples.states.len() / samples.dimension, window.scales());
         samples.roles =
-            (0..count).map(|index| samples.role(index, system, window, &scales)).collect();
+            (0..count).map(|index| samples.role(index, condition, window, &scales)).collect();
         samples
     }
 
-    fn role(&self, index: usize, system: &System, window: &Domain, scales: &[f64]) -> Role {
-        let (state, local) = (self.state(index), &system.local);
+    fn role(&self, index: usize, condition: &Condition, window: &Domain, scales: &[f64]) -> Role {
+        let (state, local) = (self.state(index), condition.local);
         let distance = window.distance(state, local.centre());
         if distance < AT_REST || local.value(window, state) <= local.level() {
             return Role::Arrived;
         }
         let squares =
             self.rate(index).iter().zip(scales).map(|(rate, scale)| (rate / scale).powi(2));
-        let pace = system.damping * squares.sum::<f64>().sqrt() * distance / (distance + NEAR);
-        if self.leaves(index, system, window)
+        let pace = condition.damping * squares.sum::<f64>().sqrt() * distance / (distance + NEAR);
+        if self.leaves(index, condition, window)
             || !pace.is_normal()
-            || system.uncertainty.is_some_and(|known| !known.supports(state))
+            || condition.uncertainty.is_some_and(|known| !known.supports(state))
         {
             Role::Outside
         } else {
@@ -68,7 +106,7 @@ impl Samples {
     }
 
     /// Whether a state lies on a face of `window` that the flow cannot be shown to enter by.
-    fn leaves(&self, index: usize, system: &System, window: &Domain) -> bool {
+    fn leaves(&self, index: usize, condition: &Condition, window: &Domain) -> bool {
         let (state, rate) = (self.state(index), self.rate(index));
         window.axes().iter().enumerate().any(|(i, axis)| {
             let fails_at = |face: f64, sign: f64| {
@@ -76,13 +114,14 @@ impl Samples {
                     self.spread(index).map_or(0.0, |spread| spread[i * self.dimension + i].sqrt());
                 let outflow = sign * rate[i] + doubt;
                 // A proof needs the flow to point strictly inward, unless the face holds the equilibrium,
-                let holds_centre = (system.local.centre()[i] - face).abs() <= BEYOND * axis.width();
+                let holds_centre =
+                    (condition.local.centre()[i] - face).abs() <= BEYOND * axis.width();
                 // and needs the field to be defined on both sides of the face, which a square root may not be.
                 let mut beyond = state.to_vec();
                 beyond[i] += sign * BEYOND * axis.width();
                 !(outflow < 0.0 || (holds_centre && outflow == 0.0))
                     || !(holds_centre
-                        || system.field.rates(&beyond).iter().all(|rate| rate.is_finite()))
+                        || condition.field.rates(&beyond).iter().all(|rate| rate.is_finite()))
             };
             !axis.periodic
                 && ((state[i] >= axis.high && fails_at(axis.high, 1.0))
@@ -90,10 +129,13 @@ impl Samples {
         })
     }
 
+    /// The number of states.
     pub fn count(&self) -> usize {
         self.roles.len()
     }
 
+    /// One of them.
+    #[inline]
     pub fn state(&self, index: usize) -> &[f64] {
         &self.states[index * self.dimension..][..self.dimension]
     }
@@ -102,11 +144,13 @@ impl Samples {
         &self.rates[index * self.dimension..][..self.dimension]
     }
 
+    #[inline]
     fn spread(&self, index: usize) -> Option<&[f64]> {
         let size = self.dimension * self.dimension;
         self.spreads.get(index * size..(index + 1) * size)
     }
 
+    /// Takes in more samples of the same condition.
     pub fn append(&mut self, mut other: Self) {
         self.dimension = other.dimension;
         self.states.append(&mut other.states);

@@ -1,6 +1,5 @@
 //! A feedback law that is exact at its equilibrium and never leaves the inputs' limits.
 
-use crate::Input;
 use roa_expr::{Function, Graph, Term};
 use roa_nn::{Embedding, Network};
 use serde::{Deserialize, Serialize};
@@ -30,6 +29,11 @@ impl Policy {
         &self.gain
     }
 
+    /// Whether it has a network beside its gain.
+    pub fn is_neural(&self) -> bool {
+        self.network.is_some()
+    }
+
     /// Its form, in a few words.
     pub fn describe(&self) -> String {
         match &self.network {
@@ -41,7 +45,7 @@ impl Policy {
     }
 
     /// The function from a state to the inputs, if the parts fit `states` and `inputs`.
-    pub(crate) fn function(&self, states: usize, inputs: &[Input]) -> Option<Function> {
+    pub fn function(&self, states: usize, inputs: &[Input]) -> Option<Function> {
         let Self { trim, gain, embedding, network } = self;
         let fits = embedding.dimension() == states
             && [trim.len(), gain.len()] == [inputs.len(); 2]
@@ -73,6 +77,16 @@ impl Policy {
     }
 }
 
+/// A control input with its limits.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Input {
+    /// Its name in the rates.
+    pub name: String,
+    /// Its lower and upper limit.
+    pub range: [f64; 2],
+}
+
 impl Input {
     pub(crate) fn half_width(&self) -> f64 {
         0.5 * (self.range[1] - self.range[0])
@@ -81,12 +95,4 @@ impl Input {
     pub(crate) fn clip<'g>(&self, graph: &'g Graph, demand: Term<'g>) -> Term<'g> {
         demand.clip(graph.constant(self.range[0]), graph.constant(self.range[1]))
     }
-}
-
-/// The field of `plant`, a function of states and inputs, when `law` gives the inputs.
-pub(crate) fn close(plant: &Function, law: &Function) -> Function {
-    let graph = Graph::new(law.inputs());
-    let state = graph.inputs();
-    let inputs = graph.call(law, &state);
-    graph.function(&graph.call(plant, &[state, inputs].concat()))
 }

@@ -11,7 +11,7 @@ const CLEARANCE: f64 = 0.05;
 
 /// What a [`Neural`] is to learn, as batches in the user's units. Any of them may be empty.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Lessons<'a> {
+pub struct TrainingSet<'a> {
     /// States at which V should be near `targets`.
     pub fit_states: &'a [f64],
     /// A positive value of V for each of `fit_states`.
@@ -24,7 +24,7 @@ pub struct Lessons<'a> {
     pub outside: &'a [f64],
 }
 
-/// How [`Lessons`] are learned.
+/// How a [`TrainingSet`] is learned.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Schedule {
     /// The level c of the set {V <= c}.
@@ -51,22 +51,28 @@ impl Default for Schedule {
 
 impl Neural {
     /// Trains from the present weights. Any structure that is positive off the equilibrium will do.
-    pub fn learn(&mut self, lessons: &Lessons, schedule: &Schedule, observer: Observer) -> History {
-        let losses = self.losses(lessons, schedule);
+    pub fn learn(
+        &mut self,
+        training_set: &TrainingSet,
+        schedule: &Schedule,
+        observer: &dyn Observer,
+    ) -> History {
+        let losses = self.losses(training_set, schedule);
         self.train(&losses, &schedule.optimisers, schedule.seed, observer)
     }
 
     /// The losses that [`Self::learn`] minimises, for a loop whose first network is φ.
-    pub fn losses(&self, lessons: &Lessons, schedule: &Schedule) -> Vec<Loss<'static>> {
+    pub fn losses(&self, training_set: &TrainingSet, schedule: &Schedule) -> Vec<Loss<'static>> {
         let (edge, margin) = (schedule.level.ln() + CLEARANCE, schedule.margin);
-        let fitted = Sampled::at(self, Quantity::Logarithm, lessons.fit_states);
-        let targets: Vec<f64> = lessons.targets.iter().map(|target| target.ln()).collect();
+        let fitted = Sampled::at(self, Quantity::Logarithm, training_set.fit_states);
+        let targets: Vec<f64> = training_set.targets.iter().map(|target| target.ln()).collect();
         assert_eq!(fitted.rows(), targets.len(), "each state to fit needs a target");
         let fit = Loss::mean(targets.len(), move |tape| {
             (fitted.on(tape).value - tape.read_one(&targets)).huber(FIT_KNEE)
         });
 
-        let flowing = Sampled::along(self, Quantity::Logarithm, lessons.flow_states, lessons.rates);
+        let flowing =
+            Sampled::along(self, Quantity::Logarithm, training_set.flow_states, training_set.rates);
         let paces = flowing.paces();
         let flowing = flowing.with_paces(paces);
         let decrease_or_leave = Loss::mean(flowing.rows(), move |tape| {
@@ -74,7 +80,7 @@ impl Neural {
             (log.rate + margin).min(edge - log.value).relu()
         });
 
-        let outside = Sampled::at(self, Quantity::Logarithm, lessons.outside);
+        let outside = Sampled::at(self, Quantity::Logarithm, training_set.outside);
         let leave = Loss::mean(outside.rows(), move |tape| (edge - outside.on(tape).value).relu());
 
         let losses = [fit.times(schedule.fit_weight), decrease_or_leave, leave];

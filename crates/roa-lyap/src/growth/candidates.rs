@@ -1,18 +1,19 @@
 //! Trains candidates for one system, and measures them by sampling.
 
 use super::basis::term_count;
+use super::counterexamples::find_counterexamples;
 use super::points::Points;
-use super::search::hunt;
 use super::survey::Survey;
 use super::trainer::{NeuralTrainer, PolynomialTrainer, RAMP, Trainer};
 use super::{Candidate, Checked, Checker, ENOUGH, Family, Growth, System};
-use crate::polynomial::CEILING;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
+/// The highest level to ask of a polynomial, which leaves room for rounding below the walls.
+const CEILING: f64 = roa_verify::WALL_LEVEL * (1.0 - 1e-6);
 /// The degrees tried, in order.
 const DEGREES: [usize; 7] = [2, 4, 6, 8, 12, 16, 20];
-/// A candidate is done when a hunt leaves it this level, of the 1 that it is trained for.
+/// A candidate is done when a search leaves it this level, of the 1 that it is trained for.
 const SETTLED: f64 = 0.998;
 /// The most rounds for one candidate.
 const MAX_ROUNDS: usize = 16;
@@ -22,8 +23,8 @@ const NEURAL_BELOW: f64 = 0.5;
 const SMALL_GAIN: f64 = 0.1;
 /// The states in an even sample, for 1, 2, 3 and more states.
 const COUNTS: [f64; 4] = [2000.0, 12_000.0, 30_000.0, 60_000.0];
-/// The hunt before a check has this many times the probes of one in training.
-const LAST_HUNT: f64 = 6.0;
+/// The search before a check has this many times the probes of one in training.
+const LAST_SEARCH: f64 = 6.0;
 
 /// A trainer, and the best that it has done by sampling.
 pub(super) struct Draft {
@@ -33,7 +34,7 @@ pub(super) struct Draft {
 }
 
 /// What all the candidates of one system share.
-pub(super) struct Workshop<'a> {
+pub(super) struct CandidateSearch<'a> {
     growth: &'a Growth<'a>,
     system: &'a System<'a>,
     survey: Survey,
@@ -43,7 +44,7 @@ pub(super) struct Workshop<'a> {
     rng: StdRng,
 }
 
-impl<'a> Workshop<'a> {
+impl<'a> CandidateSearch<'a> {
     pub fn new(growth: &'a Growth<'a>, system: &'a System<'a>, quadratic_level: f64) -> Self {
         let mut rng = StdRng::seed_from_u64(growth.seed);
         let within = system.local.level_within(system.domain);
@@ -115,27 +116,32 @@ impl<'a> Workshop<'a> {
         Draft { trainer, best, coverage }
     }
 
-    /// Alternates training with hunts for failures. Returns the best round and its coverage.
+    /// Alternates training with searches for failures. Returns the best round and its coverage.
     fn rounds(&mut self, trainer: &mut dyn Trainer, first_round: usize) -> (Candidate, f64) {
         let mut best = (Candidate { lyapunov: trainer.lyapunov(), level: 0.0 }, 0.0);
         for round in first_round..MAX_ROUNDS {
-            if (self.growth.observer)(&format!("training a {}", best.0.lyapunov.describe()))
-                .is_break()
+            if !self.growth.observer.announce(&format!("training a {}", best.0.lyapunov.describe()))
             {
                 break;
             }
             trainer.train(&mut self.points, round);
             let lyapunov = trainer.lyapunov();
             let value = lyapunov.function();
-            let hunted =
-                hunt(self.system, &self.survey, &value, CEILING, self.count, &mut self.rng);
-            let [coverage, possible] = self.points.coverage(&value, [hunted.level, CEILING]);
-            self.add(&hunted.suspects);
+            let found = find_counterexamples(
+                self.system,
+                &self.survey,
+                &value,
+                CEILING,
+                self.count,
+                &mut self.rng,
+            );
+            let [coverage, possible] = self.points.coverage(&value, [found.level, CEILING]);
+            self.add(&found.suspects);
             if coverage >= best.1 {
-                best = (Candidate { lyapunov, level: hunted.level }, coverage);
+                best = (Candidate { lyapunov, level: found.level }, coverage);
             }
             if round >= RAMP
-                && (hunted.level >= SETTLED || possible - best.1 < SMALL_GAIN * (1.0 - possible))
+                && (found.level >= SETTLED || possible - best.1 < SMALL_GAIN * (1.0 - possible))
             {
                 break;
             }
@@ -143,24 +149,24 @@ impl<'a> Workshop<'a> {
         best
     }
 
-    /// Hunts harder, which is all the check that uncertainty gets, and then asks the checker.
+    /// Searches harder, which is all the check that uncertainty gets, and then asks the checker.
     pub fn check(&mut self, candidate: &Candidate, checker: &dyn Checker) -> Checked {
         let Candidate { lyapunov, level } = candidate;
-        let hunted = hunt(
+        let found = find_counterexamples(
             self.system,
             &self.survey,
             &lyapunov.function(),
             *level,
-            (LAST_HUNT * self.growth.thoroughness * self.count as f64) as usize,
+            (LAST_SEARCH * self.growth.thoroughness * self.count as f64) as usize,
             &mut self.rng,
         );
-        let mut checked = if hunted.level > 0.0 {
-            checker.check(lyapunov, hunted.level)
+        let mut checked = if found.level > 0.0 {
+            checker.check(lyapunov, found.level)
         } else {
             Checked::default()
         };
-        if hunted.level < *level {
-            checked.counterexamples.extend(hunted.suspects);
+        if found.level < *level {
+            checked.counterexamples.extend(found.suspects);
         }
         checked
     }

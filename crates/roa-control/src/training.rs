@@ -3,13 +3,13 @@
 //! Adam descends -log(volume) / states + softness · mean(exp(violation / softness)) in the weights,
 //! while the critics climb the violation in z. One reverse pass gives both gradients.
 
-use super::critics::{Critics, unit_ball};
-use super::demands::Demands;
-use super::design::Design;
-use super::plant::Plant;
+use crate::Trim;
+use crate::critics::{Critics, unit_ball};
+use crate::demands::Demands;
+use crate::design::Design;
 use rand::rngs::StdRng;
 use roa_expr::Function;
-use roa_sim::linalg::add_scaled;
+use roa_math::{Observer, add_scaled};
 
 /// The steps between two times that the design settles.
 const ROUND: usize = 25;
@@ -27,15 +27,15 @@ const SHRINKAGE: f64 = 1e-3;
 const RETREATS: (usize, f64) = (20, 0.7);
 
 /// The largest part of a regulator's design in which nothing is badly wrong.
-pub(super) fn modest(
-    plant: &Plant,
+pub(crate) fn modest(
+    trim: &Trim,
     mut design: Design,
     demands: &Demands,
     rng: &mut StdRng,
 ) -> Option<Design> {
     for _ in 0..RETREATS.0 {
-        let mut critics = Critics::new(plant, demands, rng);
-        critics.step(&design.violation(plant, demands)?.with_gradient(), &design.weights, 1.0, rng);
+        let mut critics = Critics::new(trim, demands, rng);
+        critics.step(&design.violation(trim, demands)?.with_gradient(), &design.weights, 1.0, rng);
         if critics.worst() < demands.slack + 0.1 {
             break;
         }
@@ -44,24 +44,24 @@ pub(super) fn modest(
     Some(design)
 }
 
-/// Trains `design` for `steps`, or until `cancelled`. None if its numbers stop being finite.
-pub(super) fn enlarge(
-    plant: &Plant,
+/// Trains `design` for `steps`, or until `observer` cancels. None if its numbers stop being finite.
+pub(crate) fn enlarge(
+    trim: &Trim,
     mut design: Design,
     demands: &Demands,
     steps: usize,
     rng: &mut StdRng,
-    cancelled: &(dyn Fn() -> bool + Sync),
+    observer: &dyn Observer,
 ) -> Option<Design> {
-    let (states, ball) = (plant.states(), unit_ball(plant.states()));
-    let mut critics = Critics::new(plant, demands, rng);
+    let (states, ball) = (trim.states(), unit_ball(trim.states()));
+    let mut critics = Critics::new(trim, demands, rng);
     let mut adam = Adam::new(design.weights.len());
-    for round in (0..steps / ROUND).take_while(|_| !cancelled()) {
+    for round in (0..steps / ROUND).take_while(|_| !observer.cancelled()) {
         let progress = (round * ROUND) as f64 / steps as f64;
         let between = |[first, last]: [f64; 2], share: f64| first * (last / first).powf(share);
         let (softness, rate) = (between(SOFTNESS, progress), between(RATES, progress * progress));
-        let slopes = design.violation(plant, demands)?.with_gradient();
-        let presence = design.presence(plant).filter(|_| demands.leans).map(|f| f.with_gradient());
+        let slopes = design.violation(trim, demands)?.with_gradient();
+        let presence = design.presence(trim).filter(|_| demands.leans).map(|f| f.with_gradient());
         // Inside the pool, a step hands its groups to threads that are still awake.
         rayon::scope(|_| {
             for _ in 0..ROUND {

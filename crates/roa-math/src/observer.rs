@@ -1,13 +1,11 @@
 //! Progress out, cancellation in.
 
-use std::ops::ControlFlow;
-
 /// How far a job has come.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Progress<'a> {
     /// What is being done, in a few lower-case words.
     pub activity: &'a str,
-    /// The steps done: experiments when learning, rounds when certifying.
+    /// The steps done: experiments when learning, and steps when training.
     pub done: usize,
     /// The most steps there can be, or 0 when that is not known.
     pub total: usize,
@@ -26,7 +24,10 @@ pub trait Observer: Sync {
 
 impl Observer for () {}
 
-/// Whether to go on, in the form that the trainers' observers answer in.
-pub(crate) fn flow(observer: &dyn Observer) -> ControlFlow<()> {
-    if observer.cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+impl dyn Observer + '_ {
+    /// Says what is being done when there is nothing to count, and returns whether to go on.
+    pub fn announce(&self, activity: &str) -> bool {
+        self.progress(Progress { activity, done: 0, total: 0 });
+        !self.cancelled()
+    }
 }

@@ -1,13 +1,14 @@
 //! With many states only the verifier's core can prove a region. This searches the regulators'
 //! weights, by the cross-entropy method, for the largest volume that it proves.
 
-use super::lqr::Regulator;
-use super::plant::Plant;
-use crate::proof::{bounds, quadratic};
+use crate::Trim;
+use crate::lqr::Regulator;
 use rand::RngExt;
 use rand::rngs::StdRng;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
+use roa_math::Observer;
+use roa_verify::Bound;
 
 /// The trials in a generation, and how many of the best shape the next.
 const TRIALS: usize = 32;
@@ -19,23 +20,19 @@ const CHEAP_STATES: f64 = 16.0;
 const INERTIA: f64 = 0.7;
 
 /// The regulator with the largest core that was found.
-pub(super) fn tune(
-    plant: &Plant,
-    rng: &mut StdRng,
-    cancelled: &(dyn Fn() -> bool + Sync),
-) -> Option<Regulator> {
-    let states = plant.states();
+pub(crate) fn tune(trim: &Trim, rng: &mut StdRng, observer: &dyn Observer) -> Option<Regulator> {
+    let states = trim.states();
     // The logarithms of a factor on each natural unit, and of one on the gain.
-    let size = states + plant.inputs.len() + 1;
+    let size = states + trim.inputs.len() + 1;
     let (mut centre, mut spreads) = (vec![0.0; size], vec![0.7; size]);
-    let mut best = trial(plant, &centre);
+    let mut best = trial(trim, &centre);
     let generations = GENERATIONS * (CHEAP_STATES / states as f64).powi(4).min(1.0);
-    for _ in (0..generations.ceil() as usize).take_while(|_| !cancelled()) {
+    for _ in (0..generations.ceil() as usize).take_while(|_| !observer.cancelled()) {
         let mut draw = |i: usize| centre[i] + spreads[i] * rng.sample::<f64, _>(StandardNormal);
         let draws: Vec<Vec<f64>> =
             (0..TRIALS).map(|_| (0..size).map(&mut draw).collect()).collect();
         let mut elite: Vec<_> =
-            draws.par_iter().filter_map(|draw| Some((draw, trial(plant, draw)?))).collect();
+            draws.par_iter().filter_map(|draw| Some((draw, trial(trim, draw)?))).collect();
         elite.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
         elite.truncate(ELITE);
         let Some((_, leader)) = elite.first() else { continue };
@@ -54,16 +51,16 @@ pub(super) fn tune(
 }
 
 /// The volume that the core proves for these weights, and their regulator.
-fn trial(plant: &Plant, weights: &[f64]) -> Option<(f64, Regulator)> {
-    let natural = [plant.domain.scales(), plant.rooms.clone(), vec![1.0]].concat();
+fn trial(trim: &Trim, weights: &[f64]) -> Option<(f64, Regulator)> {
+    let natural = [trim.domain().scales(), trim.rooms.clone(), vec![1.0]].concat();
     let units: Vec<f64> = natural.iter().zip(weights).map(|(unit, log)| unit * log.exp()).collect();
     let (factor, units) = units.split_last()?;
-    let (states, inputs) = units.split_at(plant.states());
-    let mut regulator = Regulator::new(plant, states, inputs)?;
+    let (states, inputs) = units.split_at(trim.states());
+    let mut regulator = Regulator::new(trim, states, inputs)?;
     // Any gain above half of the optimal one makes the same quadratic decrease.
     regulator.gain = regulator.gain.scaled(0.5 + 0.5 * factor);
-    let quadratic = quadratic(&regulator.shape);
-    let field = plant.closed(&plant.linear_policy(&regulator.gain));
-    let level = roa_verify::core_level(&field, &bounds(&plant.domain), &quadratic).ok()?;
+    let closed = trim.closed(&trim.linear_policy(&regulator.gain));
+    let (bounds, quadratic) = (Bound::of(closed.domain()), regulator.shape.quadratic());
+    let level = roa_verify::core_level(closed.equations()?, &bounds, &quadratic).ok()?;
     Some((regulator.shape.with_level(level).volume(), regulator))
 }

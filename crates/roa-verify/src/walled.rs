@@ -6,8 +6,6 @@ use serde::{Deserialize, Serialize};
 
 /// V is at least this on a wall and beyond, so lower level sets stay inside the window.
 pub const WALL_LEVEL: f64 = 1.0;
-/// The highest level to ask of a polynomial, which leaves room for rounding below the walls.
-pub(crate) const CEILING: f64 = WALL_LEVEL * (1.0 - 1e-6);
 /// How fast V rises through a wall, for each half-width: so steep that it cuts off next to nothing.
 const WALL_SLOPE: f64 = 100.0;
 
@@ -17,7 +15,7 @@ const WALL_SLOPE: f64 = 100.0;
 /// below [`WALL_LEVEL`]: V is the larger of the series and the walls.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Parts")]
-pub struct Polynomial {
+pub struct Walled {
     series: Series,
     walls: Vec<[bool; 2]>,
 }
@@ -29,7 +27,7 @@ struct Parts {
     walls: Vec<[bool; 2]>,
 }
 
-impl TryFrom<Parts> for Polynomial {
+impl TryFrom<Parts> for Walled {
     type Error = ShapeError;
 
     fn try_from(Parts { series, walls }: Parts) -> Result<Self, ShapeError> {
@@ -42,9 +40,9 @@ impl TryFrom<Parts> for Polynomial {
     }
 }
 
-impl Polynomial {
+impl Walled {
     /// `series`, walled in on the sides where `window` ends before `domain` does.
-    pub(crate) fn new(series: Series, window: &Domain, domain: &Domain) -> Self {
+    pub fn new(series: Series, window: &Domain, domain: &Domain) -> Self {
         let sides = window.axes().iter().zip(domain.axes());
         Self {
             series,

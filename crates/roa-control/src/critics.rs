@@ -1,14 +1,13 @@
 //! Points that climb towards a design's failures, which random points miss when there are many states.
 
-use super::demands::{Demands, Task};
-use super::design::Design;
-use super::plant::Plant;
+use crate::Trim;
+use crate::demands::{Demands, Task};
 use rand::RngExt;
 use rand::rngs::StdRng;
 use rayon::prelude::*;
 use roa_expr::Function;
+use roa_math::{add_scaled, dot};
 use roa_sim::Ellipsoid;
-use roa_sim::linalg::{add_scaled, dot};
 
 /// Critics for each state, up to a dozen.
 const FOR_EACH_STATE: usize = 128;
@@ -28,22 +27,18 @@ const TURNOVER: f64 = 0.02;
 const INNERMOST: f64 = 0.02;
 /// A critic's gradient is cut to this length, so that one on a cliff does not drown the others.
 const LONGEST_GRADIENT: f64 = 10.0;
-/// An audit ends after this many steps without a failure, or after the most steps.
-const AUDIT_STEPS: [usize; 2] = [300, 3000];
 
 /// All critics of one design.
-pub(super) struct Critics<'a> {
-    plant: &'a Plant<'a>,
+pub(crate) struct Critics<'a> {
+    trim: &'a Trim<'a>,
     leans: bool,
-    /// The radius in z to which they keep.
-    reach: f64,
     members: Vec<Critic>,
 }
 
 impl<'a> Critics<'a> {
-    pub fn new(plant: &'a Plant, demands: &Demands, rng: &mut StdRng) -> Self {
-        let mut critics = Self { plant, leans: demands.leans, reach: 1.0, members: Vec::new() };
-        let count = FOR_EACH_STATE * plant.states().clamp(2, 12);
+    pub fn new(trim: &'a Trim, demands: &Demands, rng: &mut StdRng) -> Self {
+        let mut critics = Self { trim, leans: demands.leans, members: Vec::new() };
+        let count = FOR_EACH_STATE * trim.states().clamp(2, 12);
         critics.members = (0..count).map(|_| critics.recruit(rng)).collect();
         critics
     }
@@ -70,7 +65,7 @@ impl<'a> Critics<'a> {
                 self.members[index] = self.recruit(rng);
             }
         }
-        let (reach, share) = (self.reach, 1.0 / self.members.len() as f64);
+        let share = 1.0 / self.members.len() as f64;
         let criticise = |group: &mut [Critic]| {
             let arguments = group.iter().flat_map(|critic| [&critic.point, &critic.task, weights]);
             let results = slopes.values(&arguments.collect::<Vec<_>>().concat());
@@ -85,7 +80,7 @@ impl<'a> Critics<'a> {
                     let cut = (LONGEST_GRADIENT / dot(by_weights, by_weights).sqrt()).min(1.0);
                     sums[0] += penalty;
                     add_scaled(&mut sums[1..], penalty * cut, by_weights);
-                    critic.climb(&result[1..=critic.point.len()], reach);
+                    critic.climb(&result[1..=critic.point.len()]);
                 }
             }
             sums
@@ -96,32 +91,8 @@ impl<'a> Critics<'a> {
         means
     }
 
-    /// The level of |z|², at most 1, below which the critics find no point that uses up half of the slack.
-    pub fn audit(
-        mut self,
-        design: &Design,
-        demands: &Demands,
-        rng: &mut StdRng,
-        cancelled: &dyn Fn() -> bool,
-    ) -> Option<f64> {
-        let lenient =
-            Demands { slack: 0.5 * demands.slack, decay: 0.0, steepness: 1e3, ..*demands };
-        let slopes = design.violation(self.plant, &lenient)?.with_gradient();
-        let mut quiet = 0;
-        for _ in (0..AUDIT_STEPS[1]).take_while(|_| !cancelled()) {
-            self.step(&slopes, &design.weights, 0.25 * demands.slack, rng);
-            quiet += 1;
-            if self.worst() > 0.0 {
-                (self.reach, quiet) = (0.99 * self.reach, 0);
-            } else if quiet == AUDIT_STEPS[0] {
-                return Some(self.reach.powi(2));
-            }
-        }
-        None
-    }
-
     fn recruit(&self, rng: &mut StdRng) -> Critic {
-        let states = self.plant.states();
+        let states = self.trim.states();
         let task = match rng.random_range(0..10) {
             0 => Task::Bounds,
             1..5 if self.leans => {
@@ -130,10 +101,10 @@ impl<'a> Critics<'a> {
             _ => Task::Decrease,
         };
         // Half start on the rim, where most failures are.
-        let radius = self.reach * rng.random_range(INNERMOST..2.0).min(1.0);
+        let radius = rng.random_range(INNERMOST..2.0).min(1.0);
         Critic {
             point: unit_ball(states).at_fraction(radius, rng),
-            task: task.encoded(self.plant),
+            task: task.encoded(self.trim),
             heading: vec![0.0; states],
             stride: STRIDES[0],
             age: 0,
@@ -142,7 +113,7 @@ impl<'a> Critics<'a> {
     }
 }
 
-pub(super) fn unit_ball(states: usize) -> Ellipsoid {
+pub(crate) fn unit_ball(states: usize) -> Ellipsoid {
     Ellipsoid::ball(&vec![0.0; states], &vec![1.0; states], 1.0)
 }
 
@@ -156,11 +127,11 @@ struct Critic {
 }
 
 impl Critic {
-    fn climb(&mut self, slope: &[f64], reach: f64) {
+    fn climb(&mut self, slope: &[f64]) {
         let length = |vector: &[f64]| dot(vector, vector).sqrt();
         let (radius, outward) = (length(&self.point), dot(slope, &self.point));
         let mut uphill = slope.to_vec();
-        if radius > 0.999 * reach && outward > 0.0 {
+        if radius > 0.999 && outward > 0.0 {
             add_scaled(&mut uphill, -outward / (radius * radius), &self.point);
         }
         let turned = dot(&uphill, &self.heading) < 0.0;
@@ -169,7 +140,7 @@ impl Critic {
         add_scaled(&mut self.heading, length(&uphill).max(1e-12).recip(), &uphill);
         add_scaled(&mut self.point, radius * self.stride, &self.heading);
         let radius = length(&self.point);
-        let factor = radius.clamp(INNERMOST * reach, reach) / radius;
+        let factor = radius.clamp(INNERMOST, 1.0) / radius;
         self.point.iter_mut().for_each(|part| *part *= factor);
     }
 }

@@ -5,18 +5,19 @@
 //! keep volume, so the volume is that of R T, and uniform z are uniform states however thin or
 //! curved the region is. |z|² is its Lyapunov function.
 
-use super::demands::Demands;
-use super::layers::{Layers, Triangle, Weights, apply, inner, pick};
-use super::lqr::Regulator;
-use super::plant::Plant;
 use crate::Policy;
+use crate::Trim;
+use crate::demands::Demands;
+use crate::layers::{Layers, Triangle, Weights, apply, pick};
+use crate::lqr::Regulator;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use roa_expr::{Function, Graph, Term};
-use roa_lyap::{Bend, Frame};
+use roa_math::Matrix;
 use roa_nn::Network;
 use roa_sim::Ellipsoid;
-use roa_sim::linalg::Matrix;
+use roa_sim::condition::change;
+use roa_verify::{Bend, Frame};
 use std::ops::Range;
 
 /// The hidden units of a bend. Few, so that the shape stays smooth.
@@ -33,7 +34,7 @@ const FADE: f64 = 30.0;
 const EXCESS_WEIGHT: f64 = 0.3;
 
 #[derive(Clone)]
-pub(super) struct Design {
+pub(crate) struct Design {
     /// R.
     root: Matrix,
     /// The rows of T from the diagonal on, which is logarithmic; the gain; the policy's network; the bends.
@@ -47,18 +48,18 @@ pub(super) struct Design {
 
 impl Design {
     /// The regulator, with the ellipsoid in which it is linear.
-    pub fn new(plant: &Plant, regulator: &Regulator) -> Option<Self> {
-        let (states, inputs) = (plant.states(), plant.inputs.len());
+    pub fn new(trim: &Trim, regulator: &Regulator) -> Option<Self> {
+        let (states, inputs) = (trim.states(), trim.inputs.len());
         let root = regulator.shape.matrix().cholesky()?.inverse_root();
-        let root = root.scaled(regulator.linear_level(plant).sqrt());
+        let root = root.scaled(regulator.linear_level(trim).sqrt());
         let gain = &regulator.gain * &root;
         let mut weights = vec![0.0; states * (states + 1) / 2];
-        for (input, &room) in plant.rooms.iter().enumerate() {
+        for (input, &room) in trim.rooms.iter().enumerate() {
             weights.extend(
                 gain.row(input).iter().map(|gain| if room > 0.0 { gain / room } else { 0.0 }),
             );
         }
-        let features = plant.embedding(true).width();
+        let features = trim.embedding(true).width();
         Some(Self { root, weights, states, inputs, features, hidden: 0, bends: 0 })
     }
 
@@ -126,7 +127,7 @@ impl Design {
     }
 
     /// The function from z, a task and the weights to a number that is negative where the demands are met.
-    pub fn violation(&self, plant: &Plant, demands: &Demands) -> Option<Function> {
+    pub fn violation(&self, trim: &Trim, demands: &Demands) -> Option<Function> {
         let (graph, states) = (Graph::new(2 * self.states + 3 + self.weights.len()), self.states);
         let all = graph.inputs();
         let (point, kind, face) =
@@ -135,70 +136,70 @@ impl Design {
         let inverse = self.root.solve(&Matrix::identity(states))?;
         let unwind = |vector: &[_]| parts.tilt.solve(&graph, &apply(&graph, &inverse, vector));
         let (offsets, passed) = self.offsets(&graph, &parts, point);
-        let state: Vec<_> = offsets.iter().zip(&plant.equilibrium).map(|(&d, &x)| d + x).collect();
+        let state: Vec<_> = offsets.iter().zip(&trim.equilibrium).map(|(&d, &x)| d + x).collect();
 
-        let embedding = plant.embedding(true);
+        let embedding = trim.embedding(true);
         let mut features = embedding.terms(&graph, &state);
         let sines = features.iter().zip(embedding.scales()).map(|(&sine, &scale)| sine * scale);
         let round = unwind(&sines.collect::<Vec<_>>());
         features[..states].copy_from_slice(&round);
         let rows = parts.gain.chunks(states).zip(parts.network.values(&graph, &features));
-        let pushes: Vec<_> = rows.map(|(row, more)| inner(&graph, row, &round) + more).collect();
-        let inputs = plant.inputs.iter().enumerate().map(|(index, input)| {
-            input.clip(&graph, pushes[index] * plant.rooms[index] + plant.trim[index])
+        let pushes: Vec<_> = rows.map(|(row, more)| graph.inner(row, &round) + more).collect();
+        let inputs = trim.inputs.iter().enumerate().map(|(index, input)| {
+            input.clip(&graph, pushes[index] * trim.rooms[index] + trim.values[index])
         });
         let arguments: Vec<_> = state.iter().copied().chain(inputs).collect();
-        let rates = graph.call(plant.function, &arguments);
+        let rates = graph.call(trim.rates(), &arguments);
 
         let mut motion = unwind(&rates);
         for (bend, (layers, read)) in parts.bends.iter().zip(&passed).enumerate().rev() {
             let (kept, moved) = self.halves(bend);
-            for (&state, change) in
+            for (&state, shift) in
                 moved.iter().zip(layers.along(&graph, read, &pick(&motion, &kept)))
             {
-                motion[state] = motion[state] - change;
+                motion[state] = motion[state] - shift;
             }
         }
-        let size = inner(&graph, point, point);
-        let radial = inner(&graph, point, &motion) / size;
-        let sideways = inner(&graph, &motion, &motion) / size - radial.square();
+        let size = graph.inner(point, point);
+        let radial = change(&graph, point, &motion) / size;
+        let sideways = graph.inner(&motion, &motion) / size - radial.square();
         let rise =
             (radial + demands.decay) / (sideways + demands.pace.powi(2)).sqrt() + demands.slack;
 
         let steepest = pushes.iter().map(|push| push.abs()).reduce(Term::max)?;
-        let farthest = farthest(plant, &offsets)?;
+        let farthest = farthest(trim, &offsets)?;
         let allowed = if demands.leans { OVERHANG } else { 1.0 - CLEARANCE };
         let excess = (steepest / (size.sqrt() * demands.steepness)).max(farthest / allowed) - 1.0;
 
         // Away from its face that demand fades, as do both past any face.
         let fade = |gap| graph.constant(0.0).max(gap).square() * FADE;
         let beyond = fade(farthest - 1.0);
-        let outward = inner(&graph, face, &rates);
+        let outward = change(&graph, face, &rates);
         let angle = outward / (outward.square() + (2.0 * demands.pace).powi(2)).sqrt();
-        let leak = angle + demands.slack - fade(1.0 - inner(&graph, face, &offsets)) - beyond;
+        let leak = angle + demands.slack - fade(1.0 - graph.inner(face, &offsets)) - beyond;
         let violations = [rise - beyond, excess * EXCESS_WEIGHT, leak];
-        Some(graph.function(&[inner(&graph, kind, &violations)]))
+        Some(graph.function(&[graph.inner(kind, &violations)]))
     }
 
     /// The function from z and the weights to 1 within the ranges and 0 outside, blurred.
-    pub fn presence(&self, plant: &Plant) -> Option<Function> {
+    pub fn presence(&self, trim: &Trim) -> Option<Function> {
         let graph = Graph::new(self.states + self.weights.len());
         let all = graph.inputs();
         let (point, weights) = all.split_at(self.states);
         let (offsets, _) = self.offsets(&graph, &self.parts(weights), point);
-        let farthest = farthest(plant, &offsets)?;
+        let farthest = farthest(trim, &offsets)?;
         Some(graph.function(&[0.5 + 0.5 * ((1.0 - farthest) / (2.0 * BLUR)).tanh()]))
     }
 
     /// The ellipsoid that the region is near the equilibrium.
-    pub fn shape(&self, plant: &Plant) -> Option<Ellipsoid> {
+    pub fn shape(&self, trim: &Trim) -> Option<Ellipsoid> {
         let graph = Graph::new(self.states);
         let weights: Vec<_> = self.weights.iter().map(|&value| graph.constant(value)).collect();
         let (offsets, _) = self.offsets(&graph, &self.parts(&weights), &graph.inputs());
         let slopes = graph.function(&offsets).jacobian().values(&vec![0.0; self.states]);
         let inverse =
             Matrix::new(self.states, self.states, slopes).solve(&Matrix::identity(self.states))?;
-        Ellipsoid::new(&plant.equilibrium, inverse.transposed_times(&inverse).symmetrised(), 0.0)
+        Ellipsoid::new(&trim.equilibrium, inverse.transposed_times(&inverse).symmetrised(), 0.0)
     }
 
     fn parts<'a, 'g>(&self, weights: &'a [Term<'g>]) -> Parts<'a, 'g> {
@@ -233,7 +234,7 @@ impl Design {
     }
 
     /// The coordinates z, once the design has settled.
-    pub fn frame(&self, plant: &Plant) -> Option<Frame> {
+    pub fn frame(&self, trim: &Trim) -> Option<Frame> {
         let mut weights = self.weights[self.networks()].iter().copied();
         let mut rows = |count, width| -> Vec<Vec<f64>> {
             (0..count).map(|_| weights.by_ref().take(width).collect()).collect()
@@ -244,15 +245,15 @@ impl Design {
             Bend { units, outputs: rows(shifts.len(), BEND_WIDTH), reads, shifts }
         });
         let inverse = self.root.solve(&Matrix::identity(self.states))?;
-        Frame::new(&plant.equilibrium, &inverse, bends.collect()).ok()
+        Frame::new(&trim.equilibrium, &inverse, bends.collect()).ok()
     }
 
     /// The policy, once the design has settled.
-    pub fn policy(&self, plant: &Plant) -> Option<Policy> {
-        let (states, embedding) = (self.states, plant.embedding(true));
+    pub fn policy(&self, trim: &Trim) -> Option<Policy> {
+        let (states, embedding) = (self.states, trim.embedding(true));
         let inverse = self.root.solve(&Matrix::identity(states))?;
         let pushes = Matrix::new(self.inputs, states, self.weights[self.gain()].to_vec());
-        let gain = &(&Matrix::diagonal(&plant.rooms) * &pushes) * &inverse;
+        let gain = &(&Matrix::diagonal(&trim.rooms) * &pushes) * &inverse;
 
         let rounding = (&inverse * &Matrix::diagonal(embedding.scales())).transpose();
         let (units, outputs) =
@@ -263,7 +264,7 @@ impl Design {
         });
         let second = (0..self.inputs * self.hidden).map(|index| {
             let input = index / self.hidden;
-            outputs[index] * plant.rooms[input] / plant.inputs[input].half_width()
+            outputs[index] * trim.rooms[input] / trim.inputs[input].half_width()
         });
         let values = first.chain(units.map(|unit| unit[self.features])).chain(second);
         let widths = [self.features, self.hidden, self.inputs];
@@ -275,7 +276,7 @@ impl Design {
         {
             *parameter = value as f32;
         }
-        Some(Policy { embedding, network, ..plant.linear_policy(&gain) })
+        Some(Policy { embedding, network, ..trim.linear_policy(&gain) })
     }
 }
 
@@ -288,8 +289,8 @@ struct Parts<'a, 'g> {
 }
 
 /// The largest share of the way from the equilibrium to a face that `offsets` go.
-fn farthest<'g>(plant: &Plant, offsets: &[Term<'g>]) -> Option<Term<'g>> {
-    let sides = plant.domain.axes().iter().zip(&plant.equilibrium).zip(offsets);
+fn farthest<'g>(trim: &Trim, offsets: &[Term<'g>]) -> Option<Term<'g>> {
+    let sides = trim.domain().axes().iter().zip(&trim.equilibrium).zip(offsets);
     let ways = sides
         .flat_map(|((axis, centre), &part)| [axis.low, axis.high].map(|end| part / (end - centre)));
     ways.reduce(Term::max)

@@ -1,10 +1,10 @@
 //! What training asks of a policy and its region.
 
-use super::plant::Plant;
+use crate::Trim;
 
 /// What a design must achieve everywhere in its region.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Demands {
+pub(crate) struct Demands {
     /// The slope at which the flow crosses each level set and each face inwards. It is what a proof lives on.
     pub slack: f64,
     /// The least rate at which |z| falls.
@@ -18,7 +18,7 @@ pub(super) struct Demands {
 }
 
 /// One kind of demand. Each has its own critics, since the nearest to failing would hide the others.
-pub(super) enum Task {
+pub(crate) enum Task {
     Decrease,
     /// The flow enters through one end of one range.
     Face {
@@ -31,15 +31,15 @@ pub(super) enum Task {
 
 impl Task {
     /// As inputs of the violation: a weight on each kind, and the gradient of the way to the face.
-    pub fn encoded(&self, plant: &Plant) -> Vec<f64> {
-        let mut numbers = vec![0.0; 3 + plant.states()];
+    pub fn encoded(&self, trim: &Trim) -> Vec<f64> {
+        let mut numbers = vec![0.0; 3 + trim.states()];
         match *self {
             Self::Decrease => numbers[0] = 1.0,
             Self::Bounds => numbers[1] = 1.0,
             Self::Face { state, upper } => {
-                let axis = plant.domain.axes()[state];
+                let axis = trim.domain().axes()[state];
                 let end = if upper { axis.high } else { axis.low };
-                (numbers[2], numbers[3 + state]) = (1.0, (end - plant.equilibrium[state]).recip());
+                (numbers[2], numbers[3 + state]) = (1.0, (end - trim.equilibrium[state]).recip());
             }
         }
         numbers

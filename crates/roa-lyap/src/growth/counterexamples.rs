@@ -1,9 +1,8 @@
-//! The hunt for states at which a level set breaks its conditions.
+//! The search for states at which a level set breaks its conditions.
 //!
 //! Probes cover the window. The worst of each small group then climbs, by random steps that grow
 //! when they pay, towards states where V rises and is low.
 
-use super::samples::{Role, Samples};
 use super::survey::Survey;
 use super::system::{System, TASK, evaluate};
 use crate::Lyapunov;
@@ -11,7 +10,8 @@ use rand::rngs::StdRng;
 use rand::{Rng, RngExt, SeedableRng};
 use rayon::prelude::*;
 use roa_expr::Function;
-use roa_sim::linalg::Matrix;
+use roa_math::Matrix;
+use roa_sim::condition::{Role, Samples};
 
 /// Probes for each climber.
 const GROUP: usize = 48;
@@ -19,7 +19,7 @@ const GROUP: usize = 48;
 const TRIES: usize = 3;
 /// Rounds of climbing.
 const ROUNDS: usize = 14;
-/// Probes drawn at once: few enough that even the hunt of a sketch is shared among threads.
+/// Probes drawn at once: few enough that even the search of a sketch is shared among threads.
 const BATCH: usize = 2 * TASK;
 /// How much more a rise counts than depth in the set. Large, so that climbers first find any rise at all.
 const RISE_WEIGHT: f64 = 30.0;
@@ -28,13 +28,13 @@ const FIRST_STEP: f64 = 0.05;
 /// The factors on a step that paid and on one that did not.
 const LENGTHEN: f64 = 1.3;
 const SHORTEN: f64 = 0.55;
-/// The most hunts for one level. Each looks closer, within the set that the last one left.
-const MAX_HUNTS: usize = 20;
+/// The most searches for one level. Each looks closer, within the set that the last one left.
+const MAX_SEARCHES: usize = 20;
 /// They end when one keeps this share of the level.
 const STEADY: f64 = 0.98;
 
-/// What a hunt found.
-pub(super) struct Hunt {
+/// What a search found.
+pub(super) struct Counterexamples {
     /// The lowest V at which the conditions were seen to fail, or the ceiling.
     pub level: f64,
     /// A batch of the states that came closest to failing below the ceiling.
@@ -49,14 +49,14 @@ struct Score {
     rise: f64,
 }
 
-struct Hunter<'a> {
+struct Searcher<'a> {
     system: &'a System<'a>,
     survey: &'a Survey,
     slopes: Function,
     ceiling: f64,
 }
 
-/// The largest level of `lyapunov` at which a hunt finds no failure. It may hold all of the ranges.
+/// The largest level of `lyapunov` at which a search finds no failure. It may hold all of the ranges.
 pub fn sampled_level(system: &System, lyapunov: &Lyapunov, seed: u64) -> f64 {
     let (rng, value) = (&mut StdRng::seed_from_u64(seed), lyapunov.function());
     let dimension = system.dimension();
@@ -73,12 +73,12 @@ pub fn sampled_level(system: &System, lyapunov: &Lyapunov, seed: u64) -> f64 {
         }
         None => 2.0 * value.values(&survey.fill(4096, rng).0).into_iter().fold(0.0, f64::max),
     };
-    for _ in 0..MAX_HUNTS {
+    for _ in 0..MAX_SEARCHES {
         if let Some(shape) = &shape {
             survey = Survey::of_quadratic(system.domain, shape.with_level(level));
         }
         let before = level;
-        level = hunt(system, &survey, &value, level, 2048 * dimension, rng).level;
+        level = find_counterexamples(system, &survey, &value, level, 2048 * dimension, rng).level;
         if !(level > 0.0 && level < STEADY * before) {
             break;
         }
@@ -87,28 +87,33 @@ pub fn sampled_level(system: &System, lyapunov: &Lyapunov, seed: u64) -> f64 {
 }
 
 /// Looks for failures of {V <= `ceiling`}, starting from about `probes` states.
-pub(super) fn hunt(
+pub(super) fn find_counterexamples(
     system: &System,
     survey: &Survey,
     value: &Function,
     ceiling: f64,
     probes: usize,
     rng: &mut StdRng,
-) -> Hunt {
-    let hunter = Hunter { system, survey, slopes: value.with_gradient(), ceiling };
+) -> Counterexamples {
+    let searcher = Searcher { system, survey, slopes: value.with_gradient(), ceiling };
     let seeds: Vec<u64> = (0..probes.div_ceil(BATCH)).map(|_| rng.next_u64()).collect();
-    let batches: Vec<Hunt> =
-        seeds.into_par_iter().map(|seed| hunter.batch(&mut StdRng::seed_from_u64(seed))).collect();
+    let batches: Vec<Counterexamples> = seeds
+        .into_par_iter()
+        .map(|seed| searcher.batch(&mut StdRng::seed_from_u64(seed)))
+        .collect();
 
     let excluded = evaluate(value, &survey.within(system.excluded));
     let level = batches.iter().map(|batch| batch.level).chain(excluded).fold(ceiling, f64::min);
-    Hunt { level, suspects: batches.into_iter().flat_map(|batch| batch.suspects).collect() }
+    Counterexamples {
+        level,
+        suspects: batches.into_iter().flat_map(|batch| batch.suspects).collect(),
+    }
 }
 
-impl Hunter<'_> {
-    fn batch(&self, rng: &mut StdRng) -> Hunt {
+impl Searcher<'_> {
+    fn batch(&self, rng: &mut StdRng) -> Counterexamples {
         let (window, dimension) = (&self.survey.window, self.system.dimension());
-        let mut found = Hunt { level: self.ceiling, suspects: Vec::new() };
+        let mut found = Counterexamples { level: self.ceiling, suspects: Vec::new() };
         let mut probes = self.survey.fill(7 * BATCH / 8, rng).0;
         probes.extend(self.survey.extremes(BATCH / 8, rng));
         let scores = self.scores(&probes, &mut found);
@@ -152,7 +157,7 @@ impl Hunter<'_> {
         found
     }
 
-    fn scores(&self, states: &[f64], found: &mut Hunt) -> Vec<Score> {
+    fn scores(&self, states: &[f64], found: &mut Counterexamples) -> Vec<Score> {
         let slopes = self.slopes.values(states);
         let slopes = || slopes.chunks_exact(self.slopes.outputs());
         // The field can be dear, and states well outside the set need none of it.
@@ -162,7 +167,7 @@ impl Hunter<'_> {
             .zip(slopes())
             .filter(|(_, slope)| matters(slope));
         let near = near.flat_map(|(state, _)| state).copied().collect();
-        let samples = Samples::new(self.system, &self.survey.window, near);
+        let samples = Samples::new(&self.system.condition(), &self.survey.window, near);
         let mut sampled = 0..;
         let score = |slope: &[f64]| {
             let Some(index) = matters(slope).then(|| sampled.next()).flatten() else {

@@ -1,10 +1,10 @@
 //! Small networks and matrices in a graph whose inputs are their weights.
 
 use roa_expr::{Graph, Term};
-use roa_sim::linalg::Matrix;
+use roa_math::Matrix;
 
 /// The weights that have not been given a use yet.
-pub(super) struct Weights<'a, 'g>(pub &'a [Term<'g>]);
+pub(crate) struct Weights<'a, 'g>(pub &'a [Term<'g>]);
 
 impl<'a, 'g> Weights<'a, 'g> {
     pub fn take(&mut self, count: usize) -> &'a [Term<'g>] {
@@ -22,14 +22,14 @@ impl<'a, 'g> Weights<'a, 'g> {
 }
 
 /// A network of one hidden layer that vanishes at zero, whose weights are variables.
-pub(super) struct Layers<'a, 'g> {
+pub(crate) struct Layers<'a, 'g> {
     units: Vec<(&'a [Term<'g>], Term<'g>)>,
     outputs: Vec<&'a [Term<'g>]>,
 }
 
 impl<'g> Layers<'_, 'g> {
     pub fn values(&self, graph: &'g Graph, point: &[Term<'g>]) -> Vec<Term<'g>> {
-        self.sums(graph, |row, bias| (inner(graph, row, point) + bias).tanh() - bias.tanh())
+        self.sums(graph, |row, bias| (graph.inner(row, point) + bias).tanh() - bias.tanh())
     }
 
     /// The derivative at `point` along `direction`.
@@ -40,7 +40,7 @@ impl<'g> Layers<'_, 'g> {
         direction: &[Term<'g>],
     ) -> Vec<Term<'g>> {
         self.sums(graph, |row, bias| {
-            (1.0 - (inner(graph, row, point) + bias).tanh().square()) * inner(graph, row, direction)
+            (1.0 - (graph.inner(row, point) + bias).tanh().square()) * graph.inner(row, direction)
         })
     }
 
@@ -50,39 +50,33 @@ impl<'g> Layers<'_, 'g> {
         unit: impl Fn(&[Term<'g>], Term<'g>) -> Term<'g>,
     ) -> Vec<Term<'g>> {
         let units: Vec<_> = self.units.iter().map(|&(row, bias)| unit(row, bias)).collect();
-        self.outputs.iter().map(|row| inner(graph, row, &units)).collect()
+        self.outputs.iter().map(|row| graph.inner(row, &units)).collect()
     }
 }
 
 /// T, by its rows from the diagonal on.
-pub(super) struct Triangle<'a, 'g>(pub Vec<&'a [Term<'g>]>);
+pub(crate) struct Triangle<'a, 'g>(pub Vec<&'a [Term<'g>]>);
 
 impl<'g> Triangle<'_, 'g> {
     pub fn apply(&self, graph: &'g Graph, vector: &[Term<'g>]) -> Vec<Term<'g>> {
         let rows = self.0.iter().enumerate();
-        rows.map(|(i, row)| row[0].exp() * vector[i] + inner(graph, &row[1..], &vector[i + 1..]))
+        rows.map(|(i, row)| row[0].exp() * vector[i] + graph.inner(&row[1..], &vector[i + 1..]))
             .collect()
     }
 
     pub fn solve(&self, graph: &'g Graph, vector: &[Term<'g>]) -> Vec<Term<'g>> {
         let mut solution = vector.to_vec();
         for (i, row) in self.0.iter().enumerate().rev() {
-            solution[i] =
-                (solution[i] - inner(graph, &row[1..], &solution[i + 1..])) / row[0].exp();
+            solution[i] = (solution[i] - graph.inner(&row[1..], &solution[i + 1..])) / row[0].exp();
         }
         solution
     }
 }
 
-pub(super) fn inner<'g>(graph: &'g Graph, left: &[Term<'g>], right: &[Term<'g>]) -> Term<'g> {
-    let products: Vec<_> = left.iter().zip(right).map(|(&a, &b)| a * b).collect();
-    graph.dot(0.0, &vec![1.0; products.len()], &products)
-}
-
-pub(super) fn apply<'g>(graph: &'g Graph, matrix: &Matrix, vector: &[Term<'g>]) -> Vec<Term<'g>> {
+pub(crate) fn apply<'g>(graph: &'g Graph, matrix: &Matrix, vector: &[Term<'g>]) -> Vec<Term<'g>> {
     (0..matrix.rows()).map(|row| graph.dot(0.0, matrix.row(row), vector)).collect()
 }
 
-pub(super) fn pick<'g>(terms: &[Term<'g>], indices: &[usize]) -> Vec<Term<'g>> {
+pub(crate) fn pick<'g>(terms: &[Term<'g>], indices: &[usize]) -> Vec<Term<'g>> {
     indices.iter().map(|&index| terms[index]).collect()
 }
