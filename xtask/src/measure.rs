@@ -110,9 +110,9 @@ impl Truth {
     }
 }
 
-/// The middle of some values.
+/// The middle of some values, or the mean of the two in the middle.
 pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.into_iter().collect();
-    values.sort_by(f64::total_cmp);
-    0.5 * (values[(values.len() - 1) / 2] + values[values.len() / 2])
+    let values: Vec<f64> = values.into_iter().collect();
+    let upper = |sign: f64| roa_math::median(values.iter().map(|x| sign * x)).unwrap_or(f64::NAN);
+    0.5 * (upper(1.0) - upper(-1.0))
 }

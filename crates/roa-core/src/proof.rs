@@ -7,7 +7,7 @@ use roa_lyap::Lyapunov;
 use roa_lyap::growth::{Candidate, Checked, Checker};
 use roa_math::Matrix;
 use roa_sim::{Ellipsoid, Plant};
-use roa_verify::{BOXED_STATES, Bound, Claim, Goal, Largest, Limits, Precision, Stop};
+use roa_verify::{BOXED_STATES, Bottleneck, Bound, Claim, Goal, Largest, Limits, Precision};
 use std::sync::{Mutex, MutexGuard};
 
 /// Failing states handed back to the trainer.
@@ -83,7 +83,7 @@ impl<'a> Prover<'a> {
     pub fn fell_short(&self) -> bool {
         let power = 0.5 * self.plant.domain().dimension() as f64;
         self.attempts().iter().any(|Attempt { ceiling, largest, .. }| {
-            matches!(largest.stop, Stop::Unknown(_))
+            matches!(largest.stop, Bottleneck::Unknown(_))
                 && (largest.level().unwrap_or(0.0) / ceiling).powf(power) < SHORT
         })
     }
@@ -91,8 +91,8 @@ impl<'a> Prover<'a> {
     /// What stood in the way of the first proof.
     pub fn obstacle(&self) -> Obstacle {
         match self.attempts().first().map(|attempt| attempt.largest.stop.clone()) {
-            Some(Stop::Unknown(reason)) => Obstacle::Undecided(reason),
-            Some(Stop::Counterexample(state)) => Obstacle::Counterexample(state),
+            Some(Bottleneck::Unknown(reason)) => Obstacle::Undecided(reason),
+            Some(Bottleneck::Counterexample(state)) => Obstacle::Counterexample(state),
             _ => Obstacle::NoDecrease,
         }
     }

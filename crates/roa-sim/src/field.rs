@@ -4,7 +4,7 @@
 pub(crate) const LANES: usize = 32;
 
 /// One component of each of the states in a block.
-pub type Column = [f64; LANES];
+pub type Lanes = [f64; LANES];
 
 /// An autonomous vector field.
 ///
@@ -23,11 +23,11 @@ pub trait Field: Sync {
         rates
     }
 
-    /// [`write_rates`](Self::write_rates) for blocks of states, each with a [`Column`] for every
+    /// [`write_rates`](Self::write_rates) for blocks of states, each with a [`Lanes`] for every
     /// component. Only the first `count` states matter.
     ///
     /// Rollouts keep their states so. A field that computes in columns saves them two copies here.
-    fn write_block_rates(&self, count: usize, states: &[Column], rates: &mut [Column]) {
+    fn write_block_rates(&self, count: usize, states: &[Lanes], rates: &mut [Lanes]) {
         let dimension = self.dimension();
         let mut rows = vec![0.0; 2 * count * dimension];
         let (row_states, row_rates) = rows.split_at_mut(count * dimension);
@@ -51,7 +51,7 @@ impl Field for roa_expr::Function {
         self.evaluate(states, rates);
     }
 
-    fn write_block_rates(&self, _count: usize, states: &[Column], rates: &mut [Column]) {
+    fn write_block_rates(&self, _count: usize, states: &[Lanes], rates: &mut [Lanes]) {
         self.evaluate_blocks(states, rates);
     }
 }
@@ -65,21 +65,21 @@ impl<F: Field + ?Sized> Field for &F {
         (**self).write_rates(states, rates);
     }
 
-    fn write_block_rates(&self, count: usize, states: &[Column], rates: &mut [Column]) {
+    fn write_block_rates(&self, count: usize, states: &[Lanes], rates: &mut [Lanes]) {
         (**self).write_block_rates(count, states, rates);
     }
 }
 
 /// Copies the state in one lane of some blocks, counted through all of them.
 #[inline(always)]
-pub(crate) fn read_lane(blocks: &[Column], lane: usize, state: &mut [f64]) {
+pub(crate) fn read_lane(blocks: &[Lanes], lane: usize, state: &mut [f64]) {
     let columns = &blocks[lane / LANES * state.len()..];
     state.iter_mut().zip(columns).for_each(|(value, column)| *value = column[lane % LANES]);
 }
 
 /// The reverse of [`read_lane`].
 #[inline(always)]
-pub(crate) fn write_lane(blocks: &mut [Column], lane: usize, state: &[f64]) {
+pub(crate) fn write_lane(blocks: &mut [Lanes], lane: usize, state: &[f64]) {
     let columns = &mut blocks[lane / LANES * state.len()..];
     state.iter().zip(columns).for_each(|(value, column)| column[lane % LANES] = *value);
 }

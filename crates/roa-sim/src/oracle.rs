@@ -1,7 +1,7 @@
 //! The only way from a learner to the true system: ask for a start, get noisy samples back.
 
 use crate::{
-    AtFace, Domain, Ending, Field, Run, Trajectory, TrajectoryError, integrate, regular_times,
+    AtFace, Domain, Ending, Field, Solution, Trajectory, TrajectoryError, integrate, regular_times,
 };
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -62,7 +62,7 @@ impl<F: Field> Oracle for Simulator<F> {
         for time in &mut times[1..] {
             *time += self.jitter * experiment.dt * (rng.random::<f64>() - 0.5);
         }
-        let Run { trajectory: exact, ending } =
+        let Solution { trajectory: exact, ending } =
             integrate(&self.field, &self.domain, &experiment.start, &times, AtFace::Stop)?;
         // A run that stops early is taken to be lost.
         if ending == Ending::Stalled {

@@ -1,7 +1,7 @@
 //! The one description of a system that growth, the proof and controller design all take.
 
 use crate::field::LANES;
-use crate::{Column, Domain, Field, Linearisation};
+use crate::{Domain, Field, Lanes, Linearisation};
 use roa_expr::{Function, Graph};
 use roa_math::Matrix;
 use std::sync::Arc;
@@ -113,7 +113,7 @@ impl Field for Plant {
         }
     }
 
-    fn write_block_rates(&self, count: usize, states: &[Column], rates: &mut [Column]) {
+    fn write_block_rates(&self, count: usize, states: &[Lanes], rates: &mut [Lanes]) {
         let Some(field) = self.field() else { return rates.fill([f64::NAN; LANES]) };
         field.write_block_rates(count, states, rates);
         let Some(constraints) = &self.constraints else { return };

@@ -37,7 +37,7 @@ pub use claim::{BOXED_STATES, Bound, Claim, Goal, Limits, Lyapunov};
 pub use counterexamples::failing_points;
 pub use frame::Frame;
 pub use margin::rounding_margin;
-pub use outcome::{Certificate, Largest, Reason, Stop, Verdict};
+pub use outcome::{Bottleneck, Certificate, Largest, Reason, Verdict};
 pub use period::is_periodic;
 pub use proof::{core_level, largest_level, prove};
 pub use region::{largest_region, prove_region};

@@ -74,7 +74,7 @@ pub enum Verdict {
 
 /// What kept a level from being higher.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Stop {
+pub enum Bottleneck {
     /// The ceiling itself was proved.
     Ceiling,
     /// The conditions fail at this state.
@@ -89,7 +89,7 @@ pub struct Largest {
     /// The largest level proved, if any was.
     pub certificate: Option<Certificate>,
     /// Why it is no higher.
-    pub stop: Stop,
+    pub stop: Bottleneck,
     /// States to train on, one after another: the failures that were met and, if the search was
     /// cut short, the middles of some boxes that held the level down.
     pub failures: Vec<f64>,

@@ -8,7 +8,9 @@ use crate::examine::Examiner;
 use crate::problem::{Exempt, Problem, faces};
 use crate::reduction::Reduction;
 use crate::search::{Aim, Search};
-use crate::{Bound, Certificate, Claim, Goal, Largest, Limits, Lyapunov, Reason, Stop, Verdict};
+use crate::{
+    Bottleneck, Bound, Certificate, Claim, Goal, Largest, Limits, Lyapunov, Reason, Verdict,
+};
 
 /// One box in this many is kept back to show that the level is not crossed upwards in the core.
 const CORE_RESERVE: u64 = 8;
@@ -32,13 +34,13 @@ pub fn prove(claim: &Claim, level: f64, limits: &Limits<'_>) -> Verdict {
         search.start();
         search.run()?;
         match search.stop {
-            Stop::Ceiling => Ok(Verdict::Proved(Certificate {
+            Bottleneck::Ceiling => Ok(Verdict::Proved(Certificate {
                 level,
                 boxes: search.boxes,
                 goal: claim.goal.clone(),
             })),
-            Stop::Counterexample(state) => Ok(Verdict::Refuted(reduction.states(state))),
-            Stop::Unknown(reason) => Err(reason),
+            Bottleneck::Counterexample(state) => Ok(Verdict::Refuted(reduction.states(state))),
+            Bottleneck::Unknown(reason) => Err(reason),
         }
     };
     attempt().unwrap_or_else(Verdict::Unknown)
@@ -49,7 +51,7 @@ pub fn prove(claim: &Claim, level: f64, limits: &Limits<'_>) -> Verdict {
 pub fn largest_level(claim: &Claim, ceiling: f64, limits: &Limits<'_>) -> Largest {
     let refusal = |reason| Largest {
         certificate: None,
-        stop: Stop::Unknown(reason),
+        stop: Bottleneck::Unknown(reason),
         failures: Vec::new(),
         boxes: 0,
     };
@@ -73,7 +75,7 @@ pub fn largest_level(claim: &Claim, ceiling: f64, limits: &Limits<'_>) -> Larges
     let Search { mut stop, mut queue, parked, mut failures, boxes, target, .. } = search;
     let level = queue.iter().map(|cell| cell.least.next_down()).fold(target, f64::min);
     if let Err(reason) = ended {
-        stop = Stop::Unknown(reason);
+        stop = Bottleneck::Unknown(reason);
         if problem.bounds.len() <= MAX_BOX_STATES {
             queue.sort_unstable_by(|a, b| a.least.total_cmp(&b.least));
             failures
@@ -86,7 +88,9 @@ pub fn largest_level(claim: &Claim, ceiling: f64, limits: &Limits<'_>) -> Larges
     Largest {
         certificate: level.map(|level| Certificate { level, boxes, goal: claim.goal.clone() }),
         stop: match stop {
-            Stop::Counterexample(place) => Stop::Counterexample(reduction.states(place)),
+            Bottleneck::Counterexample(place) => {
+                Bottleneck::Counterexample(reduction.states(place))
+            }
             stop => stop,
         },
         failures: reduction.states(failures),
@@ -116,8 +120,8 @@ fn retreat(
         largest.boxes += search.boxes;
         largest.failures.append(&mut search.failures);
         largest.stop = match (ended, search.stop) {
-            (Ok(()), Stop::Ceiling) => return (Some(level), largest),
-            (Err(reason), _) => Stop::Unknown(reason),
+            (Ok(()), Bottleneck::Ceiling) => return (Some(level), largest),
+            (Err(reason), _) => Bottleneck::Unknown(reason),
             (Ok(()), stop) => stop,
         };
     }

@@ -12,7 +12,7 @@ use crate::claim::MAX_BOX_STATES;
 use crate::examine::{Examiner, Failure};
 use crate::lanes::LANES;
 use crate::problem::Problem;
-use crate::{Limits, Reason, Stop};
+use crate::{Bottleneck, Limits, Reason};
 
 /// The most shares in a round: enough to balance the threads of a large machine.
 const SHARES: usize = 64;
@@ -47,7 +47,7 @@ pub(crate) struct Search<'a> {
     aim: Aim,
     pub target: f64,
     /// What set the target.
-    pub stop: Stop,
+    pub stop: Bottleneck,
     pub queue: Vec<Cell>,
     /// Boxes in the core. They matter only to a level that V may cross in them.
     pub parked: Vec<Cell>,
@@ -63,7 +63,7 @@ impl<'a> Search<'a> {
             limits,
             aim,
             target,
-            stop: Stop::Ceiling,
+            stop: Bottleneck::Ceiling,
             queue,
             parked,
             failures,
@@ -109,7 +109,7 @@ impl<'a> Search<'a> {
 
     fn is_lost(&self) -> bool {
         match self.aim {
-            Aim::Level => self.stop != Stop::Ceiling,
+            Aim::Level => self.stop != Bottleneck::Ceiling,
             Aim::Largest { floor } => self.target <= floor,
         }
     }
@@ -174,7 +174,7 @@ impl<'a> Search<'a> {
                     None => {
                         let state = cell.middle(&self.problem.bounds);
                         self.fail(cell.least, state, |state| {
-                            Stop::Unknown(Reason::Undecided(state))
+                            Bottleneck::Unknown(Reason::Undecided(state))
                         });
                     }
                 }
@@ -218,13 +218,13 @@ impl<'a> Search<'a> {
         let failure =
             suspect.and_then(|(lane, demand)| examiner.confirm(examiner.suspect(lane), demand));
         if let Some(Failure { state, value }) = failure.filter(|found| found.value <= self.target) {
-            self.fail(value, state, Stop::Counterexample);
+            self.fail(value, state, Bottleneck::Counterexample);
         }
         open
     }
 
     /// Gives up every level from `value` upwards.
-    fn fail(&mut self, value: f64, state: Vec<f64>, stop: fn(Vec<f64>) -> Stop) {
+    fn fail(&mut self, value: f64, state: Vec<f64>, stop: fn(Vec<f64>) -> Bottleneck) {
         self.failures.extend(&state);
         let slack = match self.aim {
             Aim::Level => 0.0,
@@ -233,7 +233,7 @@ impl<'a> Search<'a> {
         self.lower(value.next_down().min(value - slack), stop(state));
     }
 
-    fn lower(&mut self, target: f64, stop: Stop) {
+    fn lower(&mut self, target: f64, stop: Bottleneck) {
         if target < self.target {
             (self.target, self.stop) = (target, stop);
         }

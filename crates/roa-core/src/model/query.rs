@@ -3,7 +3,7 @@
 use super::Model;
 use crate::Evidence;
 use rayon::prelude::*;
-use roa_sim::{AtFace, Field, Linearisation, Run, TrajectoryError};
+use roa_sim::{AtFace, Field, Linearisation, Solution, TrajectoryError};
 
 /// The most rows that [`Model::predict`] returns.
 const MAX_PREDICTION: f64 = 1e7;
@@ -88,7 +88,7 @@ impl Model {
 
     /// The run from `start`, sampled every `dt`. It goes on outside the ranges, and ends early only if it blows up
     /// or the solver gives up.
-    pub fn predict(&self, start: &[f64], dt: f64, horizon: f64) -> Result<Run, PredictError> {
+    pub fn predict(&self, start: &[f64], dt: f64, horizon: f64) -> Result<Solution, PredictError> {
         if !(dt > 0.0 && dt.is_finite() && (0.0..=MAX_PREDICTION).contains(&(horizon / dt))) {
             return Err(PredictError::Times { dt, horizon });
         }

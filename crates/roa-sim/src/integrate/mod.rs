@@ -45,7 +45,7 @@ pub enum AtFace {
 
 /// The samples that were reached, and why there are no more.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Run {
+pub struct Solution {
     /// The samples. Periodic states are not wrapped.
     pub trajectory: Trajectory,
     /// Why it ended.
@@ -68,7 +68,7 @@ pub fn integrate(
     start: &[f64],
     times: &[f64],
     at_face: AtFace,
-) -> Result<Run, TrajectoryError> {
+) -> Result<Solution, TrajectoryError> {
     if start.len() != field.dimension() || start.len() != domain.dimension() {
         return Err(TrajectoryError::Dimension { expected: field.dimension(), found: start.len() });
     }
@@ -84,7 +84,7 @@ pub fn integrate(
     let ending = if walk.has_escaped() { Ending::Escaped } else { ending };
     let states = walk.into_samples();
     let trajectory = Trajectory::new(times[..states.len() / start.len()].to_vec(), states)?;
-    Ok(Run { trajectory, ending })
+    Ok(Solution { trajectory, ending })
 }
 
 /// Takes legs until the walk has its samples, or cannot go on.

@@ -1,10 +1,10 @@
 //! The starts in flight: which lane each has, and when it is done.
 
-use super::screen::{Findings, Progress, Screen};
+use super::screen::{Screen, Standing, StepErrors};
 use super::tsitouras::{Step, larger, smaller};
 use super::{Fate, Rollout, Rollouts};
 use crate::Field;
-use crate::field::{Column, LANES, read_lane, write_lane};
+use crate::field::{LANES, Lanes, read_lane, write_lane};
 
 /// Columns of states in flight: enough to make a call of the field worth its cost, and few enough
 /// for the first-level cache to hold all their stages.
@@ -25,18 +25,18 @@ pub(super) struct Batch<'a> {
     /// The start in each lane.
     starts: Vec<usize>,
     /// The length of each lane's next step.
-    lengths: Vec<Column>,
+    lengths: Vec<Lanes>,
     /// At the start of the step, and at its end.
-    progress: [Vec<Progress>; 2],
-    findings: Findings,
+    progress: [Vec<Standing>; 2],
+    findings: StepErrors,
 }
 
 /// What is known of a block of starts before they take a step.
 struct Waiting {
-    states: Vec<Column>,
-    rates: Vec<Column>,
-    values: Column,
-    lengths: Column,
+    states: Vec<Lanes>,
+    rates: Vec<Lanes>,
+    values: Lanes,
+    lengths: Lanes,
 }
 
 impl<'a> Batch<'a> {
@@ -51,8 +51,8 @@ impl<'a> Batch<'a> {
             step: Step::new(dimension, blocks),
             starts: Vec::with_capacity(blocks * LANES),
             lengths: vec![[0.0; LANES]; blocks],
-            progress: std::array::from_fn(|_| vec![Progress::default(); blocks]),
-            findings: Findings::default(),
+            progress: std::array::from_fn(|_| vec![Standing::default(); blocks]),
+            findings: StepErrors::default(),
         }
     }
 
@@ -249,7 +249,7 @@ impl<'a> Batch<'a> {
 }
 
 #[inline(always)]
-fn copy_lane((source, there): (&[Column], usize), (target, here): (&mut [Column], usize)) {
+fn copy_lane((source, there): (&[Lanes], usize), (target, here): (&mut [Lanes], usize)) {
     source.iter().zip(target).for_each(|(source, target)| target[here] = source[there]);
 }
 

@@ -2,7 +2,7 @@
 
 use super::Rollouts;
 use super::tsitouras::{Columns, Step, larger, smaller, step_factor};
-use crate::field::{Column, LANES};
+use crate::field::{LANES, Lanes};
 
 /// The cubic through a step's ends passes them by at most 4/27 of the step times their rates.
 const OVERSHOOT: f64 = 0.15;
@@ -12,15 +12,15 @@ const CLEAR_OF_FACES: f64 = 1.0 - 1e-6;
 /// Where each lane of a block stands.
 #[derive(Clone, Default)]
 #[repr(align(64))]
-pub(super) struct Progress {
-    time: Column,
-    cost: Column,
+pub(super) struct Standing {
+    time: Lanes,
+    cost: Lanes,
     /// The target's quadratic.
-    value: Column,
-    steps: Column,
+    value: Lanes,
+    steps: Lanes,
 }
 
-impl Progress {
+impl Standing {
     /// One lane's time, cost, value and steps.
     #[inline(always)]
     pub fn get(&self, lane: usize) -> [f64; 4] {
@@ -36,13 +36,13 @@ impl Progress {
 /// What a step found in each lane of a block.
 #[derive(Default)]
 #[repr(align(64))]
-pub(super) struct Findings {
+pub(super) struct StepErrors {
     /// In units of the tolerance.
-    pub squared_error: Column,
+    pub squared_error: Lanes,
     /// The sum of the rates' sizes at the end, in units of the half ranges.
-    pub speed: Column,
+    pub speed: Lanes,
     /// The length that the error suggests for the next step.
-    pub next_length: Column,
+    pub next_length: Lanes,
 }
 
 pub(super) struct Screen<'a> {
@@ -72,14 +72,15 @@ impl<'a> Screen<'a> {
     pub fn advance(
         &mut self,
         (step, block): (&Step, usize),
-        lengths: &mut Column,
-        (before, after): (&Progress, &mut Progress),
-        findings: &mut Findings,
+        lengths: &mut Lanes,
+        (before, after): (&Standing, &mut Standing),
+        findings: &mut StepErrors,
     ) -> u64 {
         let Rollouts { domain, target, horizon, tolerance, max_steps } = *self.settings;
         let first = block * domain.dimension();
         self.write_values(&step.to[first..], &mut after.value);
-        let Findings { squared_error: errors, speed: speeds, next_length: next_lengths } = findings;
+        let StepErrors { squared_error: errors, speed: speeds, next_length: next_lengths } =
+            findings;
         let reaches = &mut self.reaches[0];
         (*errors, *speeds, *reaches) = ([0.0; LANES], [0.0; LANES], [0.0; LANES]);
         for (index, axis) in domain.axes().iter().enumerate() {
@@ -129,7 +130,7 @@ impl<'a> Screen<'a> {
 
     /// Writes the target's quadratic at a block of states.
     #[inline(always)]
-    pub fn write_values(&mut self, states: &[Column], values: &mut Column) {
+    pub fn write_values(&mut self, states: &[Lanes], values: &mut Lanes) {
         let Rollouts { domain, target, .. } = *self.settings;
         let Some((row, offsets)) = self.offsets.split_last_mut() else { return };
         *values = [0.0; LANES];

@@ -3,7 +3,7 @@
 //! It has the stages of Dormand and Prince's pair, and needs a tenth fewer steps for one accuracy.
 
 use crate::Field;
-use crate::field::{Column, LANES};
+use crate::field::{LANES, Lanes};
 
 /// The stage weights. The last row is the step itself, so its rate begins the next step.
 #[rustfmt::skip]
@@ -41,17 +41,17 @@ impl Columns {
 }
 
 impl std::ops::Deref for Columns {
-    type Target = [Column];
+    type Target = [Lanes];
 
     #[inline(always)]
-    fn deref(&self) -> &[Column] {
+    fn deref(&self) -> &[Lanes] {
         self.floats[self.skipped..].as_chunks().0
     }
 }
 
 impl std::ops::DerefMut for Columns {
     #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [Column] {
+    fn deref_mut(&mut self) -> &mut [Lanes] {
         self.floats[self.skipped..].as_chunks_mut().0
     }
 }
@@ -78,7 +78,7 @@ impl Step {
 
     /// Steps the first `count` lanes by their `lengths`.
     #[inline(always)]
-    pub fn attempt(&mut self, field: &dyn Field, count: usize, lengths: &[Column]) {
+    pub fn attempt(&mut self, field: &dyn Field, count: usize, lengths: &[Lanes]) {
         let lengths = &lengths[..count.div_ceil(LANES)];
         self.stage::<1>(field, count, lengths);
         self.stage::<2>(field, count, lengths);
@@ -96,7 +96,7 @@ impl Step {
     }
 
     #[inline(always)]
-    fn stage<const KNOWN: usize>(&mut self, field: &dyn Field, count: usize, lengths: &[Column]) {
+    fn stage<const KNOWN: usize>(&mut self, field: &dyn Field, count: usize, lengths: &[Lanes]) {
         let used = lengths.len() * self.dimension;
         let (from, to) = (&self.from[..used], &mut self.to[..used]);
         let mut rates = [from; KNOWN];
@@ -115,14 +115,14 @@ impl Step {
 
     /// The estimated error in one column, over the length of the step.
     #[inline(always)]
-    pub fn error_rate(&self, column: usize) -> Column {
+    pub fn error_rate(&self, column: usize) -> Lanes {
         let [a, b, c, d, e, f, g] = &self.rates;
         weighted_sum(&ERROR, &[a, b, c, d, e, f, g], column)
     }
 }
 
 #[inline(always)]
-fn weighted_sum<const N: usize>(weights: &[f64], terms: &[&[Column]; N], column: usize) -> Column {
+fn weighted_sum<const N: usize>(weights: &[f64], terms: &[&[Lanes]; N], column: usize) -> Lanes {
     let mut sum = terms[0][column];
     sum.iter_mut().for_each(|value| *value *= weights[0]);
     for index in 1..N {
@@ -168,7 +168,7 @@ mod tests {
     fn the_step_is_of_fifth_order_and_its_estimate_of_fourth() {
         let mut step = Step::new(1, 1);
         (step.from[0], step.rates[0][0]) = ([1.0; LANES], [2.0; LANES]);
-        let lengths: Column = std::array::from_fn(|lane| 0.2 / (1 + lane) as f64);
+        let lengths: Lanes = std::array::from_fn(|lane| 0.2 / (1 + lane) as f64);
         step.attempt(&crate::field(1, |x, rate| rate[0] = 1.0 + x[0] * x[0]), LANES, &[lengths]);
         let error =
             |lane: usize| step.to[0][lane] - (lengths[lane] + std::f64::consts::FRAC_PI_4).tan();

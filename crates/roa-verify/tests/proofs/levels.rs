@@ -1,5 +1,5 @@
 use roa_expr::{Quadratic, Series};
-use roa_verify::{Claim, Goal, Limits, Lyapunov, Precision, Stop};
+use roa_verify::{Bottleneck, Claim, Goal, Limits, Lyapunov, Precision};
 use roa_verify::{core_level, largest_level, rounding_margin};
 
 use crate::{
@@ -64,7 +64,7 @@ fn a_face_stops_the_level_only_where_the_flow_leaves() {
     let spring = claim(&["y", "-x - y"], &[1.0, 5.0]);
     assert_level(&spring, 1.5);
     let inward = largest_level(&claim(&["-x + y/2", "-y"], &[1.0, 1.0]), f64::INFINITY, &blind());
-    assert!(inward.stop == Stop::Ceiling && inward.level().unwrap() > 1.3);
+    assert!(inward.stop == Bottleneck::Ceiling && inward.level().unwrap() > 1.3);
 }
 
 #[test]

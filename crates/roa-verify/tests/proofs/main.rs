@@ -1,6 +1,7 @@
 //! Checks proofs against known levels, planted faults and simulation.
 
 mod barriers;
+mod constraints;
 mod faults;
 mod levels;
 mod periodic;

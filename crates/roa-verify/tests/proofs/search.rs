@@ -1,6 +1,8 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use roa_verify::{Claim, Limits, Reason, Stop, Verdict, failing_points, largest_level, prove};
+use roa_verify::{
+    Bottleneck, Claim, Limits, Reason, Verdict, failing_points, largest_level, prove,
+};
 
 use crate::{blind, claim, function, is_proved, repeatable_level, van_der_pol, with_v};
 
@@ -56,7 +58,9 @@ fn cancelling_leaves_a_valid_level() {
         let calls = AtomicU32::new(0);
         let cancel = || calls.fetch_add(1, Ordering::Relaxed) >= patience;
         let largest = largest_level(&claim, 1e9, &Limits { observer: &When(cancel), ..blind() });
-        if let (Some(level), Stop::Unknown(Reason::Cancelled)) = (largest.level(), &largest.stop) {
+        if let (Some(level), Bottleneck::Unknown(Reason::Cancelled)) =
+            (largest.level(), &largest.stop)
+        {
             assert!(level < 1.001 * full && is_proved(&claim, level));
             partial += 1;
         }
