@@ -41,7 +41,7 @@ enum Support {
 }
 
 impl Region {
-    /// The level set that `certificate` was made for.
+    /// The level set that `certificate` was made for. A model checks that it is for its own claim.
     pub fn proved(lyapunov: Lyapunov, certificate: Certificate) -> Self {
         Self { lyapunov, support: Support::Proof(certificate) }
     }
@@ -67,9 +67,13 @@ impl Region {
         }
     }
 
+    pub fn certificate(&self) -> Option<&Certificate> {
+        if let Support::Proof(certificate) = &self.support { Some(certificate) } else { None }
+    }
+
     /// The boxes that its proof took.
     pub fn boxes(&self) -> u64 {
-        if let Support::Proof(certificate) = &self.support { certificate.boxes() } else { 0 }
+        self.certificate().map_or(0, Certificate::boxes)
     }
 
     /// Its evidence, its inner level and the P of its core, under a field that is `learned` or given.

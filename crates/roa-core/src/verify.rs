@@ -56,7 +56,7 @@ impl Model {
         }
     }
 
-    fn claim(&self) -> Result<Claim, Unproved> {
+    pub(crate) fn claim(&self) -> Result<Claim, Unproved> {
         let (evidence, space) = (self.evidence(), self.space());
         match (evidence, self.dynamics().is_learned(), self.target_level()) {
             (Evidence::Proved, false, None) | (Evidence::ProvedForModel, true, _) => {}

@@ -3,6 +3,7 @@
 mod barrier;
 mod bend;
 mod cell;
+mod certificate;
 mod claim;
 mod contraction;
 mod counterexamples;
@@ -33,11 +34,12 @@ mod surface;
 mod walled;
 
 pub use bend::Bend;
+pub use certificate::Certificate;
 pub use claim::{BOXED_STATES, Bound, Claim, Goal, Limits, Lyapunov};
 pub use counterexamples::failing_points;
 pub use frame::Frame;
 pub use margin::rounding_margin;
-pub use outcome::{Bottleneck, Certificate, Largest, Reason, Verdict};
+pub use outcome::{Bottleneck, Largest, Reason, Verdict};
 pub use period::is_periodic;
 pub use proof::{core_level, largest_level, prove};
 pub use region::{largest_region, prove_region};

@@ -2,33 +2,7 @@
 
 use roa_expr::ShapeError;
 
-use crate::Goal;
-
-/// A level that was proved for a claim.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Certificate {
-    pub(crate) level: f64,
-    pub(crate) boxes: u64,
-    pub(crate) goal: Goal,
-}
-
-impl Certificate {
-    /// The region is the part of the ranges where V is at most this.
-    pub fn level(&self) -> f64 {
-        self.level
-    }
-
-    /// Where its states go.
-    pub fn goal(&self) -> &Goal {
-        &self.goal
-    }
-
-    /// The number of boxes examined. As [`Limits::boxes`](crate::Limits::boxes), it is enough
-    /// for [`prove`](crate::prove) to repeat the proof.
-    pub fn boxes(&self) -> u64 {
-        self.boxes
-    }
-}
+use crate::Certificate;
 
 /// Why a claim was neither proved nor refuted.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

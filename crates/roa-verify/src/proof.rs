@@ -22,7 +22,7 @@ const RETREAT_BOXES: u64 = 1 << 20;
 const REPORTED: usize = 256;
 
 /// Proves or refutes one level. It proves any level that [`largest_level`] returned for the same
-/// claim, within as many boxes as that took.
+/// claim, within as many boxes as that took. For a V with walls, the level and that ceiling must be on one side of theirs.
 pub fn prove(claim: &Claim, level: f64, limits: &Limits<'_>) -> Verdict {
     let attempt = || {
         let reduction = Reduction::new(claim, level)?;
@@ -34,12 +34,17 @@ pub fn prove(claim: &Claim, level: f64, limits: &Limits<'_>) -> Verdict {
         search.start();
         search.run()?;
         match search.stop {
-            Bottleneck::Ceiling => Ok(Verdict::Proved(Certificate {
-                level,
-                boxes: search.boxes,
-                goal: claim.goal.clone(),
-            })),
-            Bottleneck::Counterexample(state) => Ok(Verdict::Refuted(reduction.states(state))),
+            Bottleneck::Ceiling => {
+                Ok(Verdict::Proved(Certificate::new(claim, level, search.boxes)))
+            }
+            Bottleneck::Counterexample(place) => {
+                // What is proved reaches a little past the region of a V with walls.
+                let state = reduction.states(place);
+                match claim.lyapunov.function().values(&state)[0] > level {
+                    true => Err(Reason::Undecided(state)),
+                    false => Ok(Verdict::Refuted(state)),
+                }
+            }
             Bottleneck::Unknown(reason) => Err(reason),
         }
     };
@@ -86,7 +91,7 @@ pub fn largest_level(claim: &Claim, ceiling: f64, limits: &Limits<'_>) -> Larges
     let (level, Largest { stop, failures, boxes, .. }) =
         retreat(&problem, &parked, (floor, level), limits, so_far);
     Largest {
-        certificate: level.map(|level| Certificate { level, boxes, goal: claim.goal.clone() }),
+        certificate: level.map(|level| Certificate::new(claim, level, boxes)),
         stop: match stop {
             Bottleneck::Counterexample(place) => {
                 Bottleneck::Counterexample(reduction.states(place))

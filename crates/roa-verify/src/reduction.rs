@@ -1,19 +1,23 @@
 //! Restates a claim about a V with walls or a frame as a plain one, which implies it.
 
-use roa_expr::Op;
+use roa_expr::math::max;
+use roa_expr::{Graph, Op};
 use roa_sim::{Axis, Domain, Plant};
 
 use crate::ellipsoid::Core;
 use crate::interval::Interval;
 use crate::problem::check;
-use crate::{Bound, Claim, Frame, Goal, Lyapunov, Reason, WALL_LEVEL};
+use crate::{Bound, Claim, Frame, Goal, Limits, Lyapunov, Reason, Verdict, WALL_LEVEL, prove};
+
+/// An inner set lies deep in its window, so a few boxes show it clear of a ramp. These are plenty.
+const RAMP_BOXES: u64 = 1 << 22;
 
 /// A plain claim whose level sets, up to some level, hold those of another.
 pub(crate) struct Reduction {
     pub claim: Claim,
     /// The coordinates that it is in, if they are not the states.
     frame: Option<Frame>,
-    /// Only above this level does it imply the other's goal.
+    /// Only above this level does it imply the other's goal. It is NaN if none does.
     pub floor: f64,
 }
 
@@ -21,14 +25,24 @@ impl Reduction {
     /// The reduction of `claim` for levels up to `ceiling`.
     pub fn new(claim: &Claim, ceiling: f64) -> Result<Self, Reason> {
         check(claim)?;
-        let plain = |claim| Ok(Self { claim, frame: None, floor: f64::NEG_INFINITY });
         match &claim.lyapunov {
             // Below its walls a level set lies in the window, and within that of the series, which has far tighter bounds.
             Lyapunov::Walled(walled) if ceiling < WALL_LEVEL => {
                 let outside = || malformed("V's window lies outside the ranges");
                 let bounds = Bound::of(&walled.window(plant(claim)?.domain()).ok_or_else(outside)?);
                 let lyapunov = Lyapunov::Series(walled.series().clone());
-                plain(Claim { bounds, lyapunov, ..claim.clone() })
+                let plain = Claim { bounds, lyapunov, ..claim.clone() };
+                // The goal must be clear of the ramps, on which V is above the series.
+                let floor = match &claim.goal {
+                    Goal::Equilibrium(core) => highest_value(claim, &core.centre),
+                    &Goal::InnerLevel(inner)
+                        if is_above(&plain, walled.ramps(&plain.bounds, inner), inner) =>
+                    {
+                        inner
+                    }
+                    &Goal::InnerLevel(_) => return Err(Reason::Level(ceiling)),
+                };
+                Ok(Self { claim: plain, frame: None, floor })
             }
             Lyapunov::Framed(_, inner) if matches!(**inner, Lyapunov::Framed(..)) => {
                 Err(malformed("V has a frame within a frame"))
@@ -42,9 +56,10 @@ impl Reduction {
                 let moved = frame.plant(&plant(claim)?);
                 let moved = moved.and_then(|plant| Claim::new(&plant, (**inner).clone(), goal));
                 let moved = moved.ok_or_else(|| malformed("the ranges overflow in V's frame"))?;
-                Ok(Self { frame: Some(frame.clone()), floor, ..Self::new(&moved, ceiling)? })
+                let inner = Self::new(&moved, ceiling)?;
+                Ok(Self { frame: Some(frame.clone()), floor: max(floor, inner.floor), ..inner })
             }
-            _ => plain(claim.clone()),
+            _ => Ok(Self { claim: claim.clone(), frame: None, floor: f64::NEG_INFINITY }),
         }
     }
 
@@ -64,13 +79,30 @@ fn anchor(claim: &Claim, centre: &[f64]) -> Result<f64, Reason> {
     let bounds = claim.bounds.iter().map(|bound| Bound { periodic: false, ..*bound });
     let quadratic = roa_expr::Quadratic { centre: centre.to_vec(), matrix };
     Core::new(&claim.field, &bounds.collect::<Vec<_>>(), &quadratic)?;
-    let value = claim.lyapunov.function().evaluate_with(|op| match op {
-        Op::Input(axis) => Interval::point(centre[axis]),
-        op => Interval::of(&op),
-    });
     let inside =
         claim.bounds.iter().zip(centre).all(|(bound, x)| (bound.low..=bound.high).contains(x));
-    if inside && value[0].high.is_finite() { Ok(value[0].high) } else { Err(Reason::NoCore) }
+    if inside { Ok(highest_value(claim, centre)) } else { Err(Reason::NoCore) }
+}
+
+/// A bound on V at a state, or NaN.
+fn highest_value(claim: &Claim, state: &[f64]) -> f64 {
+    let value = claim.lyapunov.function().evaluate_with(|op| match op {
+        Op::Input(axis) => Interval::point(state[axis]),
+        op => Interval::of(&op),
+    });
+    value[0].high
+}
+
+/// Whether a plain claim's V exceeds `level` on each of some boxes: only an empty set keeps the constraint 1 < 0.
+fn is_above(claim: &Claim, boxes: Vec<Vec<Bound>>, level: f64) -> bool {
+    let graph = Graph::new(claim.bounds.len());
+    let constraints = Some(graph.function(&[graph.constant(1.0)]));
+    let limits = Limits { boxes: RAMP_BOXES, ..Limits::default() };
+    boxes.into_iter().all(|bounds| {
+        let goal = Goal::InnerLevel(f64::MIN);
+        let empty = Claim { bounds, constraints: constraints.clone(), goal, ..claim.clone() };
+        matches!(prove(&empty, level, &limits), Verdict::Proved(_))
+    })
 }
 
 fn plant(claim: &Claim) -> Result<Plant, Reason> {

@@ -2,7 +2,7 @@
 //!
 //! The theorem is proved for a level of the true V that is higher by a margin for rounding.
 
-use crate::{Certificate, Claim, Goal, Largest, Limits, Lyapunov, Precision, Reason, Verdict};
+use crate::{Claim, Goal, Largest, Limits, Lyapunov, Precision, Reason, Verdict};
 use crate::{largest_level, prove, rounding_margin};
 
 /// The share of a level that is always given up for rounding in V. More is, if the bound on it asks.
@@ -14,8 +14,8 @@ const LEAST_MARGIN: f64 = 1e-9;
 pub fn largest_region(claim: &Claim, ceiling: f64, limits: &Limits<'_>) -> Largest {
     let mut largest = largest_level(claim, ceiling, limits);
     largest.certificate = largest.certificate.and_then(|proved| {
-        let level = proved.level - 4.0 * margin(claim, proved.level).ok()?;
-        (level > 0.0 && exceeds_goal(claim, level)).then_some(Certificate { level, ..proved })
+        let level = proved.level() - 4.0 * margin(claim, proved.level()).ok()?;
+        (level > 0.0 && exceeds_goal(claim, level)).then_some(proved.computed(level))
     });
     largest
 }
@@ -33,7 +33,7 @@ pub fn prove_region(claim: &Claim, level: f64, limits: &Limits<'_>) -> Verdict {
         }
     });
     match raised.map(|raised| prove(claim, raised, limits)) {
-        Ok(Verdict::Proved(proved)) => Verdict::Proved(Certificate { level, ..proved }),
+        Ok(Verdict::Proved(proved)) => Verdict::Proved(proved.computed(level)),
         Ok(verdict) => verdict,
         Err(reason) => Verdict::Unknown(reason),
     }

@@ -1,5 +1,6 @@
 //! A polynomial V that speaks for a window of the ranges only.
 
+use crate::Bound;
 use roa_expr::{Function, Graph, Series, ShapeError};
 use roa_sim::{Axis, Domain};
 use serde::{Deserialize, Serialize};
@@ -69,6 +70,25 @@ impl Walled {
             }
         });
         Domain::new(clipped.collect()).ok()
+    }
+
+    /// Boxes that hold the parts of `window` in which a ramp is above `level`.
+    pub(crate) fn ramps(&self, window: &[Bound], level: f64) -> Vec<Vec<Bound>> {
+        let mut ramps = Vec::new();
+        for (state, Bound { low, high, .. }) in window.iter().copied().enumerate() {
+            // The extra hundredth is far above the rounding here and in the ramp.
+            let depth = (WALL_LEVEL - level + 0.01) * self.series.scales[state] / WALL_SLOPE;
+            let [lower, upper] = self.wall_positions(state);
+            let spans = [
+                lower.map(|at| [low, high.min(at + depth)]),
+                upper.map(|at| [low.max(at - depth), high]),
+            ];
+            for [low, high] in spans.into_iter().flatten().filter(|[low, high]| low <= high) {
+                let ramp = ramps.push_mut(window.to_vec());
+                ramp[state] = Bound { low: low.next_down(), high: high.next_up(), periodic: false };
+            }
+        }
+        ramps
     }
 
     /// The function from a state to V.

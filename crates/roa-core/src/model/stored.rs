@@ -45,14 +45,26 @@ impl Model {
         dynamics: Dynamics,
         region: Option<Region>,
     ) -> Self {
-        let stored = Stored::new(space, equilibrium, dynamics, region);
-        Self::try_from(stored).expect("the parts were made for these states")
+        let stored = Stored::new(space, equilibrium, dynamics, region.as_ref());
+        Self::try_from(stored).expect("the parts were made for these states").checked(region)
     }
 
     /// The same system with another equilibrium and region.
     pub(crate) fn with(&self, equilibrium: &[f64], region: Option<Region>) -> Self {
-        let stored = Stored::new(self.space(), equilibrium, self.dynamics().clone(), region);
-        Self::assemble(stored, &self.plant, self.law.clone())
+        let stored =
+            Stored::new(self.space(), equilibrium, self.dynamics().clone(), region.as_ref());
+        Self::assemble(stored, &self.plant, self.law.clone()).checked(region)
+    }
+
+    /// Stops the program rather than let a model pass for proved on another claim's certificate.
+    fn checked(self, region: Option<Region>) -> Self {
+        if let Some(certificate) = region.as_ref().and_then(Region::certificate) {
+            assert!(
+                self.claim().is_ok_and(|claim| certificate.covers(&claim)),
+                "a proof of another claim"
+            );
+        }
+        self
     }
 
     /// The same with a plant that cannot be stored, for as long as this value lives.
@@ -73,8 +85,13 @@ impl Model {
 }
 
 impl Stored {
-    fn new(space: &Space, equilibrium: &[f64], dynamics: Dynamics, region: Option<Region>) -> Self {
-        let claim = region.as_ref().map(|region| region.claim(dynamics.is_learned()));
+    fn new(
+        space: &Space,
+        equilibrium: &[f64],
+        dynamics: Dynamics,
+        region: Option<&Region>,
+    ) -> Self {
+        let claim = region.map(|region| region.claim(dynamics.is_learned()));
         let (evidence, target_level, core) = claim.unwrap_or((Evidence::None, None, None));
         // Without a region, V is the squared distance in half-ranges, so that it is still a number.
         let distance =
@@ -82,7 +99,7 @@ impl Stored {
         Self {
             format: FORMAT,
             evidence,
-            level: region.as_ref().map_or(0.0, Region::level),
+            level: region.map_or(0.0, Region::level),
             target_level,
             states: space.clone(),
             equilibrium: equilibrium.to_vec(),

@@ -1,9 +1,10 @@
-//! Constraints, and the ranges of a claim that is proved in a frame.
+//! Constraints, and the claims that reduce to plain ones: frames, walls and computed levels.
 
 use crate::{assert_level, blind, claim, function, is_proved, with_v};
 use roa_expr::Quadratic;
 use roa_math::Matrix;
-use roa_verify::{Claim, Frame, Goal, Limits, Lyapunov, Reason, Verdict};
+use roa_sim::Domain;
+use roa_verify::{Claim, Frame, Goal, Limits, Lyapunov, Reason, Verdict, Walled};
 use roa_verify::{largest_region, prove, prove_region};
 
 /// Everything decays, and V = (x² + y²)/2 is the core's own quadratic.
@@ -68,4 +69,49 @@ fn a_computed_level_keeps_a_margin_and_can_be_proved_again() {
     assert!(matches!(prove_region(&claim, level, &blind()), Verdict::Proved(_)));
     let empty = Claim { goal: Goal::InnerLevel(0.25), ..claim };
     assert_eq!(prove_region(&empty, 0.25, &blind()), Verdict::Unknown(Reason::NoClaim));
+}
+
+#[test]
+fn a_certificate_covers_its_own_claim_alone() {
+    let claim = sink(&[]);
+    let certificate = largest_region(&claim, 0.25, &blind()).certificate.unwrap();
+    assert!(certificate.covers(&claim));
+    let mut wider = claim.clone();
+    wider.bounds[0].high = 4.0;
+    let others = [
+        wider,
+        sink(&["x - 1"]),
+        with_v(claim.clone(), "x^2 + y^2"),
+        Claim { field: function(2, &["x", "-y"]), ..claim.clone() },
+        Claim { goal: Goal::InnerLevel(0.1), ..claim.clone() },
+    ];
+    assert!(others.iter().all(|other| !certificate.covers(other)));
+    let Verdict::Proved(exact) = prove(&claim, 0.25, &blind()) else { panic!("it holds") };
+    assert!(!exact.covers(&claim), "it has no margin for rounding in V");
+}
+
+/// x' = `rest` - x, with the series (x - `rest`)²/20 between walls at ±1.
+fn walled(rest: f64, goal: Option<Goal>) -> Claim {
+    let plain = crate::claim_at(&[rest], &[format!("{rest} - x")], &[[-2.0, 2.0]]);
+    let series = roa_expr::Series {
+        centre: vec![0.0],
+        scales: vec![1.0],
+        periodic: vec![false],
+        degrees: vec![vec![0], vec![1], vec![2]],
+        coefficients: [0.5 + rest * rest, -2.0 * rest, 0.5].map(|x| x / 20.0).to_vec(),
+    };
+    let [window, ranges] = [1.0, 2.0].map(|end| Domain::from_ranges(&[[-end, end]]).unwrap());
+    let lyapunov = Lyapunov::Walled(Walled::new(series, &window, &ranges));
+    Claim { lyapunov, goal: goal.unwrap_or(plain.goal.clone()), ..plain }
+}
+
+#[test]
+fn the_goal_of_a_v_with_walls_is_clear_of_their_ramps() {
+    // At 0.996 the ramp is at 0.6.
+    assert!(is_proved(&walled(0.996, None), 0.7) && !is_proved(&walled(0.996, None), 0.3));
+    let inner = Some(Goal::InnerLevel(0.01));
+    assert!(is_proved(&walled(0.5, inner.clone()), 0.9));
+    assert!(
+        !is_proved(&walled(0.996, inner.clone()), 0.9) && !is_proved(&walled(0.55, inner), 0.9)
+    );
 }
