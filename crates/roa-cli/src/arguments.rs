@@ -19,7 +19,7 @@ Examples:
 
 Exit codes: 0 done, 1 no region or a failed check, 2 bad input, 130 interrupted."
 )]
-pub enum Job {
+pub enum Invocation {
     /// Write a problem file, from logs or from an example
     #[command(after_help = "\
 Examples:
@@ -312,12 +312,12 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use super::Job;
+    use super::Invocation;
     use clap::{CommandFactory, Parser};
 
     #[test]
     fn every_example_in_the_help_parses() {
-        let program = Job::command();
+        let program = Invocation::command();
         for command in program.get_subcommands().chain([&program]) {
             let help = command.get_after_help().unwrap().to_string();
             // Two spaces set an example apart from its explanation.
@@ -326,7 +326,7 @@ mod tests {
             assert!(!examples.is_empty(), "{help}");
             for example in examples {
                 let words = example.trim_start_matches("source <(").trim_end_matches(')');
-                assert!(Job::try_parse_from(words.split(' ')).is_ok(), "{example}");
+                assert!(Invocation::try_parse_from(words.split(' ')).is_ok(), "{example}");
             }
         }
     }

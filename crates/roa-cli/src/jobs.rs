@@ -2,7 +2,7 @@
 
 use crate::Passed;
 use crate::arguments::{Certify, Init, Learn, Method, Rig, Source, Target};
-use crate::signals::Stop;
+use crate::signals::OnSignal;
 use crate::terminal::{output, print, tell, watch};
 use roa_core::{CertifySettings, Evidence};
 use roa_io::{Command, Executor, Finished, Folder, Problem, Reuse, catalogue, logs};
@@ -49,7 +49,7 @@ pub fn learn(Learn { target, same_system, method, budget, risk, source }: Learn)
     let folder =
         if same_system { target.folder().with_reuse(Reuse::SameSystem) } else { target.folder() };
     let command = source.simulator(&problem);
-    let finished = watch(Stop::WithBestSoFar, |observer| match &source.data[..] {
+    let finished = watch(OnSignal::Finish, |observer| match &source.data[..] {
         [] => folder.learn(
             &problem,
             &settings,
@@ -69,7 +69,7 @@ pub fn certify(Certify { target, sampled, time_limit }: Certify) -> Passed {
     let settings = CertifySettings { seed: target.seed, sampled, ..problem.certify_settings() };
     show(
         &folder,
-        watch(Stop::WithBestSoFar, |observer| {
+        watch(OnSignal::Finish, |observer| {
             folder.certify(&problem, &settings, time_limit, observer)
         })?,
     )
@@ -78,7 +78,7 @@ pub fn certify(Certify { target, sampled, time_limit }: Certify) -> Passed {
 pub fn suggest(Rig { dir, problem }: Rig) -> Passed {
     let problem = problem.map(Problem::load).transpose()?;
     let suggestions =
-        watch(Stop::AtOnce, |observer| Folder::new(dir).suggest(problem.as_ref(), observer))?;
+        watch(OnSignal::Quit, |observer| Folder::new(dir).suggest(problem.as_ref(), observer))?;
     suggestions.messages.iter().for_each(tell);
     if suggestions.proposals.iter().any(|proposal| proposal.risk.is_none()) {
         tell("A risk of NaN is unknown: the runs so far cannot judge that start.");
@@ -91,14 +91,14 @@ pub fn add(Rig { dir, problem }: Rig, files: &[PathBuf]) -> Passed {
     let (problem, folder) = (problem.map(Problem::load).transpose()?, Folder::new(dir));
     show(
         &folder,
-        watch(Stop::WithBestSoFar, |observer| folder.add(problem.as_ref(), files, observer))?,
+        watch(OnSignal::Finish, |observer| folder.add(problem.as_ref(), files, observer))?,
     )
     .map(|_| true)
 }
 
 pub fn void(dir: &Path, runs: &[String], undo: bool) -> Passed {
     let folder = Folder::new(dir);
-    show(&folder, watch(Stop::WithBestSoFar, |observer| folder.void(runs, undo, observer))?)
+    show(&folder, watch(OnSignal::Finish, |observer| folder.void(runs, undo, observer))?)
         .map(|_| true)
 }
 

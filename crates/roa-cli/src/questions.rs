@@ -2,14 +2,14 @@
 
 use crate::Passed;
 use crate::arguments::{Export, Language, Precision, Predict, Validate};
-use crate::signals::Stop;
+use crate::signals::OnSignal;
 use crate::terminal::{output, print, tell, watch};
 use anyhow::ensure;
-use roa_core::{Model, Verification};
+use roa_core::{Departure, Model, RiskyTrials, Verification};
 use roa_io::logs::Table;
-use roa_io::{Departure, Executor, Folder, Trials};
+use roa_io::{Executor, Folder, Trials};
 use roa_report::export;
-use roa_sim::{Ending, Linearisation, Trajectory, TrajectoryError};
+use roa_sim::{Ending, TrajectoryError};
 use std::path::Path;
 
 fn open(dir: &Path) -> anyhow::Result<(Folder, Model)> {
@@ -25,7 +25,7 @@ fn open(dir: &Path) -> anyhow::Result<(Folder, Model)> {
 
 pub fn verify(dir: &Path) -> Passed {
     let (_, model) = open(dir)?;
-    let verification = watch(Stop::AtOnce, |observer| model.verify(observer));
+    let verification = watch(OnSignal::Quit, |observer| model.verify(observer));
     print(match &verification {
         Verification::Proved { boxes } => {
             format!("Proved: {} The proof took {boxes} boxes.", roa_report::claim(&model))
@@ -46,9 +46,11 @@ pub fn eval(dir: &Path, points: &Path, clearing_time: bool) -> Passed {
         Table::read(points)?
     };
     table.notes().iter().for_each(tell);
-    let layout = folder.layout(&model);
+    let layout = roa_io::layout(&model, folder.problem_of(&model).as_ref());
+    let states = table.points(&layout)?;
+    table.case_notes(&layout).iter().for_each(tell);
     if clearing_time {
-        let departure = Departure::find(&model, &table, &layout)?;
+        let departure = Departure::find(&model, &table.times(&layout)?, &states);
         tell(roa_report::evidence(&model));
         if !matches!(departure, Departure::Leaves { .. }) {
             tell(departure);
@@ -56,10 +58,13 @@ pub fn eval(dir: &Path, points: &Path, clearing_time: bool) -> Passed {
         departure.last_inside().map(print).transpose()?;
         return Ok(departure != Departure::StartsOutside);
     }
-    let states = table.points(&layout)?;
     output(|out| roa_io::write_evaluation(out, &model, &states))?;
     tell(roa_report::evidence(&model));
-    Departure::if_timed(&model, &table, &layout).into_iter().for_each(tell);
+    if table.is_timed(&layout)
+        && let Ok(times) = table.times(&layout)
+    {
+        tell(Departure::find(&model, &times, &states));
+    }
     Ok(true)
 }
 
@@ -68,23 +73,15 @@ pub fn predict(Predict { dir, from, dt, horizon }: Predict) -> Passed {
     let names = model.space().names();
     let (given, listed) = (from.len(), names.join(", "));
     ensure!(given == names.len(), "--from has {given} values, and needs one for each of {listed}");
-    let protocol = folder.problem().ok().and_then(|problem| problem.learn_settings().protocol);
-    let linear = model.linearisation();
-    let horizon = horizon.or(protocol.map(|protocol| protocol.horizon));
-    let horizon = horizon.unwrap_or_else(|| settling_time(linear.as_ref()));
-    let dt = dt.or(protocol.map(|protocol| protocol.dt));
-    let dt = dt.unwrap_or_else(|| interval(linear.as_ref(), horizon));
-    let mut run = model.predict(&from, dt, horizon)?;
-    let times = run.trajectory.times().iter().copied().map(decimal).collect();
-    run.trajectory = Trajectory::new(times, run.trajectory.states().to_vec())?;
+    let protocol = folder.problem_of(&model).and_then(|problem| problem.learn_settings().protocol);
+    let (run, next) = model.predict_with_defaults(&from, dt, horizon, protocol)?;
     output(|out| roa_io::write_trajectory(out, &names, &run.trajectory))?;
     if model.rate_function().is_none() {
         tell("The model has no dynamics: its runs were too few to fit any.");
     } else if run.ending == Ending::Diverged {
         let last = run.trajectory.duration();
         tell(format_args!(
-            "The prediction blows up, or its rates are undefined, between t = {last} and t = {}.",
-            decimal(last + dt)
+            "The prediction blows up, or its rates are undefined, between t = {last} and t = {next}."
         ));
     } else if run.ending == Ending::Stalled {
         tell(TrajectoryError::Stalled { time: run.trajectory.duration() });
@@ -100,41 +97,12 @@ pub fn predict(Predict { dir, from, dt, horizon }: Predict) -> Passed {
     Ok(true)
 }
 
-/// Eight of the longest time constant, or a few swings if nothing decays, rounded up to one digit.
-fn settling_time(linear: Option<&Linearisation>) -> f64 {
-    let time = linear.map(|linear| {
-        if linear.is_stable() { 8.0 / linear.decay_rate() } else { 20.0 / linear.fastest_rate() }
-    });
-    let time = time.filter(|time| time.is_normal()).unwrap_or(10.0);
-    let unit = power_below(time);
-    decimal((time / unit).ceil() * unit)
-}
-
-/// A round step that gives hundreds of rows, or up to a million if the swings need them.
-fn interval(linear: Option<&Linearisation>, horizon: f64) -> f64 {
-    let modes = linear.into_iter().flat_map(|linear| &linear.eigenvalues);
-    let swing = modes.map(|mode| mode.1.abs()).fold(0.0, f64::max);
-    let step = (horizon / 200.0).min(0.5 / swing).max(horizon / 1e5);
-    if step > 0.0 { power_below(step) } else { 1.0 }
-}
-
-fn power_below(value: f64) -> f64 {
-    decimal(10f64.powf(value.log10().floor()))
-}
-
-/// `time` to 14 digits, which makes 35 steps of 0.01 the 0.35 that is meant.
-fn decimal(time: f64) -> f64 {
-    let scale = 10f64.powf(13.0 - time.log10().floor());
-    if scale.is_normal() { (time * scale).round() / scale } else { time }
-}
-
 pub fn validate(Validate { dir, runs, outside, edge, seed, source }: Validate) -> Passed {
     let (folder, model) = open(&dir)?;
     let command = source.simulator(&folder.problem()?);
-    // A command may drive a rig, where a lost run is a crash.
-    let outside = outside.unwrap_or(if command.is_some() { 0 } else { runs / 2 });
+    let outside = outside.unwrap_or(RiskyTrials::usual(&model, runs, command.is_some()).outside);
     let trials = Trials { inside: runs, outside, seed };
-    let validated = watch(Stop::AtOnce, |observer| match &source.data[..] {
+    let validated = watch(OnSignal::Quit, |observer| match &source.data[..] {
         [] => folder.validate_aimed(
             trials,
             edge,
@@ -160,7 +128,7 @@ pub fn export(Export { dir, language, precision, name, out }: Export) -> Passed 
     let settings = export::Settings { language, precision, name };
     let (folder, _) = open(&dir)?;
     let (monitor, paths) =
-        watch(Stop::AtOnce, |observer| folder.export(&settings, out.as_deref(), observer))?;
+        watch(OnSignal::Quit, |observer| folder.export(&settings, out.as_deref(), observer))?;
     monitor.notes.iter().for_each(tell);
     paths.iter().try_for_each(|path| print(path.display()))?;
     Ok(monitor.level.is_some())

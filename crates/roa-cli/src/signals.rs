@@ -24,11 +24,11 @@ static CANCELLED: AtomicBool = AtomicBool::new(false);
 
 /// How a job ends on a signal.
 #[derive(Clone, Copy)]
-pub enum Stop {
+pub enum OnSignal {
     /// A part of its result is worth nothing.
-    AtOnce,
+    Quit,
     /// It saves the best result so far.
-    WithBestSoFar,
+    Finish,
 }
 
 /// Keeps a job that is away from a terminal, as under `nohup`, alive at the logout.
@@ -46,15 +46,15 @@ pub fn cancelled() -> bool {
 }
 
 /// From now on a signal cancels the job.
-pub fn listen(stop: Stop) {
+pub fn listen(on_signal: OnSignal) {
     let mut first: Option<Instant> = None;
     // Without a handler a signal ends the program at once, which is safe too.
     let _ = set_handler(move || {
         CANCELLED.store(true, Ordering::Relaxed);
         // Simulators are in process groups of their own, and are ours to stop before we go.
-        match (first.map(|first| first.elapsed()), stop) {
-            (None, Stop::AtOnce) => exit_after(Command::STOPS_WITHIN),
-            (None, Stop::WithBestSoFar) => {
+        match (first.map(|first| first.elapsed()), on_signal) {
+            (None, OnSignal::Quit) => exit_after(Command::STOPS_WITHIN),
+            (None, OnSignal::Finish) => {
                 exit_after(FINISHING);
                 tell(
                     "\nFinishing with the best result so far. Press Ctrl-C again to quit at once.",

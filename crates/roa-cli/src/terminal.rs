@@ -1,6 +1,6 @@
 //! Standard output and error, and the progress bar.
 
-use crate::signals::{self, Stop};
+use crate::signals::{self, OnSignal};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use roa_core::{Observer, Progress};
 use std::fmt::Display;
@@ -33,13 +33,13 @@ pub fn tell(message: impl Display) {
 }
 
 /// Runs a long job, with its progress shown, and Ctrl-C or SIGTERM stopping it.
-pub fn watch<T>(stop: Stop, job: impl FnOnce(&dyn Observer) -> T) -> T {
+pub fn watch<T>(on_signal: OnSignal, job: impl FnOnce(&dyn Observer) -> T) -> T {
     let bar = io::stderr().is_terminal().then(|| {
         let bar = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(100));
         bar
     });
-    signals::listen(stop);
+    signals::listen(on_signal);
     job(&Watcher { bar, logged: Mutex::new((Instant::now(), String::new())) })
 }
 

@@ -1,8 +1,8 @@
 //! The user's simulator: a program that reads one request as JSON, and prints the run as CSV.
 
-use crate::logs::{DataOptions, Layout, LogError, StateColumn, Table};
 use crate::process::{self, Ending, Limits};
 use crate::{Batch, Executor, Failure, Identity, Problem, Samples};
+use roa_logs::{Layout, LogError, Table};
 use roa_sim::Experiment;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -49,7 +49,7 @@ impl Command {
             serde_json::json!({"start": start, "dt": dt, "horizon": horizon, "seed": seed});
         let mut command = std::process::Command::new(&self.program);
         command.args(&self.arguments);
-        let limits = Limits { time: self.timeout, bytes, cancelled: &|| batch.cancelled() };
+        let limits = Limits { time: self.timeout, bytes, observer: batch.observer };
         let fatal = |cause: String| Some(Err(Failure::Fatal(cause.into())));
         let output = match process::run(command, format!("{request}\n"), &limits) {
             Ok(output) => output,
@@ -113,21 +113,6 @@ impl Command {
             ));
         }
         Ok(samples)
-    }
-}
-
-impl Samples {
-    /// Reads a simulator's answer: the time and the states, of which optional ones may be missing.
-    ///
-    /// The layout's `[data]` options describe logs, whose clock need not be the simulator's.
-    pub fn from_table(table: &Table, layout: &Layout) -> Result<Self, LogError> {
-        let is_printed = |state: &StateColumn| !state.optional || table.has(state);
-        let states = &layout.states;
-        let absent = (0..states.len()).filter(|&state| !is_printed(&states[state])).collect();
-        let states = states.iter().filter(|state| is_printed(state)).cloned().collect();
-        let layout = Layout { states, options: DataOptions::default() };
-        // Blowing up is an outcome: the run stopped early.
-        Ok(Self { trajectory: table.trajectory(&layout)?, absent })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Why a job could not be done.
 
 use crate::ProblemError;
-use crate::logs::LogError;
+use roa_logs::LogError;
 use std::path::{Path, PathBuf};
 
 /// Why a job could not be done. No finished experiment is lost with any of them.
@@ -39,7 +39,36 @@ pub enum Error {
         /// The fault, and where known its remedy.
         cause: String,
     },
-    /// The simulator keeps failing, or does not start where it is asked to.
+    /// The job needs an executor or logs, since the problem lacks equations.
+    #[error("{0}, so there is nothing to simulate")]
+    NothingToSimulate(ProblemError),
+    /// The job needs to be given a problem, since the folder has none.
+    #[error("{}: there is no problem.toml here", .0.display())]
+    NoProblem(PathBuf),
+    /// The job needs to be given a problem, since the folder's is one that was certified.
+    #[error("{}: this is the result of certifying equations, which takes no runs", .0.display())]
+    Certified(PathBuf),
+    /// The folder holds another job's experiments, which only [`Reuse::Fresh`](crate::Reuse::Fresh) sets aside.
+    #[error("{}: it holds {count} experiments that were made {difference}, and nothing was changed", path.display())]
+    OtherExperiments {
+        /// The folder.
+        path: PathBuf,
+        /// How many it holds.
+        count: usize,
+        /// How they differ, as the end of "they were made".
+        difference: String,
+        /// Whether [`Reuse::SameSystem`](crate::Reuse::SameSystem) would go on with them.
+        can_go_on: bool,
+    },
+    /// The simulator does not start where it is asked to, so this job's runs were voided.
+    #[error("{fault}. These runs are now in {}.", voided.display())]
+    Starts {
+        /// What it does instead.
+        fault: roa_core::StartFault,
+        /// The folder that they were moved to.
+        voided: PathBuf,
+    },
+    /// The simulator keeps failing, or leaves experiments unanswered.
     #[error("{0}")]
     Simulator(String),
     /// An executor gave up with [`Failure::Fatal`](crate::Failure::Fatal).

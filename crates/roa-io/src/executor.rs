@@ -1,23 +1,10 @@
 //! Whatever runs experiments: the built-in simulator, processes, or a cluster.
 
-use roa_sim::{Experiment, Oracle, Trajectory};
+use roa_core::Observer;
+use roa_logs::Samples;
+use roa_sim::{Experiment, Oracle};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
-
-/// What one experiment measured.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Samples {
-    /// The measured states.
-    pub trajectory: Trajectory,
-    /// The states that it lacks, in order. Each must be the `derivative_of` another.
-    pub absent: Vec<usize>,
-}
-
-impl From<Trajectory> for Samples {
-    fn from(trajectory: Trajectory) -> Self {
-        Self { trajectory, absent: Vec::new() }
-    }
-}
 
 /// Why an experiment gave no samples.
 #[derive(Debug)]
@@ -52,13 +39,13 @@ pub trait Executor: Sync {
 pub struct Batch<'a> {
     pub(crate) experiments: &'a [Experiment],
     pub(crate) ledger: &'a dyn Ledger,
+    pub(crate) observer: &'a dyn Observer,
 }
 
 /// The other end of a [`Batch`].
 pub(crate) trait Ledger: Sync {
     fn record(&self, index: usize, result: Result<Samples, Failure>);
     fn broken(&self) -> bool;
-    fn cancelled(&self) -> bool;
 }
 
 impl Batch<'_> {
@@ -79,7 +66,7 @@ impl Batch<'_> {
 
     /// Whether those under way should be abandoned too, and left unreported.
     pub fn cancelled(&self) -> bool {
-        self.ledger.cancelled()
+        self.observer.cancelled()
     }
 
     /// Does the whole batch on `jobs` threads. `run` returns `None` for a run that it abandoned.

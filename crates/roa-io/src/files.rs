@@ -3,7 +3,6 @@
 use crate::error::at;
 use crate::{Error, process};
 use roa_core::{Observer, Progress};
-use sha2::{Digest, Sha256};
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
@@ -128,30 +127,12 @@ pub(crate) fn lock(root: &Path, observer: &dyn Observer) -> Result<File, Error> 
     Ok(file)
 }
 
-pub(crate) fn hexadecimal(hasher: Sha256) -> String {
-    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 pub(crate) fn hash(bytes: impl AsRef<[u8]>) -> String {
-    hexadecimal(Sha256::new_with_prefix(bytes))
-}
-
-pub(crate) fn hash_numbers(batches: &[&[f64]]) -> String {
-    let mut hasher = Sha256::new();
-    for chunk in batches.iter().flat_map(|batch| batch.chunks(1024)) {
-        hasher.update(chunk.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<u8>>());
-    }
-    hexadecimal(hasher)
+    roa_logs::sha256(bytes.as_ref()).expect("memory can be read")
 }
 
 pub(crate) fn hash_file(path: &Path) -> io::Result<String> {
-    let (mut file, mut hasher, mut piece) = (File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
-    loop {
-        match file.read(&mut piece)? {
-            0 => return Ok(hexadecimal(hasher)),
-            count => hasher.update(&piece[..count]),
-        }
-    }
+    roa_logs::sha256(File::open(path)?)
 }
 
 /// Writes a file that must not exist yet, such as a new problem file.

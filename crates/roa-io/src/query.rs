@@ -1,9 +1,20 @@
 //! Questions about a stored model, answered as CSV.
 
-use crate::columns;
+use crate::{Problem, columns};
 use roa_core::Model;
+use roa_logs::Layout;
 use roa_sim::Trajectory;
 use std::io::{self, Write};
+
+/// How to find a model's states in a table: as its problem says, or else by name. The units are the model's.
+pub fn layout(model: &Model, problem: Option<&Problem>) -> Layout {
+    let named = || Layout { keys_unknown: true, ..Layout::named(model.space().names()) };
+    let mut layout = problem.map_or_else(named, |problem| problem.layout().clone());
+    for (column, state) in layout.states.iter_mut().zip(model.space().states()) {
+        column.unit.clone_from(&state.unit);
+    }
+    layout
+}
 
 /// Writes a row for each of a batch of states: the state, `V`, `inside`, each `d_<name>`, and any inputs.
 pub fn write_evaluation(out: &mut dyn Write, model: &Model, states: &[f64]) -> io::Result<()> {

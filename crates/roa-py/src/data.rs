@@ -4,7 +4,7 @@ use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use roa_io::Samples;
-use roa_io::logs::{Data, Layout, LogError, Table};
+use roa_io::logs::{Data, Layout, LogError, Note, Table};
 use std::path::PathBuf;
 
 /// A column, copied so that it can be read without the GIL.
@@ -57,9 +57,11 @@ impl Given {
         self.with_table(layout, Samples::from_table)
     }
 
-    /// As a batch of states.
-    pub fn points(self, layout: &Layout) -> Result<Vec<f64>, LogError> {
-        self.with_table(layout, Table::points)
+    /// As a batch of states, with a note on each that is found only in another letter case.
+    pub fn points(self, layout: &Layout) -> Result<(Vec<f64>, Vec<Note>), LogError> {
+        self.with_table(layout, |table, layout| {
+            Ok((table.points(layout)?, table.case_notes(layout)))
+        })
     }
 
     fn with_table<T>(

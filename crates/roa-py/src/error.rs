@@ -10,18 +10,23 @@ pyo3::create_exception!(
     "Bad input. The message names the place and the cause."
 );
 
-/// The command's options, as Python spells them.
-const SPELLINGS: [(&str, &str); 5] = [
-    ("give --fresh", "give fresh=True"),
-    ("or --same-system", "or same_system=True"),
-    ("with --data FILE", "with data="),
-    ("with -- COMMAND", "with simulator="),
-    ("`roa verify` says", "verify() says"),
-];
-
 pub fn bad(error: impl ToString) -> PyErr {
-    let respell = |text: String, &(option, keyword): &(&str, &str)| text.replace(option, keyword);
-    Error::new_err(SPELLINGS.iter().fold(error.to_string(), respell))
+    Error::new_err(error.to_string())
+}
+
+/// The arguments that overcome an error, as the rest of its message.
+fn remedy(error: &roa_io::Error) -> &'static str {
+    use roa_io::Error::{NothingToSimulate, OtherExperiments};
+    match error {
+        NothingToSimulate(_) => ". Give logs with data=, or a simulator with simulator=",
+        OtherExperiments { can_go_on: false, .. } => {
+            ". Choose another folder, or give fresh=True to move them to earlier/"
+        }
+        OtherExperiments { can_go_on: true, .. } => {
+            ". Choose another folder, or give fresh=True to move them to earlier/, or same_system=True to go on with them"
+        }
+        _ => "",
+    }
 }
 
 /// A simulator's exception comes back as the object that it raised.
@@ -34,7 +39,7 @@ pub fn raise(error: roa_io::Error) -> PyErr {
         roa_io::Error::Io { path, error } if let Some(number) = error.raw_os_error() => {
             PyOSError::new_err((number, error.kind().to_string(), path.into_os_string()))
         }
-        error => bad(error),
+        error => bad(format_args!("{error}{}", remedy(&error))),
     }
 }
 

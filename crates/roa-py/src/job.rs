@@ -48,13 +48,13 @@ impl Problem {
 type Choices = (String, Option<usize>, Option<f64>);
 
 #[pyclass(frozen, module = "roa._native")]
-pub struct Job {
+pub struct FolderJob {
     problem: roa_io::Problem,
     folder: Folder,
     seed: u64,
 }
 
-impl Job {
+impl FolderJob {
     fn settings(&self, (method, budget, risk): Choices) -> PyResult<LearnSettings> {
         let method =
             choice("method", &method, [("cautious", Method::Cautious), ("paper", Method::PAPER)])?;
@@ -69,7 +69,7 @@ impl Job {
 }
 
 #[pymethods]
-impl Job {
+impl FolderJob {
     #[new]
     fn new(
         problem: &Problem,

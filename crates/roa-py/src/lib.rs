@@ -20,7 +20,7 @@ mod _native {
     #[pymodule_export]
     use crate::export::export;
     #[pymodule_export]
-    use crate::job::{Job, Problem, examples};
+    use crate::job::{FolderJob, Problem, examples};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]

@@ -8,7 +8,7 @@ use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 use roa_core::{Outcome, RunSummary, Verification};
 use roa_io::logs::Layout;
-use roa_io::{Executor, Finished, Folder, Trials, Validated};
+use roa_io::{Executor, Finished, Folder, Problem, Trials, Validated};
 use roa_sim::Ending;
 use std::path::PathBuf;
 
@@ -26,6 +26,8 @@ pub struct Model {
     /// Whether the outcome's findings are a job's, and not the empty ones of a stored model.
     found: bool,
     folder: Option<Folder>,
+    /// It has the `column` keys and the experiments' times, which the model does not store.
+    problem: Option<Problem>,
     layout: Layout,
     /// The text of `summary.json`.
     #[pyo3(get)]
@@ -36,15 +38,22 @@ pub struct Model {
 
 impl Model {
     pub fn finished(Finished { outcome, summary, messages }: Finished, folder: &Folder) -> Self {
-        let (layout, folder) = (folder.layout(&outcome.model), Some(folder.clone()));
-        Self { outcome, found: true, folder, layout, summary: summary.to_string(), messages }
+        let Outcome { model, findings } = outcome;
+        let problem = folder.problem_of(&model);
+        let mut stored = Self::stored(model, problem, Some(folder.clone()), summary.to_string());
+        stored.outcome.findings = findings;
+        Self { found: true, messages, ..stored }
     }
 
-    fn stored(model: roa_core::Model, folder: Option<Folder>, summary: String) -> Self {
-        let named = || Layout::of(model.space());
-        let layout = folder.as_ref().map_or_else(named, |folder| folder.layout(&model));
+    fn stored(
+        model: roa_core::Model,
+        problem: Option<Problem>,
+        folder: Option<Folder>,
+        summary: String,
+    ) -> Self {
+        let layout = roa_io::layout(&model, problem.as_ref());
         let outcome = Outcome { model, findings: Default::default() };
-        Self { outcome, found: false, folder, layout, summary, messages: Vec::new() }
+        Self { outcome, found: false, folder, problem, layout, summary, messages: Vec::new() }
     }
 
     fn each<'py, T: Element + Send>(
@@ -91,14 +100,22 @@ impl Model {
         let load = || {
             let model = folder.model()?;
             let summary = folder.summary().map_or("{}".to_owned(), |summary| summary.to_string());
-            Ok(Self::stored(model, (!alone).then(|| folder.clone()), summary))
+            let problem = folder.problem_of(&model);
+            Ok(Self::stored(model, problem, (!alone).then(|| folder.clone()), summary))
         };
         detached(py, load).map_err(raise)
     }
 
     #[staticmethod]
-    fn from_json(model: &str, summary: String) -> PyResult<Self> {
-        Ok(Self::stored(serde_json::from_str(model).map_err(bad)?, None, summary))
+    fn from_json(model: &str, summary: String, problem: Option<&str>) -> PyResult<Self> {
+        let problem =
+            problem.map(|text| Problem::parse(text, "problem")).transpose().map_err(bad)?;
+        Ok(Self::stored(serde_json::from_str(model).map_err(bad)?, problem, None, summary))
+    }
+
+    #[getter]
+    fn problem(&self) -> Option<&str> {
+        self.problem.as_ref().map(Problem::text)
     }
 
     fn to_json(&self) -> PyResult<String> {
@@ -144,8 +161,9 @@ impl Model {
         self.found.then(|| detached(py, || roa_report::answer(&self.outcome)))
     }
 
-    fn points<'py>(&self, py: Python<'py>, table: Given) -> PyResult<Array<'py>> {
-        Ok(detached(py, || table.points(&self.layout)).map_err(bad)?.into_pyarray(py))
+    fn points<'py>(&self, py: Python<'py>, table: Given) -> PyResult<(Array<'py>, Vec<String>)> {
+        let (states, notes) = detached(py, || table.points(&self.layout)).map_err(bad)?;
+        Ok((states.into_pyarray(py), notes.iter().map(ToString::to_string).collect()))
     }
 
     fn values<'py>(&self, points: PyReadonlyArrayDyn<'py, f64>) -> PyResult<Array<'py>> {
@@ -164,15 +182,17 @@ impl Model {
         self.each(points, roa_core::Model::inputs)
     }
 
-    /// The times, the states, and why the run ended early, if it did.
+    /// The times, the states, the time that would come next, and why the run ended early, if it did.
     fn predict<'py>(
         &self,
         py: Python<'py>,
         start: Vec<f64>,
-        dt: f64,
-        horizon: f64,
-    ) -> PyResult<(Array<'py>, Array<'py>, Option<&'static str>)> {
-        let run = detached(py, || self.outcome.model.predict(&start, dt, horizon)).map_err(bad)?;
+        dt: Option<f64>,
+        horizon: Option<f64>,
+    ) -> PyResult<(Array<'py>, Array<'py>, f64, Option<&'static str>)> {
+        let protocol = self.problem.as_ref().and_then(|problem| problem.learn_settings().protocol);
+        let predict = || self.outcome.model.predict_with_defaults(&start, dt, horizon, protocol);
+        let (run, next) = detached(py, predict).map_err(bad)?;
         let [times, states] = [run.trajectory.times(), run.trajectory.states()];
         let array = |values| PyArray1::from_slice(py, values);
         let cut = match run.ending {
@@ -180,7 +200,7 @@ impl Model {
             Ending::Stalled => Some("stalled"),
             _ => None,
         };
-        Ok((array(times), array(states), cut))
+        Ok((array(times), array(states), next, cut))
     }
 
     #[getter]

@@ -195,3 +195,32 @@ def test_a_header_in_another_unit_is_refused():
         for points in ({"a [kA]": 0.2, "b": 0}, pd.DataFrame({"a [kA]": [0.2], "b": [0]})):
             with pytest.raises(roa.Error, match="is in `kA`, but the state `a` is in `A`"):
                 copy.contains(points)
+
+
+def test_a_voltage_is_never_taken_for_a_speed_in_silence():
+    model = roa.certify(TEXT.replace('name = "a"', 'name = "a"\ncolumn = "speed"'))
+    points = {"A": 0.1, "speed": 1.5, "b": 0}
+    for copy in (model, pickle.loads(pickle.dumps(model))):
+        assert not copy.contains(points)
+    alone = roa.load(model.folder / "model.json")
+    for copy in (alone, pickle.loads(pickle.dumps(alone))):
+        with pytest.raises(roa.Error, match="may mean column 2 `speed`"):
+            copy.contains(points)
+        with pytest.warns(UserWarning, match="`a` is read from column 1 `A`") as caught:
+            assert copy.contains({"A": 0.1, "b": 0})
+        assert caught[0].filename == __file__
+
+
+def test_predict_takes_its_times_from_the_problem_or_the_model():
+    fast = '[[state]]\nname = "x"\nrange = [-1, 1]\nrate = "-3000*x"\n'
+    t, x = roa.certify(fast).predict(0.5)
+    assert (t[1], t[-1]) == (1e-5, 0.003)
+    assert x[:, 0] == pytest.approx(0.5 * np.exp(-3000 * t), abs=1e-6)
+    model = roa.certify(fast + "[experiments]\ndt = 1e-4\nhorizon = 1e-3\n")
+    assert len(pickle.loads(pickle.dumps(model)).predict(0.5).t) == 11
+
+
+def test_errors_name_arguments_and_no_flags():
+    with pytest.raises(roa.Error, match="nothing to simulate.*data=.*simulator=") as caught:
+        roa.learn('[[state]]\nname = "x"\nrange = [-1, 1]\n')
+    assert "--" not in str(caught.value)

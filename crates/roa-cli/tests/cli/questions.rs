@@ -37,13 +37,28 @@ fn eval_prints_numbers_for_any_state() {
     assert!(ran.out.starts_with("x,V,inside,d_x\n"));
     assert_eq!(
         ran.err,
-        "The evidence is `proved`: the region is proved for the equations given.\n"
+        "points.csv: the state `x` is read from column 2 `X`, in another letter case\n\
+         The evidence is `proved`: the region is proved for the equations given.\n"
     );
     let rows = ran.rows();
     assert_eq!(Vec::from_iter(rows.iter().map(|row| row[2])), [1.0, 0.0, 0.0, 0.0]);
     assert_eq!((rows[0][3], rows[1][3]), (-0.375, -1.875));
     bench.write("points.csv", "y\n1\n");
     bench.run("eval out points.csv").exits(2).says("points.csv").says("`x`");
+}
+
+#[test]
+fn a_model_without_its_problem_takes_no_voltage_for_a_speed() {
+    let bench =
+        certified("[[state]]\nname = 'v'\nrange = [-2, 2]\nrate = '-v + v^3'\ncolumn = 'speed'");
+    bench.write("points.csv", "V,speed\n0.1,1.5\n");
+    assert_eq!(bench.run("eval out points.csv").exits(0).rows()[0][0], 1.5);
+    bench.run("eval out/model.json points.csv").exits(2).says("may mean column 2 `speed`");
+    bench.write("points.csv", "t,V\n0,0.1\n1,1.5\n");
+    for line in ["eval out/model.json points.csv", "eval out/model.json points.csv --clearing-time"]
+    {
+        bench.run(line).exits(0).says("`v` is read from column 2 `V`");
+    }
 }
 
 #[test]

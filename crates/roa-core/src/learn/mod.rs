@@ -1,6 +1,6 @@
 //! Algorithm 2 of the paper, as one loop that asks for starts and is told trajectories.
 //!
-//! [`Learner::run`] is that loop. A [`Strategy`] supplies the steps in which the methods differ.
+//! [`Learner::explore`] is that loop, whatever makes the runs. A [`Strategy`] supplies the steps in which the methods differ.
 
 mod cautious;
 mod data;
@@ -49,22 +49,29 @@ pub struct Learner {
 
 // Algorithm 2.
 impl Learner {
-    /// Algorithm 2 against an oracle. The first experiment that fails ends it, and the learner keeps the rest.
-    pub fn run<O: Oracle>(
+    /// Algorithm 2's loop, after which [`Self::conclude`] gives the result.
+    ///
+    /// `measure` runs one stage's experiments, and tells the learner how each went. Its first error ends the loop.
+    pub fn explore<E>(
         &mut self,
-        oracle: &O,
+        mut measure: impl FnMut(&mut Self, Vec<Proposal>) -> Result<(), E>,
         observer: &dyn Observer,
-    ) -> Result<Outcome, RunError<O::Error>> {
+    ) -> Result<(), E> {
         while let Ok(proposals) = self.ask(observer) {
-            self.measure(oracle, proposals)?;
+            measure(self, proposals)?;
         }
-        Ok(self.conclude(observer))
+        Ok(())
     }
 
     /// The next stage's experiments, which may run side by side, or why there are no more.
     pub fn ask(&mut self, observer: &dyn Observer) -> Result<Vec<Proposal>, Stop> {
         self.learn(observer);
-        let proposals = self.choose_experiments(observer);
+        let proposals = match self.choose_experiments(observer) {
+            // A model that was cut short must choose no experiment.
+            _ if observer.cancelled() => Err(Stop::Cancelled),
+            Ok(proposals) if proposals.is_empty() => Err(Stop::Converged),
+            proposals => proposals,
+        };
         self.stop = proposals.as_ref().err().copied();
         proposals
     }
@@ -111,6 +118,16 @@ impl Learner {
         };
         let given = Given { space: space.clone(), settings, data: Data::new(space) };
         Ok(Self { given, strategy, waiting: Vec::new(), stages: Vec::new(), stop: None })
+    }
+
+    /// Algorithm 2 against an oracle. The first experiment that fails ends it, and the learner keeps the rest.
+    pub fn run<O: Oracle>(
+        &mut self,
+        oracle: &O,
+        observer: &dyn Observer,
+    ) -> Result<Outcome, RunError<O::Error>> {
+        self.explore(|learner, proposals| learner.measure(oracle, proposals), observer)?;
+        Ok(self.conclude(observer))
     }
 
     /// Adds a run, whether or not it was asked for.

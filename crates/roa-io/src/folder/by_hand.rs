@@ -3,11 +3,11 @@
 use super::deadline::conclude_patiently;
 use super::job::{Entry, Log, Status};
 use super::origin::Source;
-use super::readings::Readings;
 use super::session::Session;
-use super::{Finished, Folder};
+use super::{Finished, Folder, logs};
 use crate::{Error, Problem, columns};
-use roa_core::{LearnSettings, Learner, Observation, Observer, Proposal, Protocol, Stop};
+use roa_core::{LearnSettings, Learner, Observer, Proposal, Protocol, Stop};
+use roa_logs::{LogRun, Logs};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -81,8 +81,8 @@ impl Folder {
         observer: &dyn Observer,
     ) -> Result<Finished, Error> {
         let mut session = Session::reopen(&self.root, problem, observer)?;
-        let readings = Readings::from_files(&session.problem, paths, observer)?;
-        session.add(readings, observer)
+        let logs = logs::read(&session.problem, logs::on_disk(paths), observer)?;
+        session.add(logs, observer)
     }
 
     /// Takes runs out of the result and keeps them under `voided/`, or with `undo` puts them back.
@@ -115,16 +115,15 @@ impl Folder {
 }
 
 impl Session {
-    pub fn add(&mut self, readings: Readings, observer: &dyn Observer) -> Result<Finished, Error> {
-        let Readings { mut runs, notes, units, in_seconds } = readings;
-        let skipped = self.keep_new(&mut runs);
-        if runs.is_empty() {
+    pub fn add(&mut self, mut logs: Logs, observer: &dyn Observer) -> Result<Finished, Error> {
+        let skipped = logs::lines(&self.keep_new(&mut logs));
+        if logs.runs.is_empty() {
             return Err(Error::folder(
                 &self.root,
                 format!("there is no new run to add\n{}", skipped.join("\n")),
             ));
         }
-        self.note(notes, units, in_seconds)?;
+        self.note(&logs)?;
         self.messages.extend(skipped);
         if matches!(self.job.origin.source, Source::BuiltIn { .. }) {
             self.messages.push(
@@ -135,23 +134,23 @@ impl Session {
         let next = self.job.told(0).map(|entry| entry.stage + 1).max().unwrap_or(0);
         let stage = self.job.with(Status::Open).next().map_or(next, |entry| entry.stage);
         let mut indices = Vec::new();
-        for run in &runs {
-            let index = self.nearest_request(&run.observation).unwrap_or_else(|| {
+        for run in &logs.runs {
+            let index = self.nearest_request(run).unwrap_or_else(|| {
                 self.append(stage);
                 self.job.runs.len() - 1
             });
             let entry = &mut self.job.runs[index];
-            entry.log = Some(Log { by_hand: true, ..run.log.clone() });
-            self.messages.push(format!("Added {} as run {}.", run.log.name, entry.number));
+            entry.log = Some(Log::of(run, true));
+            self.messages.push(format!("Added {} as run {}.", run.name, entry.number));
             indices.push(index);
         }
-        self.store_all(indices, &runs)?;
+        self.store_all(indices, &logs.runs)?;
         let settings = self.hand_settings()?;
         self.refresh(&settings, observer)
     }
 
-    fn nearest_request(&self, run: &Observation) -> Option<usize> {
-        let (domain, first) = (self.problem.space().domain(), run.trajectory.as_ref()?.start());
+    fn nearest_request(&self, run: &LogRun) -> Option<usize> {
+        let (domain, first) = (self.problem.space().domain(), run.trajectory.start());
         let distance = |(index, entry): (usize, &Entry)| {
             let free = entry.status == Status::Open && entry.log.is_none();
             let asked = &entry.request.as_ref().filter(|_| free)?.start;
@@ -177,8 +176,7 @@ impl Session {
             self.ask(&mut learner, observer)?;
         }
         let outcome = conclude_patiently(&mut learner, observer);
-        if outcome.findings.runs.iter().any(|run| Some(run.stage) == open && run.verdict.is_lost())
-        {
+        if open.is_some_and(|stage| outcome.findings.withdraws(stage)) {
             self.withdraw(0);
             self.messages.push(
                 "A run did not return, so the other suggestions are withdrawn. Ask for new ones."
@@ -191,7 +189,7 @@ impl Session {
 
     fn ask(&mut self, learner: &mut Learner, observer: &dyn Observer) -> Result<(), Error> {
         let reason = match learner.ask(observer) {
-            _ if observer.cancelled() => return Ok(()),
+            Err(Stop::Cancelled) => return Ok(()),
             Ok(proposals) => return self.request(proposals),
             Err(Stop::Budget) => {
                 "the budget is spent. To go on, raise it in the folder's problem.toml"

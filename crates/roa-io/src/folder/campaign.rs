@@ -2,12 +2,11 @@
 
 use super::job::{Entry, Status};
 use super::origin::{Origin, Source};
-use super::readings::Readings;
 use super::session::Session;
-use super::{Finished, Folder, Reuse};
-use crate::logs::Data;
+use super::{Finished, Folder, Reuse, logs};
 use crate::{Error, Problem, Samples};
 use roa_core::{LearnSettings, Learner, Observation, Observer, Proposal};
+use roa_logs::Data;
 
 /// Learning whose experiments the caller runs. It asks for what [`Folder::learn`] would.
 ///
@@ -77,8 +76,8 @@ impl Campaign {
 
     /// Adds runs as [`Folder::add`] does, whether or not they were asked for.
     pub fn add(&mut self, data: Vec<Data>, observer: &dyn Observer) -> Result<Finished, Error> {
-        let readings = Readings::from_data(&self.problem, data, observer)?;
-        self.session(observer)?.add(readings, observer)
+        let logs = logs::read(&self.problem, data, observer)?;
+        self.session(observer)?.add(logs, observer)
     }
 
     /// Saves the result that the runs so far support. More can be asked and told afterwards.

@@ -19,7 +19,8 @@ impl Folder {
         observer: &dyn Observer,
     ) -> Result<Finished, Error> {
         let equations = problem.equations().map_err(|mut error| {
-            error.cause += ". Certifying needs the equations; without them, use `roa learn`";
+            error.cause +=
+                ". Certifying needs the equations; without them, learn from experiments or logs";
             error
         })?;
         let origin = Origin::new(problem, Source::Equations, 0, Task::Certify);

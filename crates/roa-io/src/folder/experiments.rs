@@ -3,10 +3,10 @@
 use super::job::Status;
 use super::origin::Source;
 use super::session::Session;
-use super::starts::Starts;
 use crate::executor::Ledger;
 use crate::{Batch, Error, Executor, Failure, Samples};
-use roa_core::{Observation, Observer, Progress};
+use roa_core::{Observation, Observer, Progress, StartCheck, StartFault};
+use roa_sim::Field;
 use std::sync::{Mutex, MutexGuard};
 
 /// Failures in a row that end a job: few if the simulator has never worked, and more if it has,
@@ -23,11 +23,9 @@ pub(super) struct Runner<'a> {
     streak: usize,
     last_failure: String,
     answered: bool,
-    starts: Option<Starts>,
+    starts: Option<StartCheck>,
     /// The indices of the entries that this job got samples for.
     fresh: Vec<usize>,
-    /// Whether any of those got past its first sample.
-    moved: bool,
 }
 
 impl<'a> Runner<'a> {
@@ -45,9 +43,8 @@ impl<'a> Runner<'a> {
             streak: 0,
             last_failure: String::new(),
             answered: false,
-            starts: users.then(|| Starts::new(session.problem.space())),
+            starts: users.then(|| StartCheck::new(session.problem.space())),
             fresh: Vec::new(),
-            moved: false,
         }
     }
 
@@ -63,20 +60,17 @@ impl<'a> Runner<'a> {
         let (executor, observer, done) = (self.executor, self.observer, session.job.spent());
         self.report(done);
         let state = Mutex::new(State { runner: self, session, done, error: None });
-        let book = Book { state, indices: &indices, observer };
-        executor.run(&Batch { experiments: &experiments, ledger: &book });
+        let book = Book { state, indices: &indices };
+        executor.run(&Batch { experiments: &experiments, ledger: &book, observer });
         let error = book.state().error.take();
         let unanswered = session.job.with(Status::Open).next().is_some() && !observer.cancelled();
         let error = error.or_else(|| {
             unanswered.then(|| Error::Simulator("the executor left experiments unanswered".into()))
         });
-        if let Some(cause) = self.broken_protocol(session) {
+        if let Some(fault) = self.start_fault(session) {
             self.fresh.iter().try_for_each(|&index| session.mark(index, Status::Void))?;
-            let voided = session.root.join("voided");
-            return self.give_up(
-                session,
-                Error::Simulator(format!("{cause}. These runs are now in {}.", voided.display())),
-            );
+            return self
+                .give_up(session, Error::Starts { fault, voided: session.root.join("voided") });
         }
         match error {
             Some(error) => self.give_up(session, error),
@@ -90,15 +84,10 @@ impl<'a> Runner<'a> {
     }
 
     /// Why the runs of the user's simulator are not those that were asked for.
-    fn broken_protocol(&self, session: &Session) -> Option<String> {
-        let starts = self.starts.as_ref()?;
-        // Among longer runs, one of a single row was lost within a step, and must count as lost.
-        let are_all = session.job.with(Status::Done).count() == self.fresh.len();
-        if !self.moved && are_all && !self.fresh.is_empty() {
-            let cause = "every run of the simulator ended at its first row. It must print a row for each time up to `horizon`; if the system leaves its ranges within one step, shorten `dt`";
-            return Some(cause.to_owned());
-        }
-        starts.fault(&session.problem)
+    fn start_fault(&self, session: &Session) -> Option<StartFault> {
+        let (starts, field) = (self.starts.as_ref()?, session.problem.field().ok());
+        let equations = field.as_ref().map(|field| field as &dyn Field);
+        starts.fault(session.job.with(Status::Done).count(), equations)
     }
 
     /// The user will now repair the simulator, so a change to its files does not make it another.
@@ -154,7 +143,6 @@ impl State<'_, '_> {
         }
         match result {
             Ok(Samples { trajectory, absent }) => {
-                runner.moved |= trajectory.count() > 1;
                 let run =
                     Observation { name, stage, request, trajectory: Some(trajectory), absent };
                 run.check(session.problem.space())?;
@@ -183,7 +171,6 @@ impl State<'_, '_> {
 struct Book<'a, 'b> {
     state: Mutex<State<'a, 'b>>,
     indices: &'a [usize],
-    observer: &'b dyn Observer,
 }
 
 impl<'a, 'b> Book<'a, 'b> {
@@ -202,9 +189,5 @@ impl Ledger for Book<'_, '_> {
 
     fn broken(&self) -> bool {
         self.state().error.is_some()
-    }
-
-    fn cancelled(&self) -> bool {
-        self.observer.cancelled()
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub(super) const FORMAT: u32 = 2;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Job {
+pub(super) struct JobRecord {
     pub format: u32,
     /// The hash of the problem that the folder's result is for.
     pub problem_sha256: String,
@@ -28,7 +28,7 @@ pub(super) struct Job {
     pub runs: Vec<Entry>,
 }
 
-impl Job {
+impl JobRecord {
     pub fn new(origin: Origin) -> Self {
         Self {
             format: FORMAT,

@@ -2,15 +2,14 @@
 
 use super::deadline::conclude_patiently;
 use super::experiments::Runner;
-use super::job::Status;
+use super::job::{Log, Status};
 use super::origin::{Origin, Source};
-use super::readings::Readings;
 use super::session::{Session, read_job};
-use super::{Finished, Folder};
+use super::{Finished, Folder, logs};
 use crate::executor::BuiltIn;
-use crate::logs::Data;
 use crate::{Error, Executor, Problem};
 use roa_core::{LearnSettings, Learner, Observer, Protocol, Space};
+use roa_logs::Data;
 
 impl Folder {
     /// Learns from the experiments of `executor`, or of the problem's built-in simulator.
@@ -25,15 +24,14 @@ impl Folder {
         executor: Option<&dyn Executor>,
         observer: &dyn Observer,
     ) -> Result<Finished, Error> {
-        if let (None, Err(mut error)) = (executor, problem.equations()) {
+        if let (None, Err(error)) = (executor, problem.equations()) {
             if self.reuse != super::Reuse::Fresh
                 && read_job(&self.root)?
                     .is_some_and(|job| job.spent() > 0 && job.origin.equations.is_none())
             {
                 return self.refit(problem, settings, observer);
             }
-            error.cause += ", so there is nothing to simulate. Give logs with --data FILE, or a simulator with -- COMMAND";
-            return Err(error.into());
+            return Err(Error::NothingToSimulate(error));
         }
         let Protocol { budget, dt, .. } = problem.require_protocol(settings)?;
         let mut learner = Learner::new(problem.space(), settings.clone())?;
@@ -41,7 +39,8 @@ impl Folder {
             Some(executor) => (Source::simulator(executor.identity(), problem), executor),
             None => {
                 let simulator = problem.simulator()?;
-                problem.check_sampling(dt)?;
+                roa_core::check_sampling(&problem.field()?, problem.space(), dt)
+                    .map_err(|error| problem.fault(format!("{error} under [experiments]")))?;
                 (Source::built_in(problem), &BuiltIn(simulator))
             }
         };
@@ -55,26 +54,25 @@ impl Folder {
             ));
         }
         let (mut runner, mut told) = (Runner::new(&mut session, executor, budget, observer), 0);
-        let ending = loop {
+        let mut measure = |learner: &mut Learner, proposals| {
+            session.request(proposals)?;
             let ending = runner.run(&mut session);
-            session.tell(&mut learner, std::mem::replace(&mut told, session.job.runs.len()))?;
-            if ending.is_err() {
-                break ending;
-            }
-            match learner.ask(observer) {
-                Ok(stage) if !stage.is_empty() && !observer.cancelled() => {
-                    session.request(stage)?
-                }
-                _ => break Ok(()),
-            }
+            session.tell(learner, std::mem::replace(&mut told, session.job.runs.len()))?;
+            ending
         };
-        if observer.cancelled() || ending.is_err() {
-            learner.interrupt();
-        }
+        // The requests that an earlier job left open come first.
+        let ending =
+            measure(&mut learner, Vec::new()).and_then(|()| learner.explore(measure, observer));
         match ending {
             Ok(()) => session.conclude(&mut learner, observer),
             Err(error) => {
-                if session.job.with(Status::Done).next().is_some() && !session.has_result() {
+                // A stored run that could not be read may be a lost one.
+                let knows_all = learner.told() == session.job.spent();
+                if knows_all
+                    && session.job.with(Status::Done).next().is_some()
+                    && !session.has_result()
+                {
+                    learner.interrupt();
                     session.conclude(&mut learner, observer)?;
                 }
                 Err(error)
@@ -92,24 +90,23 @@ impl Folder {
     ) -> Result<Finished, Error> {
         let settings = LearnSettings { protocol: None, ..settings.clone() };
         settings.check(problem.space())?;
-        let readings = Readings::from_data(problem, data, observer)?;
-        let origin = Origin::learning(problem, readings.source(), &settings);
+        let mut logs = logs::read(problem, data, observer)?;
+        let origin = Origin::learning(problem, Source::logs(&logs), &settings);
         let mut session = self.begin(problem, origin, observer)?;
-        let Readings { mut runs, mut notes, units, in_seconds } = readings;
         let stored = session.job.observations(&self.root, 0)?;
-        let skipped = session.keep_new(&mut runs);
+        let skipped = session.keep_new(&mut logs);
         // A job that is run again finds all its runs in the folder, which is no news.
         if stored.is_empty() {
-            notes.extend(skipped);
+            logs.notes.extend(skipped);
         }
-        session.note(notes, units, in_seconds)?;
+        session.note(&logs)?;
         let first = session.job.runs.len();
-        for run in &runs {
-            session.append(0).log = Some(run.log.clone());
+        for run in &logs.runs {
+            session.append(0).log = Some(Log::of(run, false));
         }
-        session.store_all(first.., &runs)?;
+        session.store_all(first.., &logs.runs)?;
         let mut learner = session.learner(&settings)?;
-        let new = runs.into_iter().map(|run| run.observation);
+        let new = logs.runs.into_iter().map(logs::observation);
         stored.into_iter().chain(new).try_for_each(|run| learner.tell(run))?;
         session.conclude(&mut learner, observer)
     }

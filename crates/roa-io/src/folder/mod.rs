@@ -12,14 +12,13 @@ mod experiments;
 mod export;
 mod job;
 mod learn;
+mod logs;
 mod migration;
 mod origin;
 mod plan;
-mod readings;
 mod results;
 mod runs;
 mod session;
-mod starts;
 mod summary;
 mod validate;
 mod validated;
@@ -27,11 +26,9 @@ mod validated;
 pub use by_hand::Suggestions;
 pub use campaign::Campaign;
 pub use copy::save_model;
-pub(crate) use session::is_part_of_result;
 pub use validate::Trials;
 pub use validated::Validated;
 
-use crate::logs::Layout;
 use crate::{Error, Problem, files};
 use origin::Origin;
 use roa_core::{Model, Observation, Observer, Outcome};
@@ -113,14 +110,9 @@ impl Folder {
         session::read_job(&self.root)?.map_or(Ok(Vec::new()), |job| job.observations(&self.root, 0))
     }
 
-    /// How to find the states of its `model` in a file of points: by name, or as its problem says.
-    /// The units are the model's.
-    pub fn layout(&self, model: &Model) -> Layout {
-        let names = model.space().names();
-        let problem = self.problem().ok().filter(|problem| problem.space().names() == names);
-        let layout =
-            problem.map_or_else(|| Layout::named(names), |problem| problem.layout().clone());
-        layout.in_units_of(model.space())
+    /// Its problem, if that can be read and has the states of `model`.
+    pub fn problem_of(&self, model: &Model) -> Option<Problem> {
+        self.problem().ok().filter(|problem| problem.space().names() == model.space().names())
     }
 
     /// Whether its problem file was edited after its result was made.
@@ -146,7 +138,7 @@ impl Folder {
     fn lacks(&self, name: &str) -> Error {
         let cause = match (self.root.exists(), self.root.join(JOB).exists()) {
             (false, _) => "there is no such folder".to_owned(),
-            (true, false) => format!("it has no {name}; `roa learn` and `roa certify` make one"),
+            (true, false) => format!("it has no {name}; learning or certifying makes one"),
             (true, true) => {
                 format!("it has no {name} yet: its job has no runs, is under way or was stopped")
             }

@@ -1,12 +1,12 @@
 //! A folder's runs: requests, and samples as CSV.
 
-use super::job::{Entry, Job, Status};
+use super::job::{Entry, JobRecord, Status};
 use super::plan::{Plan, StoredPlan};
-use super::readings::Brought;
 use super::session::Session;
 use crate::{Error, columns, files, query};
 use rayon::prelude::*;
 use roa_core::{LearnSettings, Observation, Proposal};
+use roa_logs::LogRun;
 use roa_sim::Trajectory;
 use std::path::Path;
 
@@ -50,9 +50,18 @@ impl Session {
 
     /// Stores the run of the entry with this index, which is committed already.
     pub fn store(&mut self, index: usize, run: &Observation) -> Result<(), Error> {
-        let Observation { trajectory: Some(run), absent, .. } = run else {
-            return self.store_failure(index, "the experiment gave no samples");
-        };
+        match &run.trajectory {
+            Some(samples) => self.store_samples(index, samples, &run.absent),
+            None => self.store_failure(index, "the experiment gave no samples"),
+        }
+    }
+
+    fn store_samples(
+        &mut self,
+        index: usize,
+        run: &Trajectory,
+        absent: &[usize],
+    ) -> Result<(), Error> {
         let names = self.problem.space().names().into_iter().enumerate();
         let names: Vec<&str> =
             names.filter(|(state, _)| !absent.contains(state)).map(|(_, name)| name).collect();
@@ -68,13 +77,15 @@ impl Session {
     pub fn store_all(
         &mut self,
         indices: impl IntoIterator<Item = usize>,
-        runs: &[Brought],
+        runs: &[LogRun],
     ) -> Result<(), Error> {
         if !runs.is_empty() {
             self.retire_results()?;
         }
         self.commit()?;
-        runs.iter().zip(indices).try_for_each(|(run, index)| self.store(index, &run.observation))
+        runs.iter()
+            .zip(indices)
+            .try_for_each(|(run, index)| self.store_samples(index, &run.trajectory, &run.absent))
     }
 
     pub fn store_failure(&mut self, index: usize, cause: &str) -> Result<(), Error> {
@@ -97,7 +108,7 @@ impl Session {
     }
 }
 
-impl Job {
+impl JobRecord {
     /// The entries that the learner is told, from the one with index `first`.
     pub fn told(&self, first: usize) -> impl Iterator<Item = &Entry> {
         self.runs[first..]

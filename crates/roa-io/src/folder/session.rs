@@ -1,6 +1,6 @@
 //! Taking a folder for a job: what in it is resumed, what is set aside, and what forbids the job.
 
-use super::job::{Job, Status};
+use super::job::{JobRecord, Status};
 use super::origin::{Origin, Source};
 use super::{JOB, MODEL, MONITOR, PROBLEM, REPORT, Reuse, SUMMARY, VALIDATION, migration};
 use crate::error::at;
@@ -18,7 +18,7 @@ const EARLIER: &str = "earlier";
 pub(super) struct Session {
     pub root: PathBuf,
     pub problem: Problem,
-    pub job: Job,
+    pub job: JobRecord,
     /// What happened to the folder, for the user to read.
     pub messages: Vec<String>,
     _lock: File,
@@ -46,9 +46,8 @@ impl Session {
         given: Option<&Problem>,
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
-        let start_one = "to start on a rig, give the problem with --problem";
         if given.is_none() && !root.join(PROBLEM).exists() {
-            return Err(Error::folder(root, format!("there is no {PROBLEM} here; {start_one}")));
+            return Err(Error::NoProblem(root.to_owned()));
         }
         files::create_folder(root).map_err(at(root))?;
         let lock = files::lock(root, observer)?;
@@ -59,9 +58,7 @@ impl Session {
         let mut reuse = Reuse::Check;
         match &stored {
             Some(job) if job.origin.source == Source::Equations && given.is_none() => {
-                let cause =
-                    format!("this is a result of `roa certify`, which takes no runs; {start_one}");
-                return Err(Error::folder(root, cause));
+                return Err(Error::Certified(root.to_owned()));
             }
             Some(job) if job.origin.source == Source::Equations => {}
             Some(job) if own || job.origin.states == origin.states => {
@@ -90,11 +87,11 @@ impl Session {
         root: &Path,
         lock: File,
         problem: Problem,
-        stored: Option<Job>,
+        stored: Option<JobRecord>,
         origin: Origin,
         reuse: Reuse,
     ) -> Result<Self, Error> {
-        let job = Job::new(origin.clone());
+        let job = JobRecord::new(origin.clone());
         let mut session =
             Self { root: root.to_owned(), problem, job, messages: Vec::new(), _lock: lock };
         let (hash, own) = (files::hash(session.problem.text()), holds_text(root, &session.problem));
@@ -172,7 +169,12 @@ impl Session {
 }
 
 /// The stored job if this one continues it, and none if it is to be set aside.
-fn resumable(root: &Path, job: Job, origin: &Origin, reuse: Reuse) -> Result<Option<Job>, Error> {
+fn resumable(
+    root: &Path,
+    job: JobRecord,
+    origin: &Origin,
+    reuse: Reuse,
+) -> Result<Option<JobRecord>, Error> {
     let (done, failed) = (job.with(Status::Done).count(), job.with(Status::Failed).count());
     // Failures alone are the marks of a simulator that did not work yet.
     if reuse == Reuse::Fresh || (done == 0 && failed > 0) {
@@ -183,22 +185,23 @@ fn resumable(root: &Path, job: Job, origin: &Origin, reuse: Reuse) -> Result<Opt
     if reuse == Reuse::SameSystem && fits {
         Ok(Some(job))
     } else if job.is_costly() || (reuse == Reuse::SameSystem && done > 0) {
-        let resume = if fits { ", or --same-system to go on with them" } else { "" };
-        let cause = format!(
-            "it holds {done} experiments that were made {difference}, and nothing was changed. Choose another folder, or give --fresh to move them to earlier/{resume}"
-        );
-        Err(Error::folder(root, cause))
+        Err(Error::OtherExperiments {
+            path: root.to_owned(),
+            count: done,
+            difference,
+            can_go_on: fits,
+        })
     } else {
         Ok(None)
     }
 }
 
 /// The folder's job, with each run's status as its files show it.
-pub(super) fn read_job(root: &Path) -> Result<Option<Job>, Error> {
+pub(super) fn read_job(root: &Path) -> Result<Option<JobRecord>, Error> {
     let path = root.join(JOB);
     let Some(mut stored) = files::read_json(&path)? else { return Ok(None) };
     migration::upgrade(&mut stored).map_err(|cause| Error::folder(&path, cause))?;
-    let mut job: Job = serde_json::from_value(stored).map_err(|e| Error::folder(&path, e))?;
+    let mut job: JobRecord = serde_json::from_value(stored).map_err(|e| Error::folder(&path, e))?;
     for entry in &mut job.runs {
         let mut statuses = [Status::Done, Status::Void, Status::Failed].into_iter();
         entry.status = statuses.find(|&is| root.join(entry.file(is)).exists()).unwrap_or_default();
@@ -207,12 +210,6 @@ pub(super) fn read_job(root: &Path) -> Result<Option<Job>, Error> {
     }
     job.runs.retain(|entry| entry.status != Status::Open || entry.request.is_some());
     Ok(Some(job))
-}
-
-/// Whether a job wrote this file or folder, so that a search for logs must not take its copies for new runs.
-pub(crate) fn is_part_of_result(path: &Path) -> bool {
-    let mut names = RESULTS.iter().chain(&MEASUREMENTS).chain(&[EARLIER]);
-    names.any(|name| path.ends_with(name)) && path.with_file_name(JOB).exists()
 }
 
 /// The hash of the folder's problem file, read as any other is.

@@ -1,12 +1,12 @@
 //! `summary.json`: a result for scripts to read, with each kind of knowledge kept apart.
 
-use super::job::{Entry, Job, Status};
+use super::job::{Entry, JobRecord, Status};
 use roa_core::{Cause, Coverage, Evidence, Extent, Model, Outcome, Verdict};
 use roa_report::Provenance;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-pub(super) fn describe(outcome: &Outcome, provenance: &Provenance, job: &Job) -> Value {
+pub(super) fn describe(outcome: &Outcome, provenance: &Provenance, job: &JobRecord) -> Value {
     let Outcome { model, findings } = outcome;
     let region = (model.evidence() != Evidence::None).then(|| model.extent());
     let volume = region.as_ref().map_or(0.0, |region| region.volume);
@@ -65,7 +65,7 @@ fn controller(model: &Model) -> Option<Value> {
 }
 
 /// What the runs show without any model.
-fn observed(Outcome { findings, .. }: &Outcome, job: &Job) -> Value {
+fn observed(Outcome { findings, .. }: &Outcome, job: &JobRecord) -> Value {
     // The learner takes the runs in stage by stage.
     let mut entries: Vec<&Entry> = job.told(0).collect();
     entries.sort_by_key(|entry| entry.stage);

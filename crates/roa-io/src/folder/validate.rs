@@ -1,15 +1,15 @@
 //! Testing a folder's region on fresh runs or held-out logs.
 
 use super::experiments::Runner;
-use super::job::{Job, Status};
+use super::job::{JobRecord, Status};
 use super::origin::{Origin, Source, Task};
-use super::readings::{Readings, drop_copies, samples_hash};
 use super::session::{Session, read_job};
-use super::{Folder, MODEL, Reuse, VALIDATION, Validated};
+use super::{Folder, MODEL, Reuse, VALIDATION, Validated, logs};
 use crate::error::at;
 use crate::executor::BuiltIn;
-use crate::{Error, Executor, Problem, files, logs};
-use roa_core::{Evidence, LearnSettings, Model, Observation, Observer, Proposal};
+use crate::{Error, Executor, Problem, files};
+use roa_core::{Evidence, LearnSettings, Model, Observation, Observer, Proposal, RiskyTrials};
+use roa_logs::{Logs, fingerprint};
 use roa_sim::{Experiment, Simulator};
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
@@ -19,8 +19,6 @@ use std::path::{Path, PathBuf};
 const MAX_TRIALS: usize = 100_000;
 /// The most numbers in all its runs, which then take 4 GB of memory and 10 GB of disk.
 const MAX_NUMBERS: f64 = 5e8;
-/// The built-in simulator's aimed runs, besides two for each state.
-const AIMED: usize = 20;
 /// The stages under which the random runs and the aimed ones are stored.
 const RANDOM: usize = 0;
 const EDGE: usize = 1;
@@ -62,13 +60,10 @@ impl Folder {
     ) -> Result<Validated, Error> {
         let subject = Subject::lock(self, observer)?;
         let Subject { model, problem, .. } = &subject;
-        let usual = if executor.is_some() { 0 } else { AIMED + 2 * model.space().dimension() };
+        let usual = RiskyTrials::usual(model, trials.inside, executor.is_some()).edge;
         let (source, executor): (_, &dyn Executor) = match (executor, problem.equations()) {
             (Some(executor), _) => (Source::simulator(executor.identity(), problem), executor),
-            (None, Err(mut error)) => {
-                error.cause += ", so there is nothing to simulate. Give held-out logs with --data FILE, or a simulator with -- COMMAND";
-                return Err(error.into());
-            }
+            (None, Err(error)) => return Err(Error::NothingToSimulate(error)),
             // With inputs, the system is the closed loop that the model stores.
             (None, Ok(equations)) if !equations.inputs.is_empty() => {
                 let simulator = Simulator::new(model, model.domain().clone(), problem.noise());
@@ -94,16 +89,16 @@ impl Folder {
         observer: &dyn Observer,
     ) -> Result<Validated, Error> {
         let subject = Subject::lock(self, observer)?;
-        let readings = Readings::from_files(&subject.problem, paths, observer)?;
+        let mut logs = logs::read(&subject.problem, logs::on_disk(paths), observer)?;
         if let Some(job) = read_job(&self.root)? {
-            subject.check_held_out(job, &readings)?;
+            subject.check_held_out(job, &logs)?;
         }
-        let Readings { mut runs, mut notes, .. } = readings;
         // A copy would count as another trial.
-        notes.extend(drop_copies(&mut runs, HashMap::new()));
-        let hashes: BTreeSet<_> = runs.iter().map(|run| run.log.samples_sha256.as_str()).collect();
+        let copies = logs.drop_copies(HashMap::new());
+        let notes = logs::lines(&[logs.notes, copies].concat());
+        let hashes: BTreeSet<_> = logs.runs.iter().map(|run| run.fingerprint.as_str()).collect();
         let place = subject.place(&Vec::from_iter(hashes).join(" "));
-        let runs: Vec<Observation> = runs.into_iter().map(|run| run.observation).collect();
+        let runs: Vec<Observation> = logs.runs.into_iter().map(logs::observation).collect();
         subject.judge([&runs, &[]], &place, notes, observer)
     }
 }
@@ -155,7 +150,7 @@ impl<'a> Subject<'a> {
         });
         let origin = Origin::new(&self.problem, source, trials.seed, Task::Validate);
         // What can still differ is a simulator that was edited, or whose runs were voided as wrong.
-        let goes_on = |job: Job| {
+        let goes_on = |job: JobRecord| {
             job.origin.difference(&origin).is_none() && job.with(Status::Void).next().is_none()
         };
         let reuse = if read_job(&place)?.is_none_or(goes_on) { Reuse::Check } else { Reuse::Fresh };
@@ -171,7 +166,7 @@ impl<'a> Subject<'a> {
 
     /// The folder of an earlier validation that asked `source` for the same random runs.
     fn earlier(&self, experiments: &[Experiment], source: &Source) -> Option<PathBuf> {
-        let is_it = |job: Job| {
+        let is_it = |job: JobRecord| {
             let random = job.runs.iter().filter(|entry| entry.stage == RANDOM);
             job.origin.source.describe() == source.describe()
                 && random.filter_map(|entry| entry.request.as_ref()).eq(experiments)
@@ -208,15 +203,15 @@ impl<'a> Subject<'a> {
     }
 
     /// Refuses logs that `job` learned from, or that are in other units than its own.
-    fn check_held_out(&self, mut job: Job, readings: &Readings) -> Result<(), Error> {
-        logs::merge_units(&mut job.units, readings.units.clone(), self.problem.layout())
+    fn check_held_out(&self, mut job: JobRecord, logs: &Logs) -> Result<(), Error> {
+        roa_logs::merge_units(&mut job.units, logs.units.clone(), self.problem.layout())
             .map_err(|cause| Error::folder(self.root, cause))?;
         let mut learned = HashMap::new();
         for (entry, run) in job.told(0).zip(job.observations(self.root, 0)?) {
-            learned.extend(run.trajectory.map(|run| (samples_hash(&run), entry)));
+            learned.extend(run.trajectory.map(|run| (fingerprint(&run), entry)));
         }
-        for log in readings.runs.iter().map(|run| &run.log) {
-            if let Some(entry) = learned.get(&log.samples_sha256) {
+        for log in &logs.runs {
+            if let Some(entry) = learned.get(&log.fingerprint) {
                 let (name, file) = (&log.name, entry.file(Status::Done));
                 let cause =
                     format!("{name} is not held out: the region was learned from it, as {file}");

@@ -6,7 +6,6 @@ mod experiments;
 
 pub(crate) use document::nearest;
 
-use crate::logs::{ColumnChoice, Layout, StateColumn};
 use document::{Item, Source};
 use equations::Constants;
 use experiments::Experiments;
@@ -14,6 +13,7 @@ use roa_core::{
     CertifySettings, Equations, LearnSettings, Protocol, Space, SpaceError, Specification, State,
 };
 use roa_expr::Function;
+use roa_logs::{ColumnChoice, Layout, StateColumn};
 use roa_lyap::specification::SpecificationError;
 use roa_sim::Simulator;
 use std::io::Read;
@@ -153,38 +153,20 @@ impl Problem {
 
     /// The built-in simulator of the equations, with the file's noise and jitter.
     pub fn simulator(&self) -> Result<Simulator<Function>, ProblemError> {
+        let simulator = Simulator::new(self.field()?, self.space.domain().clone(), self.noise());
+        Ok(simulator.with_jitter(self.jitter()))
+    }
+
+    /// The rates in an experiment.
+    pub(crate) fn field(&self) -> Result<Function, ProblemError> {
         let equations = self.equations()?;
         if let Some(input) = equations.inputs.first() {
             return Err(self.fault(format!(
-                "nothing sets the input `{}` in an experiment; write its control law under [definitions] instead, or let `roa certify` find one",
+                "nothing sets the input `{}` in an experiment; write its control law under [definitions] instead, or certify the problem, which designs one",
                 input.name
             )));
         }
-        let function = equations.function(&self.space).map_err(|error| self.fault(error))?;
-        let (field, domain) = (function, self.space.domain().clone());
-        Ok(Simulator::new(field, domain, self.noise()).with_jitter(self.jitter()))
-    }
-
-    /// Refuses a `dt` at which the equations' oscillations would pass for slower ones.
-    pub(crate) fn check_sampling(&self, dt: f64) -> Result<(), ProblemError> {
-        /// A mode that is damped more than this hardly overshoots.
-        const RINGS_BELOW: f64 = 0.7;
-        let function =
-            self.equations()?.function(&self.space).map_err(|error| self.fault(error))?;
-        let (field, domain) = (function, self.space.domain());
-        let linear = roa_sim::find_equilibrium(&field, domain, &self.space.guess())
-            .and_then(|rest| roa_sim::Linearisation::new(&field, domain, &rest));
-        let modes = linear.iter().flat_map(|linear| &linear.eigenvalues);
-        let ringing =
-            modes.filter(|(real, imaginary)| -real < RINGS_BELOW * real.hypot(*imaginary));
-        let period = std::f64::consts::TAU / ringing.fold(0.0, |most, mode| mode.1.max(most));
-        if 2.0 * dt > period {
-            return Err(self.fault(format!(
-                "the equations oscillate with a period of {period:.2e}, which samples {dt} apart cannot show; set `dt` under [experiments] to about {:.0e}",
-                period / 20.0
-            )));
-        }
-        Ok(())
+        equations.function(&self.space).map_err(|error| self.fault(error))
     }
 
     /// Where the states are in logs, and the `[data]` options.
@@ -231,6 +213,7 @@ fn read_layout(root: Item, tables: &[Item], space: &Space) -> Result<Layout, Pro
     Ok(Layout {
         states: tables.iter().zip(space.states()).map(state).collect::<Result<_, _>>()?,
         options: root.get("data").map(Item::decode).transpose()?.unwrap_or_default(),
+        keys_unknown: false,
     })
 }
 

@@ -5,6 +5,7 @@
 mod group;
 
 use group::Group;
+use roa_core::Observer;
 use std::io::{self, Read, Write};
 use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
@@ -41,7 +42,7 @@ pub(crate) struct Output {
 pub(crate) struct Limits<'a> {
     pub time: Option<Duration>,
     pub bytes: usize,
-    pub cancelled: &'a dyn Fn() -> bool,
+    pub observer: &'a dyn Observer,
 }
 
 /// Runs `command` on `input`. However the run or roa ends, so does every process that it started.
@@ -63,7 +64,7 @@ pub(crate) fn run(mut command: Command, input: String, limits: &Limits) -> io::R
         _ if stdout.len() > most => Some(Ok(Ending::TooMuchOutput)),
         Ok(Some(status)) => Some(Ok(Ending::Exited(status))),
         Err(error) => Some(Err(error)),
-        _ if (limits.cancelled)() => Some(Ok(Ending::Cancelled)),
+        _ if limits.observer.cancelled() => Some(Ok(Ending::Cancelled)),
         _ if group.wants_terminal() => Some(Ok(Ending::WantsTerminal)),
         _ => limits.time.filter(|&time| started.elapsed() > time).map(|_| Ok(Ending::TimedOut)),
     });

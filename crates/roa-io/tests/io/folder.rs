@@ -99,3 +99,15 @@ fn samples_too_far_apart_for_the_equations_ringing_are_refused() {
     let message = error.unwrap_err().to_string();
     assert!(message.contains("period of 1.57e-1") && message.contains("about 8e-3"), "{message}");
 }
+
+#[test]
+fn no_result_is_made_without_a_stored_run_that_cannot_be_read() {
+    let problem = catalogue::problem("cubic").unwrap();
+    let place = tempfile::tempdir().unwrap();
+    let (folder, settings) = (Folder::new(place.path()), short(&problem, 4, 0));
+    folder.learn(&problem, &settings, None, &()).unwrap();
+    std::fs::remove_file(place.path().join("model.json")).unwrap();
+    std::fs::write(place.path().join("experiments/0002.csv"), "t,x\n0,oops\n").unwrap();
+    let error = folder.learn(&problem, &settings, None, &()).unwrap_err();
+    assert!(error.to_string().contains("0002.csv") && folder.model().is_err(), "{error}");
+}

@@ -104,10 +104,10 @@ def load(path: PathLike) -> Model:
 
 def begin(
     problem: Problem, out: PathLike | None, seed: int, fresh: bool, same_system: bool
-) -> tuple[_native.Job, Place]:
+) -> tuple[_native.FolderJob, Place]:
     _data.whole(seed, "seed")
     checked, place = _problem(problem), Place(out)
-    return _native.Job(checked, place.path, seed, fresh, same_system), place
+    return _native.FolderJob(checked, place.path, seed, fresh, same_system), place
 
 
 def choose(

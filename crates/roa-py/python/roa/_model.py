@@ -97,13 +97,16 @@ class Model:
         states, shape = self._points(points)
         return self._model.inputs(states).reshape(*shape, len(self._model.input_names))
 
-    def predict(self, start: Any, dt: float, horizon: float) -> Trajectory:
-        """The run from one point, sampled every `dt`. If it blows up, it ends with a warning."""
+    def predict(self, start: Any, dt: float | None = None, horizon: float | None = None) -> Trajectory:
+        """The run from one point, sampled every `dt`. If it blows up, it ends with a warning.
+
+        Times that are not given are those of the problem's experiments, or else suit the model.
+        """
         state, shape = self._points(start)
         if state.size != self._dimension:
             raise Error(f"start must be one point, not a batch of the shape {shape}")
-        times, states, ending = self._model.predict(state.ravel().tolist(), dt, horizon)
-        span = f"between t = {times[-1]:.14g} and t = {times[-1] + dt:.14g}"
+        times, states, following, ending = self._model.predict(state.ravel().tolist(), dt, horizon)
+        span = f"between t = {times[-1]:.14g} and t = {following:.14g}"
         if ending == "stalled":
             raise Error(f"the solver gave up {span}: the equations chatter, or swing too often")
         if ending == "diverged":
@@ -215,7 +218,7 @@ class Model:
         return self.plot().svg
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._model.to_json(), self._model.summary)
+        return _restore, (self._model.to_json(), self._model.summary, self._model.problem)
 
     def _index(self, state: str | int) -> int:
         if state in self.states:
@@ -242,8 +245,11 @@ class Model:
         if (found := _data.points(points)) is None:
             return None
         table, shape = found
-        return self._model.points(table).reshape(*shape, self._dimension)
+        states, notes = self._model.points(table)
+        for note in notes:
+            warnings.warn(note, stacklevel=4)
+        return states.reshape(*shape, self._dimension)
 
 
-def _restore(model: str, summary: str) -> Model:
-    return Model(_native.Model.from_json(model, summary))
+def _restore(model: str, summary: str, problem: str | None = None) -> Model:
+    return Model(_native.Model.from_json(model, summary, problem))
