@@ -7,8 +7,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-/// The crates that people depend on one at a time.
-const STANDALONE: [&str; 5] = ["roa-interp", "roa-sim", "roa-ode", "roa-lyap", "roa-core"];
+/// The packages that are no library to depend on: the program, and the data of its examples.
+const NO_LIBRARIES: [&str; 2] = ["roa-cli", "roa-problems"];
 /// Van der Pol returns from the first point, and not from the second.
 const POINTS: &str = "x,y\n0.5,0.5\n2.5,0\n";
 const PYTHON_JOB: &str = r#"
@@ -52,7 +52,7 @@ impl Install {
             let site = Site { root, target: &target, place: scratch.path() };
             let tried = match way {
                 Way::Git => site.git(),
-                Way::Libraries => STANDALONE.iter().try_for_each(|name| site.library(name)),
+                Way::Libraries => site.libraries(),
                 Way::Packages => site.packages(),
                 Way::Wheel => site.wheel(),
             };
@@ -76,6 +76,12 @@ impl Site<'_> {
         self.install(&["roa-cli", "--git", &url, "--rev", &commit, "--locked"])
     }
 
+    fn libraries(&self) -> Result<()> {
+        let mut names = self.published()?;
+        names.retain(|name| !NO_LIBRARIES.contains(&name.as_str()));
+        names.iter().try_for_each(|name| self.library(name).with_context(|| name.clone()))
+    }
+
     fn library(&self, name: &str) -> Result<()> {
         let (url, commit) = self.repository()?;
         let readme = fs::read_to_string(self.root.join("crates").join(name).join("README.md"));
@@ -84,9 +90,18 @@ impl Site<'_> {
         let mut manifest = format!(
             "[workspace]\n[package]\nname = \"uses-{name}\"\nedition = \"2024\"\n[dependencies]\n"
         );
+        let is_used = |name: &str| program.contains(&format!("{}::", name.replace('-', "_")));
         for used in self.published()? {
-            if used == name || program.contains(&format!("{}::", used.replace('-', "_"))) {
+            if used == name || is_used(&used) {
                 manifest += &format!("{used} = {{ git = {url:?}, rev = {commit:?} }}\n");
+            }
+        }
+        let packages = self.metadata()?;
+        let own = packages.iter().filter(|package| package["name"] == name);
+        for dependency in own.filter_map(|package| package["dependencies"].as_array()).flatten() {
+            let used = dependency["name"].as_str().unwrap_or_default();
+            if dependency["path"].is_null() && is_used(used) {
+                manifest += &format!("{used} = {}\n", dependency["req"]);
             }
         }
         fs::create_dir_all(self.place.join("src"))?;
@@ -156,12 +171,16 @@ impl Site<'_> {
 
     /// The workspace's packages that are meant for a registry.
     fn published(&self) -> Result<Vec<String>> {
+        let public = self.metadata()?.into_iter().filter(|package| package["publish"].is_null());
+        Ok(public.filter_map(|package| Some(package["name"].as_str()?.to_owned())).collect())
+    }
+
+    /// What cargo says of each of the workspace's packages.
+    fn metadata(&self) -> Result<Vec<serde_json::Value>> {
         let mut metadata = self.command("cargo");
         metadata.current_dir(self.root).args(["metadata", "--no-deps", "--format-version", "1"]);
         let metadata: serde_json::Value = serde_json::from_str(&run(&mut metadata)?)?;
-        let packages = metadata["packages"].as_array().into_iter().flatten();
-        let public = packages.filter(|package| package["publish"].is_null());
-        Ok(public.filter_map(|package| Some(package["name"].as_str()?.to_owned())).collect())
+        metadata["packages"].as_array().cloned().context("cargo names no packages")
     }
 
     /// Makes the folder a project, with the checkout's versions of other people's crates.

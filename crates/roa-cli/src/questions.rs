@@ -8,7 +8,6 @@ use anyhow::ensure;
 use roa_core::{Departure, Model, RiskyTrials, Verification};
 use roa_io::logs::Table;
 use roa_io::{Executor, Folder, Trials};
-use roa_report::export;
 use roa_sim::{Ending, TrajectoryError};
 use std::path::Path;
 
@@ -118,14 +117,14 @@ pub fn validate(Validate { dir, runs, outside, edge, seed, source }: Validate) -
 
 pub fn export(Export { dir, language, precision, name, out }: Export) -> Passed {
     let language = match language {
-        Language::C => export::Language::C,
-        Language::Rust => export::Language::Rust,
+        Language::C => roa_export::Language::C,
+        Language::Rust => roa_export::Language::Rust,
     };
     let precision = match precision {
-        Precision::Double => export::Precision::Double,
-        Precision::Single => export::Precision::Single,
+        Precision::Double => roa_export::Precision::Double,
+        Precision::Single => roa_export::Precision::Single,
     };
-    let settings = export::Settings { language, precision, name };
+    let settings = roa_export::Settings { language, precision, name };
     let (folder, _) = open(&dir)?;
     let (monitor, paths) =
         watch(OnSignal::Quit, |observer| folder.export(&settings, out.as_deref(), observer))?;

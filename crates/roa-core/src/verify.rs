@@ -77,7 +77,9 @@ impl Model {
                 matrix: matrix.to_vec(),
             })
         };
-        let goal = self.target_level().map(Goal::InnerLevel).or(self.core().map(core));
+        // Any core is only a proposal to the proof, and a quadratic V can be its own.
+        let own = self.lyapunov().ellipsoid().map(|shape| core(shape.matrix().entries()));
+        let goal = self.target_level().map(Goal::InnerLevel).or(self.core().map(core)).or(own);
         goal.and_then(|goal| Claim::new(self.plant(), self.lyapunov().claimed(), goal))
             .ok_or(Unproved::Incomplete)
     }

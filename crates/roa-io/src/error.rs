@@ -20,9 +20,9 @@ pub enum Error {
     /// A run does not fit the states.
     #[error(transparent)]
     Observation(#[from] roa_core::ObservationError),
-    /// No monitor can be generated with these settings.
+    /// No monitor can be generated for this model, or with these settings.
     #[error(transparent)]
-    Export(#[from] roa_report::export::ExportError),
+    Export(#[from] roa_export::ExportError),
     /// The system refused to read or write a file.
     #[error("{}: {error}", path.display())]
     Io {

@@ -3,8 +3,8 @@
 use crate::error::{choice, raise};
 use crate::threads::{Watch, detached};
 use pyo3::prelude::*;
+use roa_export::{Language, Precision, Settings};
 use roa_io::Folder;
-use roa_report::export::{Language, Precision, Settings};
 use std::path::PathBuf;
 
 /// Writes the monitor of the model at `path`. Returns the files, the level and the notes.

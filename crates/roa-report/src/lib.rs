@@ -1,18 +1,15 @@
 #![doc = include_str!("../README.md")]
 
-// The compiling harness of `tests/` serves the unit tests too.
-#[cfg(test)]
-extern crate self as roa_report;
-
 mod answer;
 mod cause;
 mod coverage;
-pub mod export;
 mod figures;
 mod page;
 pub mod plot;
 mod survey;
 mod text;
+
+pub use text::{label, percent, significant};
 
 use figures::plane::{Detail, Plane};
 use roa_core::{Model, Outcome, RunSummary};
@@ -65,6 +62,16 @@ pub fn answer(outcome: &Outcome) -> String {
 /// Why the evidence is not stronger, as a sentence. There is always one for `sampled` and `none`.
 pub fn reason(Outcome { model, findings }: &Outcome) -> Option<String> {
     cause::reason(model, findings)
+}
+
+/// The first sentence of the [`answer`]: what is claimed of the region.
+pub fn headline(model: &Model) -> String {
+    answer::headline(model)
+}
+
+/// The lowest and highest value that the [`answer`] finds for each state in the region, if there is one.
+pub fn spans(model: &Model) -> Option<Vec<[f64; 2]>> {
+    survey::Survey::new(model).region.map(|region| region.spans)
 }
 
 /// The model's evidence and what it means, as a sentence to go with any answer about its region.

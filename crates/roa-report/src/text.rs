@@ -21,7 +21,7 @@ pub(crate) fn escape(text: &str) -> String {
 }
 
 /// `value` to `digits` significant digits.
-pub(crate) fn significant(value: f64, digits: i32) -> String {
+pub fn significant(value: f64, digits: i32) -> String {
     to_place(value, decade(value) + 1 - digits)
 }
 
@@ -68,7 +68,7 @@ pub(crate) fn counted(count: usize, one: &str, many: &str) -> String {
 }
 
 /// A share as a percentage, which is 100% only for the whole.
-pub(crate) fn percent(share: f64) -> String {
+pub fn percent(share: f64) -> String {
     let share = if share < 1.0 { share.min(0.999) } else { share };
     format!("{}%", significant(100.0 * share, 3))
 }
@@ -79,7 +79,7 @@ pub(crate) fn rate_of(name: &str) -> String {
 }
 
 /// A state's name, and its unit in brackets if it has one.
-pub(crate) fn label(state: &State) -> String {
+pub fn label(state: &State) -> String {
     state.unit.as_ref().map_or(state.name.clone(), |unit| format!("{} ({unit})", state.name))
 }
 

@@ -1,8 +1,6 @@
-//! Tests of the figures, the report and the exported monitor.
+//! Tests of the figures and the report.
 
 mod browser;
-mod compiled;
-mod export;
 mod fixtures;
 mod page;
 mod plot;

@@ -188,3 +188,9 @@ fn spans_reach_the_ends_of_an_ellipsoid() {
         }
     }
 }
+
+#[test]
+fn a_controller_is_named() {
+    let page = html(&with_runs(controlled(), 0));
+    assert!(page.contains("For u: linear feedback") && page.contains("dx/dt = x + u"));
+}

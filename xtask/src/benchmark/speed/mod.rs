@@ -8,7 +8,7 @@ use super::{Selection, fastest, timed};
 use anyhow::Result;
 use roa_core::{LearnSettings, Learner, Model, Observation, Outcome, Protocol, certify};
 use roa_io::Problem;
-use roa_report::{Provenance, export};
+use roa_report::Provenance;
 use roa_sim::{Experiment, Oracle, Trajectory};
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -94,7 +94,7 @@ fn proving(table: &Table, states: usize) -> Result<()> {
         &format!("verify proved-{states}"),
         "model.verify()",
     )?;
-    let monitor = fastest(|| export::monitor(model, &export::Settings::default()));
+    let monitor = fastest(|| roa_export::monitor(model, &Default::default()));
     row("`export`", monitor, &format!("export proved-{states}"), "model.export('monitor')")?;
     row("The report", fastest(|| roa_report::render(&outcome, &Provenance::default())), "", "")?;
     row("`plot`", fastest(|| roa_report::region_figure(model, &[], [0, 1])), "", "model.plot()")

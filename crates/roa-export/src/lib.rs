@@ -1,20 +1,21 @@
-//! A safety monitor as source code: V, its gradient and `inside`, in C99 or `no_std` Rust.
-//!
-//! The code needs no library, not even for mathematics, and has no state, heap or recursion.
-//! `inside` allows for every rounding on the way, so it accepts no state that the model refuses.
+#![doc = include_str!("../README.md")]
+
+// The compiling harness of `tests/` serves the unit tests too.
+#[cfg(test)]
+extern crate self as roa_export;
 
 mod elementary;
-mod limits;
 mod lower;
 mod source;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod thresholds;
 mod vectors;
 
-use limits::Limits;
-use roa_core::Model;
+use roa_core::{Model, Observer, Unproved, Verification};
 use roa_expr::Function;
+use thresholds::Thresholds;
 
 /// The language of a monitor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,6 +75,14 @@ pub struct Monitor {
 /// Why no monitor was generated.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum ExportError {
+    /// The model claims a proof, whose conditions fail at the state described.
+    #[error(
+        "the model's claim could not be proved again, so it gets no monitor. The conditions fail at {0}."
+    )]
+    Refuted(String),
+    /// The model claims a proof, which was neither repeated nor refuted.
+    #[error("the model's claim could not be proved again, so it gets no monitor. {0}")]
+    Unproved(Unproved),
     /// The name is no identifier.
     #[error(
         "{0:?} cannot be a name in generated code: use lower-case letters, digits and underscores, \
@@ -99,8 +108,26 @@ pub enum ExportError {
 /// A controller becomes the function `inputs`.
 ///
 /// # Errors
-/// If the settings are not usable, or rounding in the chosen precision would leave no region.
+/// If the model claims a proof that cannot be repeated, the settings are not usable, or rounding in
+/// the chosen precision would leave no region.
 pub fn monitor(model: &Model, settings: &Settings) -> Result<Monitor, ExportError> {
+    monitor_observed(model, settings, &())
+}
+
+/// [`monitor`], with an observer of the proof, which may take long.
+pub fn monitor_observed(
+    model: &Model,
+    settings: &Settings,
+    observer: &dyn Observer,
+) -> Result<Monitor, ExportError> {
+    match model.verify(observer) {
+        Verification::Proved { .. }
+        | Verification::Unknown { reason: Unproved::NoProofClaimed(_) } => {}
+        Verification::Refuted { state } => {
+            return Err(ExportError::Refuted(model.space().describe(&state)));
+        }
+        Verification::Unknown { reason } => return Err(ExportError::Unproved(reason)),
+    }
     let inputs =
         model.input_function().map(|function| Inputs { function, names: model.input_names() });
     generate(model, inputs, settings)
@@ -118,9 +145,9 @@ fn generate(
         return Err(ExportError::Name(name.clone()));
     }
     let value = lower::lower(model.value_function())?;
-    let limits = Limits::new(model, &value, settings.precision)?;
-    let files = source::files(model, &value, inputs, &limits, settings)?;
-    Ok(Monitor { files, level: limits.level(), notes: limits.notes(model) })
+    let thresholds = Thresholds::new(model, &value, settings.precision)?;
+    let files = source::files(model, &value, inputs, &thresholds, settings)?;
+    Ok(Monitor { files, level: thresholds.level(), notes: thresholds.notes(model) })
 }
 
 impl Precision {

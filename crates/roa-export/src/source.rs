@@ -1,14 +1,13 @@
 //! Puts a monitor's files together.
 
-use super::limits::{Limits, Tier};
-use super::lower::lower;
-use super::syntax::Syntax;
-use super::vectors::Vectors;
-use super::{ExportError, Inputs, Language, Settings, elementary};
-use crate::answer::headline;
-use crate::text::{label, significant};
+use crate::lower::lower;
+use crate::syntax::Syntax;
+use crate::thresholds::{Thresholds, Tier};
+use crate::vectors::Vectors;
+use crate::{ExportError, Inputs, Language, Settings, elementary};
 use roa_core::{Evidence, Model};
 use roa_expr::{Function, Graph};
+use roa_report::{headline, label, significant};
 
 /// A public function that gives an array.
 struct Part {
@@ -20,26 +19,27 @@ struct Part {
     lowered: Function,
 }
 
-pub(super) fn files(
+pub(crate) fn files(
     model: &Model,
     value: &Function,
     inputs: Option<Inputs>,
-    limits: &Limits,
+    thresholds: &Thresholds,
     settings: &Settings,
 ) -> Result<Vec<(String, String)>, ExportError> {
     let Settings { language, precision, ref name } = *settings;
     let syntax = Syntax { language, precision, overflow: None.into() };
     let parts = parts(model, value, inputs)?;
-    let vectors = Vectors::new(model, limits, precision);
+    let vectors = Vectors::new(model, thresholds, precision);
 
     let mut computations = wrap(&syntax, model) + "\n" + &syntax.function("compute_value", value);
-    let mut tables = limit_tables(&syntax, model, limits) + &state_tables(&syntax, model, &vectors);
+    let mut tables =
+        limit_tables(&syntax, model, thresholds) + &state_tables(&syntax, model, &vectors);
     tables +=
-        &expected(&syntax, "VALUE", model.value_function(), &vectors, |_| 2.0 * limits.margin);
+        &expected(&syntax, "VALUE", model.value_function(), &vectors, |_| 2.0 * thresholds.margin);
     // Derivatives have no proved margin. They lose digits where V does, only more.
     let depth =
-        limits.level().map_or(1.0, |_| model.level() - model.values(model.equilibrium())[0]);
-    let share = 0.1 * precision.unit().sqrt() + 10.0 * limits.margin / depth;
+        thresholds.level().map_or(1.0, |_| model.level() - model.values(model.equilibrium())[0]);
+    let share = 0.1 * precision.unit().sqrt() + 10.0 * thresholds.margin / depth;
     let templates = syntax.pick(include_str!("monitor.c.in"), include_str!("monitor.rs.in"));
     let [header, body, declaration, definition, check] = &sections(templates);
     let states = model.space().dimension().to_string();
@@ -70,13 +70,13 @@ pub(super) fn files(
     }
     let helpers = elementary::definitions(&syntax, &(computations.clone() + body));
     let own = [
-        ("opening", opening(model, limits, settings)),
+        ("opening", opening(model, thresholds, settings)),
         ("claim", comment(&claim(model))),
         ("evidence", model.evidence().to_string()),
         ("proved", usize::from(model.evidence() == Evidence::Proved).to_string()),
         ("NAME", name.to_uppercase()),
-        ("has_region", usize::from(limits.level().is_some()).to_string()),
-        ("level", syntax.number(limits.level().unwrap_or(0.0))),
+        ("has_region", usize::from(thresholds.level().is_some()).to_string()),
+        ("level", syntax.number(thresholds.level().unwrap_or(0.0))),
         ("clear", vectors.inside.to_string()),
         ("code", helpers + &computations),
         ("tables", tables),
@@ -100,7 +100,7 @@ pub(super) fn files(
 
 /// A template's header, its body, and each part's declaration, definition and check. Lines end in
 /// a line feed, however the template was checked out.
-pub(super) fn sections(template: &str) -> [String; 5] {
+pub(crate) fn sections(template: &str) -> [String; 5] {
     let text = template.replace("\r\n", "\n");
     let sections: Vec<_> = text.split("%%\n").map(str::to_owned).collect();
     sections.try_into().expect("five sections")
@@ -140,7 +140,7 @@ fn parts(
 }
 
 /// The comment at the top. Users' words are quoted with escapes, so they cannot end their line.
-fn opening(model: &Model, limits: &Limits, settings: &Settings) -> String {
+fn opening(model: &Model, thresholds: &Thresholds, settings: &Settings) -> String {
     let version = env!("CARGO_PKG_VERSION");
     let mut lines = vec![
         format!(
@@ -150,14 +150,14 @@ fn opening(model: &Model, limits: &Limits, settings: &Settings) -> String {
         String::new(),
     ];
     lines.extend(claim(model));
-    if let Some(level) = limits.level() {
+    if let Some(level) = thresholds.level() {
         let margin = significant(model.level() - level, 3);
         lines.push(format!(
             "The region is V <= {:?}. The margin for rounding is {margin}.",
             model.level()
         ));
     }
-    lines.extend(limits.notes(model));
+    lines.extend(thresholds.notes(model));
     lines.extend([String::new(), "The states, in order:".to_owned()]);
     for (index, (state, axis)) in
         model.space().states().iter().zip(model.domain().axes()).enumerate()
@@ -213,13 +213,13 @@ fn wrap(syntax: &Syntax, model: &Model) -> String {
     format!("{}\n{turns}", syntax.vector("wrap", model.space().dimension(), &moves))
 }
 
-fn limit_tables(syntax: &Syntax, model: &Model, limits: &Limits) -> String {
-    let ranges = limits.ranges.iter().map(|range| syntax.numbers(range)).collect();
+fn limit_tables(syntax: &Syntax, model: &Model, thresholds: &Thresholds) -> String {
+    let ranges = thresholds.ranges.iter().map(|range| syntax.numbers(range)).collect();
     // C has no empty arrays, and no state is fewer than no turns away.
     let never = [Tier { turns: -1.0, level: 0.0 }];
-    let tiers = if limits.tiers.is_empty() { &never } else { &limits.tiers[..] };
+    let tiers = if thresholds.tiers.is_empty() { &never } else { &thresholds.tiers[..] };
     let tiers = tiers.iter().map(|tier| syntax.numbers(&[tier.turns, tier.level])).collect();
-    let reaches = limits.reaches(model).into_iter().map(|reach| syntax.number(reach)).collect();
+    let reaches = thresholds.reaches(model).into_iter().map(|reach| syntax.number(reach)).collect();
     let reaches = format!(
         "// A state that is larger than this is outside, before any wrapping.\n{}\n",
         syntax.table("REACH", None, reaches)

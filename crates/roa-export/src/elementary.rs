@@ -4,7 +4,7 @@
 //! The rounding margin allows them 4 epsilon: of the result, or of 1 for sine and cosine. The
 //! reductions are exact or nearly so, which leaves under 3 epsilon, whether or not products are fused.
 
-use super::syntax::Syntax;
+use crate::syntax::Syntax;
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, SQRT_2, TAU};
 
 /// Each function's purpose, name with parameters, and steps, of which the last is its result.
@@ -118,7 +118,7 @@ const FUNCTIONS: &[(&str, &str, &[&str])] = &[
 ];
 
 /// The definitions of the functions that `code` calls, and of those that they call.
-pub(super) fn definitions(syntax: &Syntax, code: &str) -> String {
+pub(crate) fn definitions(syntax: &Syntax, code: &str) -> String {
     let written = FUNCTIONS.iter().map(|&(purpose, signature, steps)| {
         let (name, parameters) =
             signature.trim_end_matches(')').split_once('(').unwrap_or_default();

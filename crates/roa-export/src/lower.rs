@@ -2,11 +2,11 @@
 //!
 //! The result is the same real function, so a rounding margin found for it covers the rewriting.
 
-use super::ExportError;
+use crate::ExportError;
 use roa_expr::{Binary, Function, Graph, Op, Term, Unary};
 use std::f64::consts::{FRAC_1_PI, FRAC_PI_2};
 
-pub(super) fn lower(function: &Function) -> Result<Function, ExportError> {
+pub(crate) fn lower(function: &Function) -> Result<Function, ExportError> {
     let graph = Graph::new(function.inputs());
     let inputs = graph.inputs();
     let mut has_kink = false;

@@ -1,8 +1,7 @@
 //! The self-test's states, chosen around the region's edge.
 
-use super::Precision;
-use super::limits::Limits;
-use crate::survey::within;
+use crate::Precision;
+use crate::thresholds::Thresholds;
 use roa_core::Model;
 
 /// The directions from the equilibrium in which the edge is tested.
@@ -12,7 +11,7 @@ const BISECTIONS: usize = 50;
 const CLEARANCE: f64 = 3.0;
 
 /// Batches of states that the precision holds exactly.
-pub(super) struct Vectors {
+pub(crate) struct Vectors {
     /// Where values are compared with the model's: in the region, if there is one.
     pub values: Vec<f64>,
     /// Where `inside` must be false: just past the edge, and past each range.
@@ -22,11 +21,13 @@ pub(super) struct Vectors {
 }
 
 impl Vectors {
-    pub fn new(model: &Model, limits: &Limits, precision: Precision) -> Self {
+    pub fn new(model: &Model, thresholds: &Thresholds, precision: Precision) -> Self {
         let (centre, dimension) = (model.equilibrium(), model.equilibrium().len());
-        let ranges = &limits.ranges;
+        let ranges = &thresholds.ranges;
         let rounded = |state: Vec<f64>| state.into_iter().map(|x| precision.round(x)).collect();
-        let level = limits.level().map(|level| level - CLEARANCE * limits.margin);
+        let is_within =
+            |state: &[f64], level: f64| model.contains(state)[0] && model.values(state)[0] <= level;
+        let level = thresholds.level().map(|level| level - CLEARANCE * thresholds.margin);
         let (mut near, mut outside): (Vec<Vec<f64>>, Vec<Vec<f64>>) = (Vec::new(), Vec::new());
         near.push(rounded(centre.to_vec()));
         let unit = roa_sim::Domain::from_ranges(&vec![[0.0, 1.0]; dimension]);
@@ -40,11 +41,7 @@ impl Vectors {
             let edge = |level: f64| {
                 (0..BISECTIONS).fold([0.0, 4.0], |[inner, outer], _| {
                     let middle = 0.5 * (inner + outer);
-                    if within(model, level, &at(middle))[0] {
-                        [middle, outer]
-                    } else {
-                        [inner, middle]
-                    }
+                    if is_within(&at(middle), level) { [middle, outer] } else { [inner, middle] }
                 })
             };
             let share = level.map_or(0.5, |level| edge(level)[0]);
@@ -53,14 +50,16 @@ impl Vectors {
         }
         for (state, axis) in model.domain().axes().iter().enumerate() {
             for beyond in [axis.low - 0.01 * axis.width(), axis.high + 0.01 * axis.width()] {
-                outside.push(rounded(crate::survey::along(model, state, &[beyond])));
+                let mut point = centre.to_vec();
+                point[state] = beyond;
+                outside.push(rounded(point));
             }
         }
         outside.retain(|state| !model.contains(state)[0]);
 
         let is_clear = |state: &Vec<f64>| {
             let in_box = state.iter().zip(ranges).all(|(x, [low, high])| low <= x && x <= high);
-            in_box && level.is_some_and(|level| within(model, level, state)[0])
+            in_box && level.is_some_and(|level| is_within(state, level))
         };
         let (clear, unclear): (Vec<_>, Vec<_>) = near.into_iter().partition(is_clear);
         let values = if clear.is_empty() { unclear } else { clear.clone() };

@@ -1,11 +1,9 @@
 //! The box and the levels that `inside` tests, pulled in to allow for rounding.
 
-use super::{ExportError, Precision};
-use crate::plot::widen;
-use crate::survey::Survey;
-use crate::text::{percent, significant};
+use crate::{ExportError, Precision};
 use roa_core::Model;
 use roa_expr::{Function, Graph};
+use roa_report::{percent, significant};
 use roa_verify::{Bound, Lyapunov, rounding_margin};
 
 /// Unwrapping an angle loses more the more turns it has made, so each of these has its own level.
@@ -20,12 +18,12 @@ const NOTABLE: f64 = 1e-3;
 
 /// The level for states that are at most some whole turns from the ranges.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Tier {
+pub(crate) struct Tier {
     pub turns: f64,
     pub level: f64,
 }
 
-pub(super) struct Limits {
+pub(crate) struct Thresholds {
     precision: Precision,
     /// The lowest and highest value that each wrapped state may have.
     pub ranges: Vec<[f64; 2]>,
@@ -35,19 +33,21 @@ pub(super) struct Limits {
     pub margin: f64,
 }
 
-impl Limits {
+impl Thresholds {
     /// `value` is V as the generated code computes it.
     pub fn new(model: &Model, value: &Function, precision: Precision) -> Result<Self, ExportError> {
         let turns =
             &precision.pick(TURNS[0], TURNS[1])[..if model.space().has_period() { 4 } else { 1 }];
-        let region = Survey::new(model).region;
+        let spans = roa_report::spans(model);
         let slack = wrapping_errors(model, turns[turns.len() - 1], precision);
         let (mut ranges, mut bounds) = (Vec::new(), Vec::new());
         for (state, (axis, slack)) in model.domain().axes().iter().zip(&slack).enumerate() {
             // V can be vast in a corner of the ranges, and its rounding with it. Any smaller box is
             // sound, since `inside` tests the box too.
-            let span = region.as_ref().and_then(|region| region.spans.get(state));
-            let near = span.filter(|[low, high]| low < high).map(|span| widen(*span, ROOM));
+            let span = spans.as_ref().and_then(|spans| spans.get(state));
+            let near = span
+                .filter(|[low, high]| low < high)
+                .map(|&[low, high]| [low - ROOM * (high - low), high + ROOM * (high - low)]);
             let [low, high] = near.unwrap_or([axis.low, axis.high]);
             let [low, high] = [low.max(axis.low), high.min(axis.high)];
             // A full turn has no faces, so its seam must not cut a sliver from the region.
@@ -59,15 +59,15 @@ impl Limits {
                 periodic: false,
             });
         }
-        let Some(region) = region else {
+        if spans.is_none() {
             // V is then the squared distance in half-ranges, and only the self-test needs its error.
             let margin = margin(value, &bounds, 1.0, precision)?;
             return Ok(Self { precision, ranges, tiers: Vec::new(), margin });
-        };
+        }
 
         // The first margin makes the model's own arithmetic agree that the state is inside.
-        let own = margin(model.value_function(), &bounds, region.level, Precision::Double)?;
-        let level = region.level - own;
+        let own = margin(model.value_function(), &bounds, model.level(), Precision::Double)?;
+        let level = model.level() - own;
         let bottom = model.values(model.equilibrium())[0];
         let mut tiers = Vec::new();
         for &turns in turns {
@@ -80,7 +80,7 @@ impl Limits {
                 margin => return Err(precision.refuse(too_coarse(model, &bounds, margin?))),
             }
         }
-        Ok(Self { precision, ranges, margin: region.level - tiers[0].level, tiers })
+        Ok(Self { precision, ranges, margin: model.level() - tiers[0].level, tiers })
     }
 
     pub fn level(&self) -> Option<f64> {

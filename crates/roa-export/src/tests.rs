@@ -1,18 +1,15 @@
-//! The generated elementary functions, compiled as if they were a controller.
+//! The generated elementary functions, compiled as if they were a controller, and the text of the files.
 
-#[path = "../../tests/report/compiled.rs"]
+#[path = "../tests/export/compiled.rs"]
 #[expect(dead_code, reason = "the crate's other tests use the rest")]
 mod compiled;
-#[path = "../../tests/report/fixtures.rs"]
-#[expect(dead_code, reason = "the crate's other tests use the rest")]
-mod fixtures;
 
-use super::Language::{C, Rust};
-use super::Precision::{Double, Single};
-use super::source::sections;
-use super::{Inputs, Settings, generate};
-use fixtures::{AWKWARD, cubic, with};
+use crate::Language::{C, Rust};
+use crate::Precision::{Double, Single};
+use crate::source::sections;
+use crate::{Inputs, Settings, generate};
 use roa_expr::Graph;
+use roa_tests::models::{AWKWARD, cubic, with};
 use serde_json::json;
 use std::f64::consts::TAU;
 
@@ -125,5 +122,28 @@ fn templates_read_the_same_with_either_line_ending() {
     for template in [include_str!("monitor.c.in"), include_str!("monitor.rs.in")] {
         let ended = |end| template.lines().flat_map(|line| [line, end]).collect::<String>();
         assert_eq!(sections(&ended("\r\n")), sections(&ended("\n")));
+    }
+}
+
+#[test]
+fn every_file_says_what_its_evidence_is() {
+    for evidence in ["proved", "proved-for-model", "sampled", "estimated"] {
+        let (model, proved) =
+            (with(&cubic(0.0), "evidence", json!(evidence)), evidence == "proved");
+        let flag = u8::from(proved);
+        let in_c =
+            [format!("MONITOR_EVIDENCE \"{evidence}\"\n"), format!("MONITOR_PROVED {flag}\n")];
+        let in_rust =
+            [format!("EVIDENCE: &str = \"{evidence}\";"), format!("PROVED: bool = {flag} != 0")];
+        for (language, constants) in [(C, in_c), (Rust, in_rust)] {
+            let settings = Settings { language, ..Settings::default() };
+            let files = generate(&model, None, &settings).unwrap().files;
+            assert!(constants.iter().all(|constant| files[0].1.contains(constant)), "{evidence}");
+            for (name, text) in files {
+                let top = text.lines().take(6).collect::<Vec<_>>().join("\n");
+                assert!(top.contains(&format!("// Evidence: {evidence}\n")), "{name}");
+                assert_eq!(top.contains("NOT PROVED"), !proved, "{name}");
+            }
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Compiles a monitor strictly, without a mathematics library, and asks it about states.
 
-use roa_report::export::{Language, Monitor, Precision, Settings};
+use roa_export::{Language, Monitor, Precision, Settings};
 use std::fs;
 use std::path::Path;
 use std::process::Command;

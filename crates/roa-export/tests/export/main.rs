@@ -1,10 +1,13 @@
-use crate::compiled::{Replies, ask, ask_built, ask_part};
-use crate::fixtures::*;
-use roa_core::Model;
+//! Monitors, compiled and compared with their models.
 
-use roa_report::export::Language::{self, C, Rust};
-use roa_report::export::Precision::{self, Double, Single};
-use roa_report::export::{ExportError, Settings, monitor};
+mod compiled;
+
+use compiled::{Replies, ask, ask_built, ask_part};
+use roa_core::{Evidence, Model, Unproved};
+use roa_export::Language::{self, C, Rust};
+use roa_export::Precision::{self, Double, Single};
+use roa_export::{ExportError, Monitor, Settings};
+use roa_tests::models::*;
 use serde_json::json;
 use std::f64::consts::{PI, TAU};
 
@@ -12,6 +15,12 @@ const ALL: [(Language, Precision); 4] = [(C, Double), (C, Single), (Rust, Double
 
 fn settings(language: Language, precision: Precision) -> Settings {
     Settings { language, precision, ..Settings::default() }
+}
+
+/// The monitor of a model that claims no proof, since these tests' functions are made up.
+fn monitor(model: &Model, settings: &Settings) -> Result<Monitor, ExportError> {
+    let evidence = if model.evidence() == Evidence::None { "none" } else { "sampled" };
+    roa_export::monitor(&with(model, "evidence", json!(evidence)), settings)
 }
 
 /// States on both sides of the region's edge, from a hundredth of the way to one rounding from it.
@@ -165,28 +174,6 @@ fn no_option_of_clang_makes_a_monitor_wrong() {
 }
 
 #[test]
-fn every_file_says_what_its_evidence_is() {
-    for evidence in ["proved", "proved-for-model", "sampled", "estimated"] {
-        let (model, proved) =
-            (with(&cubic(0.0), "evidence", json!(evidence)), evidence == "proved");
-        let flag = u8::from(proved);
-        let in_c =
-            [format!("MONITOR_EVIDENCE \"{evidence}\"\n"), format!("MONITOR_PROVED {flag}\n")];
-        let in_rust =
-            [format!("EVIDENCE: &str = \"{evidence}\";"), format!("PROVED: bool = {flag} != 0")];
-        for (language, constants) in [(C, in_c), (Rust, in_rust)] {
-            let files = monitor(&model, &settings(language, Double)).unwrap().files;
-            assert!(constants.iter().all(|constant| files[0].1.contains(constant)), "{evidence}");
-            for (name, text) in files {
-                let top = text.lines().take(6).collect::<Vec<_>>().join("\n");
-                assert!(top.contains(&format!("// Evidence: {evidence}\n")), "{name}");
-                assert_eq!(top.contains("NOT PROVED"), !proved, "{name}");
-            }
-        }
-    }
-}
-
-#[test]
 fn awkward_names_compile_and_the_margin_is_slight() {
     let model = van_der_pol();
     let mut states = serde_json::to_value(model.space()).unwrap();
@@ -227,19 +214,13 @@ fn without_a_region_nothing_is_inside() {
 }
 
 #[test]
-fn a_controller_is_exported_and_named_in_the_report() {
-    let closed_loop = json!({"closed-loop": {
-        "equations": {"rates": ["x + u"], "inputs": [{"name": "u", "range": [-1, 1]}]},
-        "policy": {"trim": [0], "gain": [[-3]], "embedding": {"centre": [0], "scales": [2], "periodic": [false]}},
-    }});
-    let model = with(&cubic(0.0), "dynamics", closed_loop);
+fn a_controller_is_exported() {
+    let model = controlled();
     let settings = settings(C, Single);
     let generated = monitor(&model, &settings).unwrap();
     let replies = ask_part(&generated, &settings, ("inputs", 1), 1, &[0.25, -0.8]);
     assert!(replies.passed_self_test);
     assert_eq!([replies.rows[0][2], replies.rows[1][2]], [-0.75, 1.0]);
-    let page = roa_report::render(&with_runs(model, 0), &Default::default()).html;
-    assert!(page.contains("For u: linear feedback") && page.contains("dx/dt = x + u"));
 }
 
 #[test]
@@ -259,4 +240,18 @@ fn what_cannot_be_exported_is_refused_with_its_cause() {
     assert!(matches!(monitor(&steep, &settings(Rust, Single)), Err(ExportError::Precision { .. })));
     let named = Settings { name: "../a b".to_owned(), ..Settings::default() };
     assert!(matches!(monitor(&cubic(0.0), &named), Err(ExportError::Name(_))));
+}
+
+#[test]
+fn a_claim_of_a_proof_must_be_proved_again() {
+    let export =
+        |key, value| roa_export::monitor(&with(&cubic(0.0), key, value), &Settings::default());
+    // The basin is x^2 < 1.
+    assert!(export("level", json!(0.98)).is_ok());
+    assert!(matches!(export("level", json!(1.02)), Err(ExportError::Refuted(_))));
+    assert!(export("dynamics", json!({"equations": {"rates": ["x"]}})).is_err());
+    assert!(matches!(
+        export("evidence", json!("proved-for-model")),
+        Err(ExportError::Unproved(Unproved::WrongEvidence(_)))
+    ));
 }

@@ -1,13 +1,13 @@
 //! What differs between C and Rust in straight-line code. Expressions read the same in both.
 
-use super::{Language, Precision};
+use crate::{Language, Precision};
 use roa_expr::{Binary, Function, Op, Unary};
 use std::cell::Cell;
 
 /// The terms of a sum on one line.
 const TERMS_IN_LINE: usize = 3;
 
-pub(super) struct Syntax {
+pub(crate) struct Syntax {
     pub language: Language,
     pub precision: Precision,
     /// The last number written that this precision cannot hold.
