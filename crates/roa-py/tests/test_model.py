@@ -68,6 +68,7 @@ def test_answers_agree_with_the_equations(model):
         assert model.predict([1.5, 0], 0.1, 2).t[-1] < 0.3
 
 
+@pytest.mark.filterwarnings("ignore:.*another letter case")
 def test_points_may_come_in_any_layout(model):
     unaligned = np.frombuffer(b"\0" + POINTS.tobytes(), offset=1).reshape(-1, 2)
     frame = pd.DataFrame({"note": "text", "B [m]": POINTS[:, 1], "a": POINTS[:, 0]})

@@ -97,7 +97,9 @@ class Model:
         states, shape = self._points(points)
         return self._model.inputs(states).reshape(*shape, len(self._model.input_names))
 
-    def predict(self, start: Any, dt: float | None = None, horizon: float | None = None) -> Trajectory:
+    def predict(
+        self, start: Any, dt: float | None = None, horizon: float | None = None
+    ) -> Trajectory:
         """The run from one point, sampled every `dt`. If it blows up, it ends with a warning.
 
         Times that are not given are those of the problem's experiments, or else suit the model.

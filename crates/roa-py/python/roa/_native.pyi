@@ -8,7 +8,17 @@ from numpy.typing import NDArray
 from ._data import Floats, Given
 from ._simulator import Simulator
 
-__all__ = ["VERSION", "Campaign", "Error", "FolderJob", "Model", "Problem", "Watch", "examples", "export"]
+__all__ = [
+    "VERSION",
+    "Campaign",
+    "Error",
+    "FolderJob",
+    "Model",
+    "Problem",
+    "Watch",
+    "examples",
+    "export",
+]
 
 _Path: TypeAlias = str | PathLike[str]
 _Choices: TypeAlias = tuple[str, int | None, float | None]
