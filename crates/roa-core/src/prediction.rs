@@ -1,7 +1,7 @@
 //! A prediction at round times, which suit the model unless they are given.
 
 use crate::{Model, PredictError, Protocol};
-use roa_sim::{Linearisation, Run, Trajectory};
+use roa_sim::{Linearisation, Solution, Trajectory};
 
 impl Model {
     /// [`Self::predict`] at times that are short decimals. With the run comes the time that would follow its last.
@@ -13,7 +13,7 @@ impl Model {
         dt: Option<f64>,
         horizon: Option<f64>,
         protocol: Option<Protocol>,
-    ) -> Result<(Run, f64), PredictError> {
+    ) -> Result<(Solution, f64), PredictError> {
         let horizon = horizon.or(protocol.map(|protocol| protocol.horizon));
         let horizon = horizon.unwrap_or_else(|| settling_time(self.linearisation().as_ref()));
         let dt = dt.or(protocol.map(|protocol| protocol.dt));
