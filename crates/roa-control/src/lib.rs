@@ -1,15 +1,15 @@
 #![doc = include_str!("../README.md")]
 
-mod critics;
+mod counterexamples;
 mod demands;
 mod design;
-mod layers;
 mod lqr;
 mod policy;
 mod search;
 mod training;
 mod trim;
 mod tuning;
+mod variables;
 
 pub use policy::{Input, Policy};
 pub use search::{Proposal, Search};

@@ -104,7 +104,7 @@ impl Search<'_> {
         (few || sampled).then_some(()).filter(|()| !self.observer.cancelled())?;
         // Bends curve too sharply for boxes, and only in the plane can a polynomial follow them.
         let bends = if trim.states() == 2 || thin && sampled { BENDS } else { 0 };
-        let neural = self.enlarge(linear.enriched(HIDDEN, bends, rng), &demands, rng)?;
+        let neural = self.enlarge(linear.enriched(trim, HIDDEN, bends, rng), &demands, rng)?;
         self.proposal(&neural, thin, few && !(thin && sampled)).map(propose)
     }
 
@@ -128,7 +128,7 @@ impl Search<'_> {
     }
 
     fn enlarge(&self, design: Design, demands: &Demands, rng: &mut StdRng) -> Option<Design> {
-        let neural = !design.networks().is_empty();
+        let neural = design.network.is_some();
         self.observer.announce(if neural {
             "training a neural policy"
         } else {
@@ -147,11 +147,7 @@ impl Search<'_> {
 
     fn proposal(&self, design: &Design, thin: bool, grow: bool) -> Option<Proposal> {
         Some(Proposal {
-            name: if design.networks().is_empty() {
-                "trained linear policy"
-            } else {
-                "neural policy"
-            },
+            name: if design.network.is_some() { "neural policy" } else { "trained linear policy" },
             policy: design.policy(self.trim)?,
             shape: design.shape(self.trim)?,
             frame: design.frame(self.trim).filter(|_| thin),

@@ -70,8 +70,9 @@ pub(crate) fn pull_back<S: Simd>(
     let gradients = of_values.iter_mut().zip(of_tangents);
     for ((of_value, of_tangent), (&value, &tangent)) in gradients.zip(values.iter().zip(tangents)) {
         let slope = slope(simd, value);
-        let bend = simd.mul_f32s(simd.add_f32s(value, value), tangent);
-        *of_value = simd.negate_mul_add_e_f32s(bend, *of_tangent, simd.mul_f32s(slope, *of_value));
+        let curvature = simd.mul_f32s(simd.add_f32s(value, value), tangent);
+        *of_value =
+            simd.negate_mul_add_e_f32s(curvature, *of_tangent, simd.mul_f32s(slope, *of_value));
         *of_tangent = simd.mul_f32s(slope, *of_tangent);
     }
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use rand::{Rng, RngExt};
-use roa_expr::{Graph, Term};
+use roa_expr::{Function, Graph, Term};
+use roa_math::Matrix;
 use serde::{Deserialize, Serialize};
 
 use crate::CHUNK;
@@ -89,6 +90,22 @@ impl Network {
         Arc::make_mut(&mut self.parameters)
     }
 
+    /// Each unit of the layer at `depth`, counted from 0: its weights and then its bias.
+    pub fn units(&self, depth: usize) -> Vec<Vec<f64>> {
+        let layer = self.layers().nth(depth).expect("the network is as deep as that");
+        let units = layer.weights.chunks(layer.inputs).zip(layer.biases);
+        units.map(|(row, &bias)| widen(&[row, &[bias]].concat())).collect()
+    }
+
+    /// Has the first inputs multiplied by a square `matrix` before they are used.
+    pub fn mix_inputs(&mut self, matrix: &Matrix) {
+        let (inputs, units, mixing) = (self.inputs(), self.widths[1], matrix.transpose());
+        for row in self.parameters_mut().chunks_mut(inputs).take(units) {
+            let mixed = mixing.apply(&widen(&row[..matrix.rows()]));
+            row.iter_mut().zip(mixed).for_each(|(weight, mixed)| *weight = mixed as f32);
+        }
+    }
+
     /// Multiplies each output by its factor. With zeros, training starts from the zero function.
     pub fn scale_outputs(&mut self, factors: &[f32]) {
         assert_eq!(factors.len(), self.outputs(), "each output needs a factor");
@@ -148,6 +165,19 @@ impl Network {
             let sums = units.map(|(row, &bias)| graph.dot(bias.into(), &widen(row), &below));
             sums.map(|sum| if layer.hidden { sum.tanh() } else { sum }).collect()
         })
+    }
+
+    /// The function from the inputs and then any parameters to the outputs, for training inside a graph.
+    pub fn parametric(&self) -> Function {
+        let graph = Graph::new(self.inputs() + self.parameters.len());
+        let mut inputs = graph.inputs();
+        let parameters = inputs.split_off(self.inputs());
+        graph.function(&self.layers().fold(inputs, |below, layer| {
+            let (weights, biases) = parameters[layer.offset..].split_at(layer.weights.len());
+            let units = weights.chunks(layer.inputs).zip(biases);
+            let sums = units.map(|(row, &bias)| graph.inner(row, &below) + bias);
+            sums.map(|sum| if layer.hidden { sum.tanh() } else { sum }).collect()
+        }))
     }
 
     /// The outputs where all inputs are zero, as [`Self::terms`] gives them in double precision.

@@ -1,16 +1,14 @@
-//! The training loop.
+//! Networks trained by a chain of optimisers.
 
-use std::ops::ControlFlow;
-
-use dfdx::prelude::{AdamConfig, Cpu, Storage, TensorFromVec};
+use dfdx::prelude::AdamConfig;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use roa_math::Observer;
 use serde::{Deserialize, Serialize};
 
 use crate::lbfgs::Lbfgs;
-use crate::objective::{evaluate, evaluate_on};
-use crate::{Loss, Network};
+use crate::objective::evaluate_on;
+use crate::{Adam, Evaluation, Loss, Network};
 
 /// One link in a chain of optimisers.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -55,12 +53,12 @@ impl Optimiser {
 
 /// Why training ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stop {
+pub enum Termination {
     /// Every optimiser took its steps or could go no lower.
     Finished,
     /// The observer asked for it.
     Cancelled,
-    /// The loss or its gradient was not finite. The networks are as they were a step earlier.
+    /// The loss or its gradient was not finite. The parameters are as they were a step earlier.
     NotFinite,
 }
 
@@ -70,7 +68,7 @@ pub struct History {
     /// The loss at each step.
     pub losses: Vec<f64>,
     /// Why it ended.
-    pub stop: Stop,
+    pub stop: Termination,
 }
 
 /// An observer that never cancels.
@@ -86,93 +84,65 @@ pub fn train(
     seed: u64,
     observer: &dyn Observer,
 ) -> History {
-    let rng = StdRng::seed_from_u64(seed);
-    let mut run = Run { networks, losses, rng, observer, history: Vec::new() };
-    // Inside the pool, a step hands its chunks to threads that are still awake.
-    let flow = rayon::scope(|_| {
-        optimisers.iter().try_for_each(|optimiser| match *optimiser {
-            Optimiser::Adam { steps, rate, anneal } => run.adam(steps, rate, anneal),
-            Optimiser::Lbfgs { steps } => run.lbfgs(steps),
-        })
-    });
-    History { losses: run.history, stop: flow.break_value().unwrap_or(Stop::Finished) }
+    let rng = &mut StdRng::seed_from_u64(seed);
+    let mut parameters: Vec<f32> = networks.iter().flat_map(Network::parameters).copied().collect();
+    let mut history = History { losses: Vec::new(), stop: Termination::Finished };
+    for optimiser in optimisers {
+        let batched = matches!(optimiser, Optimiser::Adam { .. });
+        let objective = |parameters: &[f32]| {
+            set_parameters(networks, parameters);
+            evaluate_on(networks, losses, batched.then_some(rng))
+        };
+        let History { losses, stop } = match *optimiser {
+            Optimiser::Adam { steps, rate, anneal } => {
+                let rates = (0..steps).map(|step| {
+                    let angle = std::f64::consts::PI * step as f64 / steps as f64;
+                    if anneal { rate * 0.5 * (1.0 + angle.cos()) } else { rate }
+                });
+                let mut adam = Adam::new(parameters.len(), AdamConfig::default().betas);
+                adam.minimise(&mut parameters, rates, observer, objective)
+            }
+            Optimiser::Lbfgs { steps } => {
+                rayon::scope(|_| lbfgs(&mut parameters, steps, observer, objective))
+            }
+        };
+        history.losses.extend(losses);
+        history.stop = stop;
+        if stop != Termination::Finished {
+            break;
+        }
+    }
+    set_parameters(networks, &parameters);
+    history
 }
 
-struct Run<'a, 'l> {
-    networks: &'a mut [Network],
-    losses: &'a [Loss<'l>],
-    rng: StdRng,
-    observer: &'a dyn Observer,
-    history: Vec<f64>,
+fn lbfgs(
+    parameters: &mut [f32],
+    steps: usize,
+    observer: &dyn Observer,
+    mut objective: impl FnMut(&[f32]) -> Evaluation,
+) -> History {
+    let (start, mut losses) = (objective(parameters), Vec::new());
+    if !start.is_finite() {
+        return History { losses, stop: Termination::NotFinite };
+    }
+    let mut search = Lbfgs::new(parameters.to_vec(), start);
+    for _ in 0..steps {
+        losses.push(search.loss());
+        if observer.cancelled() {
+            return History { losses, stop: Termination::Cancelled };
+        } else if !search.step(&mut objective) {
+            break;
+        }
+        parameters.copy_from_slice(search.point());
+    }
+    History { losses, stop: Termination::Finished }
 }
 
-impl Run<'_, '_> {
-    fn adam(&mut self, steps: usize, rate: f64, anneal: bool) -> ControlFlow<Stop> {
-        let (device, mut current) = (Cpu::default(), self.parameters());
-        let mut previous = current.clone();
-        let mut parameters = device.tensor_from_vec(current.clone(), (current.len(),));
-        let [mut mean, mut variance, mut gradient] = [(); 3].map(|()| {
-            Storage::<f32>::try_alloc_len(&device, current.len()).expect("memory for the moments")
-        });
-        for step in 0..steps {
-            let evaluation = evaluate_on(self.networks, self.losses, Some(&mut self.rng));
-            if !evaluation.is_finite() {
-                self.set_parameters(&previous);
-                return ControlFlow::Break(Stop::NotFinite);
-            }
-            self.record(evaluation.loss)?;
-            *gradient = evaluation.gradient;
-            let angle = std::f64::consts::PI * step as f64 / steps as f64;
-            let lr = if anneal { rate * 0.5 * (1.0 + angle.cos()) } else { rate };
-            let count = i32::try_from(step + 1).unwrap_or(i32::MAX);
-            AdamConfig { lr, ..AdamConfig::default() }
-                .try_update(count, &mut parameters, &mut mean, &mut variance, &gradient)
-                .expect("the update allocates nothing");
-            std::mem::swap(&mut previous, &mut current);
-            parameters.copy_into(&mut current);
-            self.set_parameters(&current);
-        }
-        ControlFlow::Continue(())
-    }
-
-    fn lbfgs(&mut self, steps: usize) -> ControlFlow<Stop> {
-        let start = evaluate(self.networks, self.losses);
-        if !start.is_finite() {
-            return ControlFlow::Break(Stop::NotFinite);
-        }
-        let mut search = Lbfgs::new(self.parameters(), start);
-        for _ in 0..steps {
-            self.record(search.loss())?;
-            let moved = search.step(|parameters| {
-                self.set_parameters(parameters);
-                evaluate(self.networks, self.losses)
-            });
-            self.set_parameters(search.point());
-            if !moved {
-                break;
-            }
-        }
-        ControlFlow::Continue(())
-    }
-
-    fn record(&mut self, loss: f64) -> ControlFlow<Stop> {
-        self.history.push(loss);
-        if self.observer.cancelled() {
-            ControlFlow::Break(Stop::Cancelled)
-        } else {
-            ControlFlow::Continue(())
-        }
-    }
-
-    fn parameters(&self) -> Vec<f32> {
-        self.networks.iter().flat_map(Network::parameters).copied().collect()
-    }
-
-    fn set_parameters(&mut self, mut values: &[f32]) {
-        for parameters in self.networks.iter_mut().map(Network::parameters_mut) {
-            let (own, rest) = values.split_at(parameters.len());
-            parameters.copy_from_slice(own);
-            values = rest;
-        }
+fn set_parameters(networks: &mut [Network], mut values: &[f32]) {
+    for parameters in networks.iter_mut().map(Network::parameters_mut) {
+        let (own, rest) = values.split_at(parameters.len());
+        parameters.copy_from_slice(own);
+        values = rest;
     }
 }

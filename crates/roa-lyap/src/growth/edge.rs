@@ -4,12 +4,12 @@
 //! which a system fails first. So this tries the axes and sparse directions, and climbs the gradient
 //! of (dV/dt)/V along the edge.
 
+use super::Climber;
 use super::system::{System, evaluate};
 use crate::Lyapunov;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use roa_expr::Function;
-use roa_math::dot;
 use roa_sim::condition::{Role, Samples};
 use roa_sim::{Ellipsoid, Rays};
 
@@ -17,12 +17,11 @@ use roa_sim::{Ellipsoid, Rays};
 const SPARSE: usize = 16;
 /// Climbers of each kind: from the worst of those directions, and from random ones.
 const CLIMBERS: usize = 96;
-/// Steps of a climb. Near a peak each gains about a digit.
+/// Steps of a climb. They bring a climber as near to a smooth peak as the edge itself is known.
 const STEPS: usize = 24;
 /// Random climbers first go up at this multiple of the level, where the nonlinear terms lead the way.
 const FAR_LEVEL: f64 = 4.0;
-/// A climber's first step and the step of its differences, as shares of its distance from the centre.
-const FIRST_STEP: f64 = 0.3;
+/// The step of a climber's differences, as a share of its distance from the centre.
 const DIFFERENCE: f64 = 1e-6;
 /// Places that are tried on the way out to the edge, since a second equilibrium may lie within it.
 const RUNGS: usize = 16;
@@ -135,51 +134,74 @@ impl<'a> Edge<'a> {
         rays.at(&rays.edge(below))
     }
 
-    /// Each of a batch of states after its climb along the edge.
+    /// For each of a batch of states, the highest place of its climb along the edge.
     fn climb(&self, level: f64, states: &[f64]) -> Vec<f64> {
-        let dimension = self.system.dimension();
+        let (dimension, centre) = (self.system.dimension(), self.system.local.centre());
+        let root = self.shape.root();
+        let rounding = root.transposed_times(self.shape.matrix());
+        let start =
+            |state: &[f64]| Climber::new(rounding.apply(&shifted(state, -1.0, centre)), 0.0);
         let mut states = self.onto(level, states);
+        let mut climbers: Vec<_> = states.chunks_exact(dimension).map(start).collect();
         let mut heights = self.heights(&states);
-        let mut steps = vec![FIRST_STEP; heights.len()];
+        let (mut peaks, mut records) = (states.clone(), heights.clone());
         for _ in 0..if dimension > 1 { STEPS } else { 0 } {
-            let trials = self.onto(level, &self.uphill(&states, &heights, &steps));
-            for (climber, height) in self.heights(&trials).into_iter().enumerate() {
-                steps[climber] *= if height > heights[climber] { 1.3 } else { 0.4 };
-                if height > heights[climber] {
-                    let place = climber * dimension..(climber + 1) * dimension;
-                    states[place.clone()].copy_from_slice(&trials[place]);
-                    heights[climber] = height;
+            self.step(&mut climbers, &states, &heights);
+            // Only the direction of a climber matters, since its ray meets the edge in the same place.
+            let aims = climbers.iter().flat_map(|it| shifted(centre, 1.0, &root.apply(&it.point)));
+            states = self.onto(level, &aims.collect::<Vec<_>>());
+            heights = self.heights(&states);
+            for (climber, state) in states.chunks_exact(dimension).enumerate() {
+                if heights[climber] > records[climber] {
+                    records[climber] = heights[climber];
+                    peaks[climber * dimension..][..dimension].copy_from_slice(state);
                 }
             }
         }
-        states
+        peaks
     }
 
-    /// Each state after a step up the gradient, less the part of it that would change V.
-    fn uphill(&self, states: &[f64], heights: &[f64], steps: &[f64]) -> Vec<f64> {
-        let (dimension, root) = (self.system.dimension(), self.shape.root());
-        let columns = root.transpose();
-        let distance = |state: &[f64]| self.shape.value(self.system.domain, state).sqrt();
-        let shifted = |state: &[f64], by: f64, along: &[f64]| -> Vec<f64> {
-            state.iter().zip(along).map(|(value, part)| value + by * part).collect()
-        };
+    /// Has each climber go up the gradient at its state, less the part of it that would change V.
+    fn step(&self, climbers: &mut [Climber], states: &[f64], heights: &[f64]) {
+        let (dimension, columns) = (self.system.dimension(), &self.shape.root().transpose());
         let neighbours = states.chunks_exact(dimension).flat_map(|state| {
-            let (by, columns) = (DIFFERENCE * distance(state), &columns);
+            let by = DIFFERENCE * self.shape.value(self.system.domain, state).sqrt();
             (0..dimension).flat_map(move |i| shifted(state, by, columns.row(i)))
         });
         let around = self.heights(&neighbours.collect::<Vec<_>>());
         let slopes = evaluate(&self.slopes, states);
-        let step = |(climber, state): (usize, &[f64])| {
-            let rises = around[climber * dimension..][..dimension].iter();
-            let gradient: Vec<f64> = rises.map(|height| height - heights[climber]).collect();
-            let normal = columns.apply(&slopes[climber * (dimension + 1) + 1..][..dimension]);
-            let along =
-                shifted(&gradient, -dot(&gradient, &normal) / dot(&normal, &normal), &normal);
-            match steps[climber] * distance(state) / dot(&along, &along).sqrt() {
-                by if by.is_finite() => shifted(state, by, &root.apply(&along)),
-                _ => state.to_vec(),
-            }
-        };
-        states.chunks_exact(dimension).enumerate().flat_map(step).collect()
+        for (index, climber) in climbers.iter_mut().enumerate() {
+            let rises = around[index * dimension..][..dimension].iter();
+            let gradient: Vec<f64> = rises.map(|height| height - heights[index]).collect();
+            let normal = columns.apply(&slopes[index * (dimension + 1) + 1..][..dimension]);
+            climber.step(&gradient, Some(&normal));
+        }
+    }
+}
+
+fn shifted(state: &[f64], by: f64, along: &[f64]) -> Vec<f64> {
+    state.iter().zip(along).map(|(value, part)| value + by * part).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use roa_sim::{Domain, Linearisation, field};
+
+    #[test]
+    fn the_weakest_place_is_found_off_the_axes_in_any_units() {
+        // In u = x / scales, u' = -u + (u · a)³ a, so (dV/dt)/V on the unit sphere peaks at ±a.
+        let (scales, a) = ([1e-3, 1.0, 40.0, 0.2, 7.0, 1e3], [0.1, -0.3, 0.5, 0.2, -0.5, 0.6]);
+        let centre = scales.map(|scale| 0.5 * scale);
+        let along = |x: &[f64]| (0..6).map(|i| a[i] * (x[i] - centre[i]) / scales[i]).sum::<f64>();
+        let rates = field(6, |x, rate| {
+            (0..6).for_each(|i| rate[i] = centre[i] - x[i] + along(x).powi(3) * a[i] * scales[i]);
+        });
+        let domain = Domain::from_ranges(&scales.map(|scale| [-3.0 * scale, 4.0 * scale])).unwrap();
+        let linear = Linearisation::new(&rates, &domain, &centre).unwrap();
+        let system = System::new(&rates, &domain, &linear).unwrap();
+        let ball = Lyapunov::quadratic(&Ellipsoid::ball(&centre, &scales, 1.0));
+        let weakest = Edge::new(&system, &ball, 0).weakest(1.0);
+        assert!((along(&weakest).abs() - 1.0).abs() < 1e-5, "{}", along(&weakest));
     }
 }

@@ -6,6 +6,7 @@
 
 mod basis;
 mod candidates;
+mod climber;
 mod counterexamples;
 mod edge;
 mod fit;
@@ -18,6 +19,7 @@ mod system;
 mod tilt;
 mod trainer;
 
+pub use climber::Climber;
 pub use counterexamples::sampled_level;
 pub use edge::Edge;
 pub use simulation::{Simulation, Suspects};

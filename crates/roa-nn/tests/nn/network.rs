@@ -1,20 +1,13 @@
 use roa_expr::{Function, Graph};
+use roa_math::Matrix;
 use roa_nn::{Network, NetworkError};
 use serde_json::json;
 
-use crate::{random_batch, random_network};
+use crate::{assert_close, random_batch, random_network};
 
 fn exact(network: &Network) -> Function {
     let graph = Graph::new(network.inputs());
     graph.function(&network.terms(&graph, &graph.inputs()))
-}
-
-#[track_caller]
-fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
-    assert_eq!(found.len(), expected.len());
-    for (found, expected) in found.iter().zip(expected) {
-        assert!((found - expected).abs() < tolerance, "{found} is not {expected}");
-    }
 }
 
 #[test]
@@ -37,6 +30,23 @@ fn kernels_agree_with_double_precision_for_any_shape_and_batch() {
             assert_close(&network.jacobians(&points), &jacobians, 1e-5);
         }
     }
+}
+
+#[test]
+fn parameters_as_inputs_give_the_network_that_has_them() {
+    let [shape, network] = [0, 1].map(|seed| random_network(&[3, 5, 4, 2], seed));
+    let point = random_batch(3, 2);
+    let parameters = network.parameters().iter().map(|&weight| f64::from(weight));
+    let arguments: Vec<f64> = point.iter().copied().chain(parameters).collect();
+    assert_close(&shape.parametric().values(&arguments), &network.values(&point), 1e-5);
+}
+
+#[test]
+fn mixing_the_first_inputs_is_a_product_before_the_network() {
+    let network = random_network(&[3, 5, 2], 0);
+    let mut mixed = network.clone();
+    mixed.mix_inputs(&Matrix::new(2, 2, vec![1.0, 2.0, 0.0, -3.0]));
+    assert_close(&mixed.values(&[0.1, 0.2, 0.3]), &network.values(&[0.5, -0.6, 0.3]), 1e-5);
 }
 
 #[test]

@@ -1,6 +1,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use roa_nn::{History, Loss, Network, Observer, Optimiser, Stop, UNOBSERVED, train};
+use roa_nn::{
+    Adam, Evaluation, History, Loss, Network, Observer, Optimiser, Termination, UNOBSERVED, train,
+};
 
 use crate::{random_batch, random_network};
 
@@ -22,10 +24,21 @@ const CHAIN: [Optimiser; 2] =
 #[test]
 fn lbfgs_finishes_what_adam_starts() {
     let (network, History { losses, stop }) = fit(&CHAIN, UNOBSERVED);
-    assert_eq!(stop, Stop::Finished);
+    assert_eq!(stop, Termination::Finished);
     assert!(losses[199] < 0.1 * losses[0] && losses[losses.len() - 1] < 0.05 * losses[199]);
     assert!(losses[200..].is_sorted_by(|earlier, later| later < earlier));
     assert!((network.values(&[0.5, -0.6])[0] + 0.3).abs() < 0.005);
+}
+
+#[test]
+fn adam_keeps_its_moments_between_calls() {
+    let bowl = |x: &[f32]| Evaluation { loss: (x[0] * x[0]).into(), gradient: vec![2.0 * x[0]] };
+    let (mut adam, mut x) = (Adam::new(1, [0.5, 0.75]), [1.0]);
+    for rate in [0.5, 0.1] {
+        adam.minimise(&mut x, [rate].into_iter(), UNOBSERVED, bowl);
+    }
+    // The slopes are 2 and then 1, so the corrected moments are 4/3 and 16/7.
+    assert!((x[0] - (0.5 - 0.1 * (4.0 / 3.0) / (16f32 / 7.0).sqrt())).abs() < 1e-6);
 }
 
 #[test]
@@ -50,7 +63,7 @@ impl Observer for Countdown {
 fn the_observer_can_cancel_either_optimiser() {
     for last in [5, 205] {
         let (_, history) = fit(&CHAIN, &Countdown(AtomicUsize::new(last)));
-        assert_eq!((history.losses.len(), history.stop), (last, Stop::Cancelled));
+        assert_eq!((history.losses.len(), history.stop), (last, Termination::Cancelled));
     }
 }
 
@@ -59,6 +72,6 @@ fn a_loss_that_stops_being_finite_leaves_the_last_good_weights() {
     let loss = Loss::mean(1, |tape| (tape.network_at(0, &[0.0])[0] + 1.0).sqrt());
     let mut networks = [random_network(&[1, 1], 0)];
     let chain = [Optimiser::Adam { steps: 100, rate: 0.1, anneal: false }];
-    assert_eq!(train(&mut networks, &[loss], &chain, 0, UNOBSERVED).stop, Stop::NotFinite);
+    assert_eq!(train(&mut networks, &[loss], &chain, 0, UNOBSERVED).stop, Termination::NotFinite);
     assert!((-1.0..-0.8).contains(&networks[0].values(&[0.0])[0]));
 }
