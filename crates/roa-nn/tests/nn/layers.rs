@@ -1,7 +1,7 @@
 //! The fused network against the same one made of dfdx's own layers, in double precision.
 
 use dfdx::nn::modules::{Linear, Tanh};
-use dfdx::prelude::{Backward, Const, Cpu, Module, SumTo, Tensor, TensorFromVec, Trace};
+use dfdx::prelude::*;
 use roa_nn::{Column, Loss, Network, evaluate};
 
 use crate::{assert_close, random_batch, random_network};
@@ -10,33 +10,51 @@ use crate::{assert_close, random_batch, random_network};
 const WIDTHS: [usize; 4] = [3, 19, 7, 2];
 const ROWS: usize = 531;
 
-fn linear<const I: usize, const O: usize>(rest: &mut &[f32]) -> Linear<I, O, f64, Cpu> {
-    let mut take = |count| rest.split_off(..count).unwrap().iter().map(|&w| w.into()).collect();
-    Linear {
-        weight: Cpu::default().tensor_from_vec(take(I * O), (Const, Const)),
-        bias: Cpu::default().tensor_from_vec(take(O), (Const,)),
+type Batch<const N: usize> = Tensor<Rank2<ROWS, N>, f64, Cpu, OwnedTape<f64, Cpu>>;
+
+/// A layer as the sum of a `Linear` for each input. Without its `cpu` feature, which roa has no other
+/// use for, dfdx 0.13 keeps only the last term of a matrix product.
+struct Dense<const I: usize, const O: usize>([Linear<1, O, f64, Cpu>; I]);
+
+impl<const I: usize, const O: usize> Dense<I, O> {
+    fn new(units: &[Vec<f64>]) -> Self {
+        let column = |i: usize, by: f64| units.iter().map(|unit| by * unit[i]).collect();
+        Self(std::array::from_fn(|i| Linear {
+            weight: Cpu::default().tensor_from_vec(column(i, 1.0), (Const, Const)),
+            bias: Cpu::default().tensor_from_vec(column(I, f64::from(i == 0)), (Const,)),
+        }))
+    }
+
+    fn forward(&self, inputs: Batch<I>) -> Batch<O> {
+        let part = |i: usize, inputs: Batch<I>| {
+            let input: Batch<1> = inputs.slice((.., i..i + 1)).realize();
+            self.0[i].forward(input)
+        };
+        let others: Vec<_> = (1..I).map(|i| part(i, inputs.with_empty_tape())).collect();
+        others.into_iter().fold(part(0, inputs), |sum, part| sum + part)
+    }
+
+    /// In the order of a network's parameters.
+    fn gradient(&self, gradients: &Gradients<f64, Cpu>) -> Vec<f64> {
+        let columns = self.0.each_ref().map(|part| gradients.get(&part.weight).as_vec());
+        let weights = (0..O).flat_map(|unit| columns.iter().map(move |column| column[unit]));
+        weights.chain(gradients.get(&self.0[0].bias).as_vec()).collect()
     }
 }
 
 /// The outputs, and the gradients of their sum times `seeds` by the parameters and by the inputs.
 fn with_layers(network: &Network, points: &[f64], seeds: &[f64]) -> [Vec<f64>; 3] {
-    let rest = &mut network.parameters();
-    let model = (linear::<3, 19>(rest), Tanh, linear::<19, 7>(rest), Tanh, linear::<7, 2>(rest));
-    let inputs: Tensor<(Const<ROWS>, Const<3>), f64, Cpu> =
-        Cpu::default().tensor_from_vec(points.to_vec(), (Const, Const));
-    let outputs = model.forward(inputs.leaky_trace());
+    let first = Dense::<3, 19>::new(&network.units(0));
+    let second = Dense::<19, 7>::new(&network.units(1));
+    let third = Dense::<7, 2>::new(&network.units(2));
+    let inputs = Cpu::default().tensor_from_vec(points.to_vec(), (Const::<ROWS>, Const::<3>));
+    let hidden = Tanh.forward(first.forward(inputs.leaky_trace()));
+    let outputs = third.forward(Tanh.forward(second.forward(hidden)));
     let values = outputs.as_vec();
     let seeds = Cpu::default().tensor_from_vec(seeds.to_vec(), (Const::<ROWS>, Const::<2>));
-    let gradients = (outputs * seeds).sum().backward();
-    let by_parameters = [
-        gradients.get(&model.0.weight).as_vec(),
-        gradients.get(&model.0.bias).as_vec(),
-        gradients.get(&model.2.weight).as_vec(),
-        gradients.get(&model.2.bias).as_vec(),
-        gradients.get(&model.4.weight).as_vec(),
-        gradients.get(&model.4.bias).as_vec(),
-    ];
-    [values, by_parameters.concat(), gradients.get(&inputs).as_vec()]
+    let gradients = &(outputs * seeds).sum().backward();
+    let layers = [first.gradient(gradients), second.gradient(gradients), third.gradient(gradients)];
+    [values, layers.concat(), gradients.get(&inputs).as_vec()]
 }
 
 #[test]
