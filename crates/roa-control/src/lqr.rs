@@ -55,7 +55,7 @@ impl Regulator {
             let row = self.gain.row(input);
             room * room / dot(row, &factors.solve(row))
         });
-        levels.fold(self.shape.level_within(&trim.domain()), f64::min)
+        levels.fold(self.shape.level_within(trim.domain()), f64::min)
     }
 }
 

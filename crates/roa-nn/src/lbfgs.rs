@@ -3,8 +3,10 @@
 
 use std::collections::VecDeque;
 
-use crate::Evaluation;
+use roa_math::{Observer, add_scaled, dot};
+
 use crate::network::widen;
+use crate::{Evaluation, History, Termination};
 
 /// Steps remembered. Networks are ill-conditioned, and this costs little beside a gradient.
 const MEMORY: usize = 40;
@@ -20,27 +22,38 @@ struct Secant {
     curvature: f64,
 }
 
-pub(crate) struct Lbfgs {
-    point: Vec<f32>,
+struct Lbfgs<'a> {
+    point: &'a mut [f32],
     current: Evaluation,
     secants: VecDeque<Secant>,
 }
 
-impl Lbfgs {
-    pub(crate) fn new(point: Vec<f32>, current: Evaluation) -> Self {
-        Self { point, current, secants: VecDeque::new() }
+/// Moves `point` down `objective`, for at most `steps`.
+pub(crate) fn minimise(
+    point: &mut [f32],
+    steps: usize,
+    observer: &dyn Observer,
+    mut objective: impl FnMut(&[f32]) -> Evaluation,
+) -> History {
+    let (current, mut losses) = (objective(point), Vec::new());
+    if !current.is_finite() {
+        return History { losses, stop: Termination::NotFinite };
     }
-
-    pub(crate) fn point(&self) -> &[f32] {
-        &self.point
+    let mut search = Lbfgs { point, current, secants: VecDeque::new() };
+    for _ in 0..steps {
+        losses.push(search.current.loss);
+        if observer.cancelled() {
+            return History { losses, stop: Termination::Cancelled };
+        } else if !search.step(&mut objective) {
+            break;
+        }
     }
+    History { losses, stop: Termination::Finished }
+}
 
-    pub(crate) fn loss(&self) -> f64 {
-        self.current.loss
-    }
-
+impl Lbfgs<'_> {
     /// Moves to a lower loss, if it finds one.
-    pub(crate) fn step(&mut self, mut evaluate: impl FnMut(&[f32]) -> Evaluation) -> bool {
+    fn step(&mut self, mut evaluate: impl FnMut(&[f32]) -> Evaluation) -> bool {
         let (point, next) = loop {
             match self.search(&mut evaluate) {
                 Some(found) => break found,
@@ -48,14 +61,15 @@ impl Lbfgs {
                 None => self.secants.clear(),
             }
         };
-        let step = difference(&point, &self.point);
+        let step = difference(&point, self.point);
         let change = difference(&next.gradient, &self.current.gradient);
         let curvature = dot(&step, &change);
         if curvature > 0.0 {
             self.secants.truncate(MEMORY - 1);
             self.secants.push_front(Secant { step, change, curvature });
         }
-        (self.point, self.current) = (point, next);
+        self.point.copy_from_slice(&point);
+        self.current = next;
         true
     }
 
@@ -70,7 +84,7 @@ impl Lbfgs {
             let moved = self.point.iter().zip(&direction);
             let point: Vec<f32> = moved.map(|(&x, d)| x + (length * d) as f32).collect();
             let trial = evaluate(&point);
-            if trial.is_finite() && trial.loss < self.loss() + DECREASE * length * slope {
+            if trial.is_finite() && trial.loss < self.current.loss + DECREASE * length * slope {
                 let flattened = dot(&direction, &widen(&trial.gradient)) >= CURVATURE * slope;
                 (short, found) = (length, Some((point, trial)));
                 if flattened {
@@ -107,12 +121,4 @@ impl Lbfgs {
 
 fn difference(a: &[f32], b: &[f32]) -> Vec<f64> {
     a.iter().zip(b).map(|(&a, &b)| f64::from(a) - f64::from(b)).collect()
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
-fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
-    target.iter_mut().zip(source).for_each(|(target, source)| *target += factor * source);
 }

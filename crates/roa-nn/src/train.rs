@@ -6,9 +6,8 @@ use rand::rngs::StdRng;
 use roa_math::Observer;
 use serde::{Deserialize, Serialize};
 
-use crate::lbfgs::Lbfgs;
 use crate::objective::evaluate_on;
-use crate::{Adam, Evaluation, Loss, Network};
+use crate::{Adam, Loss, Network, lbfgs};
 
 /// One link in a chain of optimisers.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -103,7 +102,7 @@ pub fn train(
                 adam.minimise(&mut parameters, rates, observer, objective)
             }
             Optimiser::Lbfgs { steps } => {
-                rayon::scope(|_| lbfgs(&mut parameters, steps, observer, objective))
+                rayon::scope(|_| lbfgs::minimise(&mut parameters, steps, observer, objective))
             }
         };
         history.losses.extend(losses);
@@ -114,29 +113,6 @@ pub fn train(
     }
     set_parameters(networks, &parameters);
     history
-}
-
-fn lbfgs(
-    parameters: &mut [f32],
-    steps: usize,
-    observer: &dyn Observer,
-    mut objective: impl FnMut(&[f32]) -> Evaluation,
-) -> History {
-    let (start, mut losses) = (objective(parameters), Vec::new());
-    if !start.is_finite() {
-        return History { losses, stop: Termination::NotFinite };
-    }
-    let mut search = Lbfgs::new(parameters.to_vec(), start);
-    for _ in 0..steps {
-        losses.push(search.loss());
-        if observer.cancelled() {
-            return History { losses, stop: Termination::Cancelled };
-        } else if !search.step(&mut objective) {
-            break;
-        }
-        parameters.copy_from_slice(search.point());
-    }
-    History { losses, stop: Termination::Finished }
 }
 
 fn set_parameters(networks: &mut [Network], mut values: &[f32]) {
