@@ -1,6 +1,6 @@
 //! The marginal likelihood of a kernel, and the search for its maximum.
 
-use crate::layout::{disjoint, stretches};
+use crate::layout::{disjoint, unbroken_spans};
 use crate::series::Series;
 use crate::window::Window;
 
@@ -76,11 +76,10 @@ impl Evidence<'_> {
     fn windows(&self, spacing: f64) -> Vec<Window> {
         let mut windows = Vec::new();
         for excerpt in self.excerpts {
-            for stretch in stretches(excerpt.times, spacing) {
-                let stretch = excerpt.part(stretch);
-                let window =
-                    |samples| Window::new(stretch.part(samples), spacing, self.rough_noise);
-                windows.extend(disjoint(stretch.times, spacing).map(window));
+            for span in unbroken_spans(excerpt.times, spacing) {
+                let span = excerpt.part(span);
+                let window = |samples| Window::new(span.part(samples), spacing, self.rough_noise);
+                windows.extend(disjoint(span.times, spacing).map(window));
             }
         }
         windows

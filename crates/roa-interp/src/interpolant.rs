@@ -5,8 +5,9 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::basis::Grid;
+use crate::glitch::patched;
 use crate::kernel::Kernel;
-use crate::layout::{overlapping, stretches};
+use crate::layout::{overlapping, unbroken_spans};
 use crate::series::{InterpError, Series};
 use crate::window::Window;
 
@@ -27,13 +28,14 @@ pub struct Interpolant {
 impl Interpolant {
     /// Fits the samples with a kernel chosen from them alone.
     pub fn new(times: &[f64], values: &[f64]) -> Result<Self, InterpError> {
-        let series = Series::new(times, values)?;
+        let values = patched(values);
+        let series = Series::new(times, &values)?;
         Ok(Self::solve(series, Kernel::likeliest(&[series])))
     }
 
     /// Fits the samples with a given kernel.
     pub fn fit(times: &[f64], values: &[f64], kernel: &Kernel) -> Result<Self, InterpError> {
-        Ok(Self::solve(Series::new(times, values)?, *kernel))
+        Ok(Self::solve(Series::new(times, &patched(values))?, *kernel))
     }
 
     /// The kernel that it was fitted with.
@@ -86,10 +88,10 @@ impl Interpolant {
 
     fn solve(series: Series, kernel: Kernel) -> Self {
         let mut windows = Vec::new();
-        for stretch in stretches(series.times, kernel.spacing) {
-            let stretch = series.part(stretch);
-            let ranges = overlapping(stretch.times, kernel.spacing).into_iter();
-            windows.extend(ranges.map(|(range, from)| (stretch.part(range), stretch.times[from])));
+        for span in unbroken_spans(series.times, kernel.spacing) {
+            let span = series.part(span);
+            let ranges = overlapping(span.times, kernel.spacing).into_iter();
+            windows.extend(ranges.map(|(range, from)| (span.part(range), span.times[from])));
         }
         let windows = windows.into_par_iter().with_min_len(WINDOWS_A_TASK);
         Self {

@@ -4,7 +4,9 @@ use std::f64::consts::SQRT_2;
 
 use crate::evidence::Evidence;
 use crate::excerpts::{Excerpt, excerpts};
+use crate::glitch::patched;
 use crate::series::{InterpError, Series};
+use rayon::prelude::*;
 use roa_math::{median, white_noise};
 
 /// A grid finer than this share of the time step has detail that no sample can see.
@@ -29,7 +31,10 @@ impl Kernel {
     ///
     /// Beyond a few passes over the samples, the cost does not grow with the data.
     pub fn select<T: AsRef<[f64]>, V: AsRef<[f64]>>(runs: &[(T, V)]) -> Result<Self, InterpError> {
-        let runs = runs.iter().map(|(times, values)| Series::new(times.as_ref(), values.as_ref()));
+        let values: Vec<&[f64]> = runs.iter().map(|(_, values)| values.as_ref()).collect();
+        let values: Vec<Vec<f64>> = values.into_par_iter().map(patched).collect();
+        let runs =
+            runs.iter().zip(&values).map(|(run, values)| Series::new(run.0.as_ref(), values));
         let runs = runs.collect::<Result<Vec<_>, _>>()?;
         if runs.is_empty() { Err(InterpError::Empty) } else { Ok(Self::likeliest(&runs)) }
     }

@@ -11,8 +11,8 @@ const FEWEST_SAMPLES: usize = 32;
 /// A step is a gap when it is this many times both the spacing and the steps around it.
 const GAP: f64 = 6.0;
 
-/// The stretches between gaps that the kernel cannot see across.
-pub(crate) fn stretches(times: &[f64], spacing: f64) -> Vec<Range<usize>> {
+/// The spans between gaps that the kernel cannot see across.
+pub(crate) fn unbroken_spans(times: &[f64], spacing: f64) -> Vec<Range<usize>> {
     let step = |sample: usize| times[sample] - times[sample - 1];
     let is_gap = |&sample: &usize| {
         let around = sample.saturating_sub(4).max(1)..times.len().min(sample + 5);

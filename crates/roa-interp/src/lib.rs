@@ -3,6 +3,7 @@
 mod basis;
 mod evidence;
 mod excerpts;
+mod glitch;
 mod interpolant;
 mod kernel;
 mod layout;

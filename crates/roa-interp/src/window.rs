@@ -1,4 +1,4 @@
-//! Ridge regression on one stretch of a series: `(Φ'Φ + diag(ridge)) w = Φ'y`.
+//! Ridge regression on one window of a series: `(Φ'Φ + diag(ridge)) w = Φ'y`.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};

@@ -186,3 +186,14 @@ fn bad_samples_are_named() {
     assert_eq!(error(&[0.0, 1.0], &[0.0, f64::NAN]), InterpError::NotFinite { sample: 1 });
     assert_eq!(error(&[1.0, 1.0], &[0.0, 0.0]), InterpError::TimeOrder { sample: 1, time: 1.0 });
 }
+
+#[test]
+fn glitches_reach_neither_the_kernel_nor_the_curve() {
+    let times = grid(400, 0.025);
+    let mut values = sample(&times, ring, 0.02, 0);
+    values.iter_mut().skip(20).step_by(37).for_each(|value| *value += 5.0);
+    let kernel = Kernel::select(&[(&times, &values)]).unwrap();
+    assert!((kernel.noise() / 0.02 - 1.0).abs() < 0.3, "{kernel:?}");
+    assert_slopes(&Interpolant::fit(&times, &values, &kernel).unwrap(), &times, ring, 0.2);
+    assert_slopes(&Interpolant::new(&times, &values).unwrap(), &times, ring, 0.2);
+}

@@ -93,13 +93,19 @@ impl Embedding {
     pub fn terms<'g>(&self, graph: &'g Graph, state: &[Term<'g>]) -> Vec<Term<'g>> {
         let feature = |(feature, source): (usize, usize)| {
             let scaled = (state[source] - self.centre[source]) / self.scales[source];
-            if !self.periodic[source] {
-                return scaled;
+            if self.periodic[source] {
+                Self::on_circle(graph, scaled)[usize::from(feature != source)]
+            } else {
+                scaled
             }
-            let (cos, sin) = graph.turns(scaled * 0.5);
-            FRAC_1_PI * if feature == source { sin } else { 1.0 - cos }
         };
         self.sources().enumerate().map(feature).collect()
+    }
+
+    /// The two features of a periodic state, from its offset u in half-periods.
+    pub fn on_circle<'g>(graph: &'g Graph, u: Term<'g>) -> [Term<'g>; 2] {
+        let (cos, sin) = graph.turns(u * 0.5);
+        [sin * FRAC_1_PI, (1.0 - cos) * FRAC_1_PI]
     }
 
     /// The function from a state to its features.

@@ -1,9 +1,19 @@
 #![doc = include_str!("../README.md")]
 
+mod dataset;
 mod expansion;
+mod fit;
 mod identify;
 pub mod matching;
+mod prepare;
+mod run;
+mod setup;
 
+pub use dataset::Dataset;
 pub use expansion::{Expansion, Frame};
-pub use identify::{Doubt, Identified, IdentifyError, Run, identify};
+pub use fit::{Fit, SAME_EQUILIBRIUM, Span, learn};
+pub use identify::{Doubt, Identified, IdentifyError, identify};
 pub use matching::NetworkField;
+pub use prepare::Recording;
+pub use run::{Run, rms_distance};
+pub use setup::Setup;

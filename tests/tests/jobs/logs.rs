@@ -1,5 +1,5 @@
 use crate::System;
-use roa_core::{Evidence, LearnSettings, Learner, Observation, Outcome, Verification};
+use roa_core::{Dynamics, Evidence, LearnSettings, Learner, Observation, Outcome, Verification};
 use roa_sim::{Experiment, Oracle, Simulator, Trajectory};
 
 fn pendulum(rate: &str) -> System {
@@ -100,15 +100,28 @@ fn logs_that_grow_or_keep_swinging_get_no_region() {
 #[test]
 fn a_log_of_another_system_is_named() {
     let system = pendulum("-x - 0.3*y");
-    let stranger = log(&pendulum("-2*x - 0.3*y"), [1.25, 0.0], 20.0);
+    let outlier = log(&pendulum("-2*x - 0.3*y"), [1.25, 0.0], 20.0);
     let own = [[1.0, 0.0], [-1.5, 0.0], [0.5, 1.5]].map(|start| log(&system, start, 20.0));
-    let Outcome { model, findings } = learn(&system, own.into_iter().chain([stranger]));
+    let Outcome { model, findings } = learn(&system, own.into_iter().chain([outlier]));
     assert!(
         findings.notes.len() == 1 && findings.notes[0].starts_with("from 1.25"),
         "{:?}",
         findings.notes
     );
     assert!((model.rates(&[1.0, 0.0])[1] + 1.0).abs() < 0.01);
+}
+
+#[test]
+fn roa_ode_alone_fits_the_learners_field() {
+    let system = pendulum("-sin(x - 0.3) - 0.3*y");
+    let outlier = log(&pendulum("-2*x - 0.3*y"), [1.25, 0.0], 20.0);
+    let own = [[1.0, 0.0], [-1.5, 0.0], [0.5, 1.5]].map(|start| log(&system, start, 20.0));
+    let logs: Vec<Observation> = own.into_iter().chain([outlier]).collect();
+    let raw: Vec<Trajectory> = logs.iter().filter_map(|log| log.trajectory.clone()).collect();
+    let fit = roa_ode::learn(&roa_ode::Setup::new(system.space.domain().clone()), &raw).unwrap();
+    let model = learn(&system, logs).model;
+    assert_eq!(model.dynamics(), &Dynamics::Expansion(fit.identified.field));
+    assert_eq!(model.equilibrium(), fit.equilibrium);
 }
 
 #[test]

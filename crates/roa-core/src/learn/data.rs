@@ -1,53 +1,58 @@
-//! All the runs so far, and what they show before any model is fitted.
+//! All the runs so far, with their names, stages and verdicts.
 
-use super::record::{self, Record};
-use super::verdict::Stretch;
+use super::verdict::{last_outside, verdict};
 use super::{Observation, ObservationError};
 use crate::{RunSummary, Space, Verdict};
-use roa_math::median;
+use roa_ode::{Dataset, Recording, Run, Setup};
 use roa_sim::Domain;
 
-/// Runs that end within this share of the half-ranges of each other came to the same rest.
-const SAME_REST: f64 = 0.1;
-/// The most runs that have a say in where that is, since each is compared with every other.
-const MOST_TAILS: usize = 1000;
-
-/// The runs so far.
-pub(super) struct Data {
-    records: Vec<Record>,
+/// The runs so far. A run's index counts only those that have samples.
+pub(crate) struct Data {
+    dataset: Dataset,
     verdicts: Vec<Verdict>,
     /// The name and stage of every run told, with samples or without.
     told: Vec<(String, usize)>,
+    /// Each run's place among those.
+    places: Vec<usize>,
     first_newest: usize,
-    noise: Vec<f64>,
-    rest: Vec<f64>,
 }
 
 impl Data {
     pub fn new(space: &Space) -> Self {
+        let setup = Setup {
+            domain: space.domain().clone(),
+            periods: space.states().iter().map(|state| state.period).collect(),
+            derivative_of: (0..space.dimension()).map(|state| space.integral_of(state)).collect(),
+            guess: space.has_guess().then(|| space.guess()),
+        };
         Self {
-            records: Vec::new(),
+            dataset: Dataset::new(setup).expect("the states were checked"),
             verdicts: Vec::new(),
             told: Vec::new(),
+            places: Vec::new(),
             first_newest: 0,
-            noise: vec![0.0; space.dimension()],
-            rest: space.guess(),
         }
     }
 
-    /// Takes in one stage's runs, and judges all runs again in their light.
+    /// Takes in one stage's runs, which must fit `space`, and judges all runs again in their light.
     pub fn add(&mut self, space: &Space, stage: &[Observation]) {
-        self.first_newest = self.records.len();
-        self.records.extend(record::prepare(space, stage, self.told.len()));
-        self.told.extend(stage.iter().map(|run| (run.name.clone(), run.stage)));
-        let domain = space.domain();
-        self.noise = record::noise(domain, &self.records);
-        self.rest = self.common_rest(space).unwrap_or_else(|| space.guess());
-        self.verdicts = self
-            .records
-            .iter()
-            .map(|record| record.verdict(domain, &self.rest, &self.noise))
-            .collect();
+        self.first_newest = self.places.len();
+        let mut batch = Vec::new();
+        for Observation { name, stage, request, trajectory, absent } in stage {
+            if let Some(samples) = trajectory {
+                batch.push(Recording { samples, absent, request: request.as_ref() });
+                self.places.push(self.told.len());
+            }
+            self.told.push((name.clone(), *stage));
+        }
+        // Later starts were chosen around where the first ones returned to, so that stays the rest.
+        let is_settled = self.verdicts.contains(&Verdict::Returned)
+            && self.dataset.runs()[0].start.is_some()
+            && self.stage(0) + 1 < self.next_stage();
+        let near = is_settled.then(|| self.rest().to_vec());
+        self.dataset.add(&batch, near.as_deref()).expect("the runs were checked");
+        let judge = |run| verdict(run, space.domain(), self.rest(), self.noise());
+        self.verdicts = self.dataset.runs().iter().map(judge).collect();
     }
 
     /// The number of runs told, failed ones included.
@@ -60,44 +65,58 @@ impl Data {
         self.told.iter().map(|(_, stage)| stage + 1).max().unwrap_or(0)
     }
 
+    pub fn dataset(&self) -> &Dataset {
+        &self.dataset
+    }
+
     /// Every run that has samples, with its verdict.
-    pub fn runs(&self) -> impl DoubleEndedIterator<Item = (&Record, Verdict)> + Clone {
-        self.records.iter().zip(self.verdicts.iter().copied())
+    pub fn runs(&self) -> impl Iterator<Item = (&Run, Verdict)> + Clone {
+        self.dataset.runs().iter().zip(self.verdicts.iter().copied())
     }
 
     /// Those of the stage added last.
-    pub fn newest(&self) -> impl Iterator<Item = (&Record, Verdict)> + Clone {
+    pub fn newest(&self) -> impl Iterator<Item = (&Run, Verdict)> + Clone {
         self.runs().skip(self.first_newest)
+    }
+
+    /// A run's place among all that were told.
+    pub fn place(&self, run: usize) -> usize {
+        self.places[run]
+    }
+
+    pub fn name(&self, run: usize) -> &str {
+        &self.told[self.place(run)].0
+    }
+
+    pub fn stage(&self, run: usize) -> usize {
+        self.told[self.place(run)].1
     }
 
     /// Each state's scatter around its interpolants.
     pub fn noise(&self) -> &[f64] {
-        &self.noise
+        self.dataset.noise()
     }
 
     /// The same, for the states that were measured.
     pub fn measured_noise(&self) -> Vec<Option<f64>> {
-        let measured = |state: usize| self.records.iter().any(|record| record.measured[state]);
-        self.noise
-            .iter()
-            .enumerate()
-            .map(|(state, &noise)| measured(state).then_some(noise))
-            .collect()
+        let measured = |state: usize| self.runs().any(|(run, _)| run.measured[state]);
+        let noise = self.noise().iter().enumerate();
+        noise.map(|(state, &noise)| measured(state).then_some(noise)).collect()
     }
 
-    /// Where the runs come to rest, or swing about: the first estimate of the equilibrium.
+    /// The first estimate of the equilibrium.
     pub fn rest(&self) -> &[f64] {
-        &self.rest
+        self.dataset.rest()
     }
 
     /// What was left out of the runs, as a sentence.
     pub fn note(&self) -> Option<String> {
-        let mut triggered = self.records.iter().filter(|record| record.triggered);
-        let (first, others) = (triggered.next()?, triggered.count());
+        let mut triggered = self.dataset.runs().iter().enumerate().filter(|(_, run)| run.triggered);
+        let ((first, _), others) = (triggered.next()?, triggered.count());
         let others = if others > 0 { format!(" and {others} more") } else { String::new() };
         Some(format!(
             "In {}{others}, a rest ends in a jump, as at a trigger. The samples before it were left out.",
-            first.name
+            self.name(first)
         ))
     }
 
@@ -109,9 +128,9 @@ impl Data {
             trajectory: None,
         };
         let mut summaries: Vec<RunSummary> = self.told.iter().map(failed).collect();
-        for (record, verdict) in self.runs() {
-            summaries[record.index].verdict = verdict;
-            summaries[record.index].trajectory = Some(record.samples.clone());
+        for ((run, verdict), &place) in self.runs().zip(&self.places) {
+            summaries[place].verdict = verdict;
+            summaries[place].trajectory = Some(run.samples.clone());
         }
         summaries
     }
@@ -119,60 +138,14 @@ impl Data {
     /// The batch of states from which a run was seen not to return: its start, and its way out.
     pub fn lost_states(&self, domain: &Domain) -> Vec<f64> {
         let mut states = Vec::new();
-        for (record, _) in self.runs().filter(|(_, verdict)| verdict.is_lost()) {
-            let count = record
-                .last_outside(domain, &self.noise)
-                .map_or(record.smooth.count(), |last| last + 1);
-            states.extend_from_slice(record.request.as_deref().unwrap_or(record.samples.start()));
-            states.extend_from_slice(&record.smooth.states()[..count * domain.dimension()]);
+        for (run, _) in self.runs().filter(|(_, verdict)| verdict.is_lost()) {
+            let count =
+                last_outside(run, domain, self.noise()).map_or(run.smooth.count(), |last| last + 1);
+            states.extend_from_slice(run.start.as_deref().unwrap_or(run.samples.start()));
+            states.extend_from_slice(&run.smooth.states()[..count * domain.dimension()]);
         }
         domain.wrap(&mut states);
         states
-    }
-
-    /// The median of the calmer tails of the runs that end in the same place: the place nearest the
-    /// guess when there is one or when starts were chosen around it, and otherwise the most common.
-    fn common_rest(&self, space: &Space) -> Option<Vec<f64>> {
-        let (domain, guess) = (space.domain(), space.guess());
-        let staying = |record: &&Record| domain.contains(record.smooth.end()) && !record.cut_short;
-        let mut tails: Vec<Stretch> = self
-            .records
-            .iter()
-            .filter(staying)
-            .map(|record| Stretch::new(domain, record.tail(0.3)))
-            .collect();
-        tails.iter_mut().for_each(|tail| space.wrap_near(&guess, &mut tail.centre));
-        tails.sort_by(|a, b| a.spread.total_cmp(&b.spread));
-        tails.truncate(MOST_TAILS);
-        let company = |of: &Stretch| -> Vec<&Stretch> {
-            tails
-                .iter()
-                .filter(|tail| domain.distance(&tail.centre, &of.centre) <= SAME_REST)
-                .collect()
-        };
-        let guided = space.has_guess();
-        let first_stage = self
-            .records
-            .first()
-            .filter(|record| record.request.is_some() && record.stage < self.next_stage() - 1);
-        let anchor = if first_stage.is_some() && self.verdicts.contains(&Verdict::Returned) {
-            Some(&self.rest)
-        } else {
-            guided.then_some(&guess)
-        };
-        let score = |tail: &Stretch| match anchor {
-            Some(anchor) => domain.distance(&tail.centre, anchor) + tail.spread,
-            None => tail.spread - company(tail).len() as f64,
-        };
-        let (_, chosen) =
-            tails.iter().map(|tail| (score(tail), tail)).min_by(|a, b| a.0.total_cmp(&b.0))?;
-        let mut same = company(chosen);
-        same.truncate(same.len().div_ceil(2));
-        Some(
-            (0..domain.dimension())
-                .map(|i| median(same.iter().map(|tail| tail.centre[i])).unwrap_or(0.0))
-                .collect(),
-        )
     }
 }
 

@@ -3,17 +3,12 @@
 //! [`Learner::explore`] is that loop, whatever makes the runs. A [`Strategy`] supplies the steps in which the methods differ.
 
 mod cautious;
-mod data;
-mod glitch;
-pub(crate) mod judge;
+pub(crate) mod data;
 mod observation;
 mod paper;
-mod record;
 mod settings;
 mod strategy;
-mod thin;
-mod trigger;
-mod verdict;
+pub(crate) mod verdict;
 
 pub use observation::{Observation, ObservationError};
 pub use settings::{LearnSettings, Method, PaperVariant, Protocol, SettingError};

@@ -1,12 +1,12 @@
 //! The paper's method: starts from the gap around a level set, gradient matching, and labels.
 
-use super::record::Record;
 use super::{Context, PaperVariant, Start, Strategy};
 use crate::evidence::Region;
 use crate::{Cause, Dynamics, Findings, Limit, Lyapunov, Model, Stage, Stop, Verdict};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use roa_lyap::paper::{Labels, LevelSet, decay_rate};
+use roa_ode::Run;
 use roa_ode::matching::{NetworkField, Optimiser, Prior, Slopes};
 use roa_sim::{Ellipsoid, Trajectory};
 
@@ -153,7 +153,7 @@ impl Estimate {
         let (stable, unstable) = self.label(context);
         self.any_returned = !stable.is_empty();
         self.newest_returned =
-            context.data.newest().any(|(record, verdict)| self.is_stable(context, record, verdict));
+            context.data.newest().any(|(run, verdict)| self.is_stable(context, run, verdict));
         let labels = Labels::new(
             domain,
             &floor(context),
@@ -181,11 +181,11 @@ impl Estimate {
     /// The runs labelled stable, and a batch of the starts labelled unstable.
     fn label<'a>(&self, context: &Context<'a>) -> (Vec<&'a Trajectory>, Vec<f64>) {
         let (mut stable, mut unstable) = (Vec::new(), Vec::new());
-        for (record, verdict) in context.data.runs() {
-            if self.is_stable(context, record, verdict) {
-                stable.push(&record.smooth);
+        for (run, verdict) in context.data.runs() {
+            if self.is_stable(context, run, verdict) {
+                stable.push(&run.smooth);
             } else {
-                unstable.extend(record.start());
+                unstable.extend(run.initial_state());
             }
         }
         (stable, unstable)
@@ -193,19 +193,19 @@ impl Estimate {
 
     /// The paper's label: whether the run enters the set. Since the first set is only a guess, the
     /// run must also be closing in. A log cannot be run for longer, so that alone is asked of it.
-    fn is_stable(&self, context: &Context, record: &Record, verdict: Verdict) -> bool {
-        let run = &record.smooth;
+    fn is_stable(&self, context: &Context, run: &Run, verdict: Verdict) -> bool {
+        let smooth = &run.smooth;
         let closes_in = || {
-            let decay = decay_rate(context.space.domain(), &floor(context), run);
-            decay.is_some_and(|decay| decay * run.duration() > CLOSING_IN)
+            let decay = decay_rate(context.space.domain(), &floor(context), smooth);
+            decay.is_some_and(|decay| decay * smooth.duration() > CLOSING_IN)
         };
         let enters =
-            || record.request.is_none() || self.region.values(run.end())[0] <= self.region.level();
+            || run.start.is_none() || self.region.values(smooth.end())[0] <= self.region.level();
         verdict == Verdict::Returned || (verdict == Verdict::Undecided && closes_in() && enters())
     }
 
     fn prior(&self, context: &Context) -> Prior {
-        // Before its first round the region is a guess, which should not bend the field.
+        // Before its first round the region is a guess, which should not bias the field.
         let count = if self.rounds == 0 { 0 } else { PRIOR_STATES };
         let states = self.region.sample(count, &mut context.rng("prior"));
         Prior { gradients: self.region.lyapunov().function().jacobian().values(&states), states }
@@ -256,10 +256,14 @@ fn floor(context: &Context) -> Ellipsoid {
 fn slopes(context: &Context, variant: PaperVariant) -> Slopes {
     let (domain, latest) = (context.space.domain(), context.data.next_stage() - 1);
     let rest = floor(context).with_level(0.1);
-    let samples = context.data.runs().flat_map(|(record, _)| {
+    let samples = context.data.runs().enumerate().flat_map(|(at, (run, _))| {
         // A ball has no newer frontier to favour.
-        let age = if matches!(variant, PaperVariant::Ball(_)) { 0 } else { latest - record.stage };
-        let pairs = record.smooth.samples().zip(record.rates.chunks(domain.dimension()));
+        let age = if matches!(variant, PaperVariant::Ball(_)) {
+            0
+        } else {
+            latest - context.data.stage(at)
+        };
+        let pairs = run.smooth.samples().zip(run.rates.chunks(domain.dimension()));
         pairs.map(move |((_, state), rate)| (state, rate, age))
     });
     let moving: Vec<_> = samples

@@ -1,95 +1,74 @@
 //! What the samples alone say became of a run.
+//!
+//! Distances are in half-ranges. The noise floor is the length of the vector of the states' noise.
 
-use super::record::Record;
 use crate::Verdict;
+use roa_ode::{Run, rms_distance};
 use roa_sim::Domain;
 
-/// A run that rests within this share of the half-ranges has stuck near the equilibrium, not found another.
+/// A run that rests within this distance has stuck near the equilibrium, not found another. Tuned:
+/// less calls a run that friction stops lost, and more takes a neighbouring equilibrium for this one.
 const NEAR: f64 = 0.1;
-/// A run that has closed all but this share of its distance is on its way in.
+/// On a noisy rig it is this many noise floors instead, so that noise cannot make a run lost.
+const NEAR_FLOORS: f64 = 3.0;
+/// A run that has closed all but this share of its distance is on its way in. Tuned: less leaves
+/// short runs undecided, and more counts a run that ends on a limit cycle as returned.
 const CLOSED_IN: f64 = 0.25;
-/// With fewer samples than this, a run's last quarter is too short to show rest.
+/// So is one within this many noise floors, which may have started too near to show that much.
+const ARRIVED_FLOORS: f64 = 2.0;
+/// A state is outside its range by this many deviations of its noise. It is few because both the
+/// sample and the interpolant, which is less noisy, must be.
+const OUTSIDE_DEVIATIONS: f64 = 2.0;
+/// The share of a run that says where it ended: several samples, and little of the way there. Tuned.
+pub(super) const END: f64 = 0.05;
+/// The share of it that must be still to show rest. It is longer, or a turning point would pass. Tuned.
+const RESTING: f64 = 0.25;
+/// With fewer samples than this, that share is under three of them.
 const FEWEST_AT_REST: usize = 12;
-
-/// Where a stretch of a run is, and how much it moves, in half-ranges.
-pub(super) struct Stretch {
-    /// Its mean, tapered at both ends so that unfinished swings cancel.
-    pub centre: Vec<f64>,
-    /// Its root-mean-square distance from that.
-    pub spread: f64,
-}
-
-impl Stretch {
-    pub fn new(domain: &Domain, states: &[f64]) -> Self {
-        let dimension = domain.dimension();
-        let count = states.len() / dimension;
-        let taper =
-            |at: usize| (std::f64::consts::PI * (at as f64 + 0.5) / count as f64).sin().powi(2);
-        let total: f64 = (0..count).map(taper).sum();
-        let mean = |i: usize| {
-            (0..count).map(|at| taper(at) * states[at * dimension + i]).sum::<f64>() / total
-        };
-        let centre: Vec<f64> = (0..dimension).map(mean).collect();
-        Self { spread: distance_from(domain, states, &centre), centre }
-    }
-}
-
-/// The root-mean-square distance of a batch from `point`, in half-ranges.
-pub(super) fn distance_from(domain: &Domain, states: &[f64], point: &[f64]) -> f64 {
-    let squares =
-        states.chunks_exact(point.len()).map(|state| domain.distance(state, point).powi(2));
-    (squares.sum::<f64>() * point.len() as f64 / states.len() as f64).sqrt()
-}
+/// Without noise a run never quite stops, so motion below this share of its distance is rest too.
+const STILL: f64 = 1e-3;
 
 /// The length of a vector of the states' units, in half-ranges.
 pub(super) fn length(domain: &Domain, sizes: &[f64]) -> f64 {
-    sizes
-        .iter()
-        .zip(domain.scales())
-        .map(|(size, scale)| (size / scale).powi(2))
-        .sum::<f64>()
-        .sqrt()
+    let squares = sizes.iter().zip(domain.scales()).map(|(size, scale)| (size / scale).powi(2));
+    squares.sum::<f64>().sqrt()
 }
 
-impl Record {
-    /// The smoothed states of the last `share` of the samples.
-    pub fn tail(&self, share: f64) -> &[f64] {
-        let count = ((share * self.smooth.count() as f64) as usize).max(1);
-        &self.smooth.states()[(self.smooth.count() - count) * self.smooth.dimension()..]
-    }
+/// The farthest that a run is from `point`.
+pub(super) fn peak_distance(run: &Run, domain: &Domain, point: &[f64]) -> f64 {
+    run.smooth.samples().map(|(_, state)| domain.distance(state, point)).fold(0.0, f64::max)
+}
 
-    /// The last sample that is outside the ranges by more than `noise` explains.
-    pub fn last_outside(&self, domain: &Domain, noise: &[f64]) -> Option<usize> {
-        let outside = |state: &[f64]| {
-            let excess =
-                |i: usize| (domain.axes()[i].low - state[i]).max(state[i] - domain.axes()[i].high);
-            (0..state.len()).any(|i| !domain.axes()[i].periodic && excess(i) > 2.0 * noise[i])
-        };
-        (0..self.smooth.count())
-            .rfind(|&at| outside(self.smooth.state(at)) && outside(self.samples.state(at)))
-    }
+/// The last sample that is outside the ranges by more than `noise` explains.
+pub(crate) fn last_outside(run: &Run, domain: &Domain, noise: &[f64]) -> Option<usize> {
+    let outside = |state: &[f64]| {
+        domain.axes().iter().zip(state).zip(noise).any(|((axis, value), noise)| {
+            !axis.periodic && (axis.low - value).max(value - axis.high) > OUTSIDE_DEVIATIONS * noise
+        })
+    };
+    (0..run.smooth.count())
+        .rfind(|&at| outside(run.smooth.state(at)) && outside(run.samples.state(at)))
+}
 
-    /// What became of the run, given the equilibrium and each state's noise.
-    pub fn verdict(&self, domain: &Domain, equilibrium: &[f64], noise: &[f64]) -> Verdict {
-        let floor = length(domain, noise);
-        let distances = self.smooth.samples().map(|(_, state)| domain.distance(state, equilibrium));
-        let farthest = distances.fold(0.0, f64::max);
-        let remaining = distance_from(domain, self.tail(0.05), equilibrium);
-        let resting = self.smooth.count() >= FEWEST_AT_REST
-            && Stretch::new(domain, self.tail(0.25)).spread <= floor.max(1e-3 * remaining);
-        if self.last_outside(domain, noise).is_some() {
-            Verdict::Escaped
-        } else if self.cut_short
-            && domain.distance(self.smooth.end(), equilibrium) > NEAR.max(3.0 * floor)
-        {
-            // Simulators stop when a state leaves its range, and may not print the sample that did.
-            Verdict::Escaped
-        } else if resting && remaining > NEAR.max(3.0 * floor) {
-            Verdict::Settled
-        } else if resting || remaining <= (CLOSED_IN * farthest).max(2.0 * floor) {
-            Verdict::Returned
-        } else {
-            Verdict::Undecided
-        }
+/// What became of a run, given the equilibrium and each state's noise.
+pub(crate) fn verdict(run: &Run, domain: &Domain, equilibrium: &[f64], noise: &[f64]) -> Verdict {
+    let floor = length(domain, noise);
+    let near = NEAR.max(NEAR_FLOORS * floor);
+    let closed_in =
+        (CLOSED_IN * peak_distance(run, domain, equilibrium)).max(ARRIVED_FLOORS * floor);
+    let remaining = rms_distance(domain, run.tail(END), equilibrium);
+    let motion = rms_distance(domain, run.tail(RESTING), &run.tail_centre(RESTING));
+    let resting = run.smooth.count() >= FEWEST_AT_REST && motion <= floor.max(STILL * remaining);
+    if last_outside(run, domain, noise).is_some() {
+        Verdict::Escaped
+    } else if run.cut_short && domain.distance(run.smooth.end(), equilibrium) > near {
+        // Simulators stop when a state leaves its range, and may not print the sample that did.
+        Verdict::Escaped
+    } else if resting && remaining > near {
+        Verdict::Settled
+    } else if resting || remaining <= closed_in {
+        Verdict::Returned
+    } else {
+        Verdict::Undecided
     }
 }

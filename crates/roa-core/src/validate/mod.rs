@@ -2,17 +2,24 @@
 
 mod starts;
 
-use crate::learn::judge::{Judged, judge};
+use crate::learn::data::Data;
+use crate::learn::verdict::{last_outside, verdict};
 use crate::{Model, Observation, ObservationError, Observer, Progress, Verdict};
 use rayon::prelude::*;
+use roa_ode::Run;
 use serde::Serialize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// The confidence of [`Validation::failure_bound`].
+/// The confidence of [`Validation::failure_bound`]: the customary one.
 pub const CONFIDENCE: f64 = 0.95;
-/// A lost run refutes the region once it was this deep in it. Noise alone can carry it over the edge.
+/// A lost run that started outside refutes the region once V was below this share of the level, about
+/// 5% of the radius inside. Tuned: nearer the edge, noise alone can carry a run over it.
 const DEEP: f64 = 0.9;
-/// The most runs that are judged together. They share a kernel and an estimate of the noise.
+/// A reading within this many standard deviations of a state may be of that state. Gaussian noise
+/// exceeds it once in 16,000 readings, so it seldom does in a validation of hundreds of runs.
+const NOISE_DEVIATIONS: f64 = 4.0;
+/// The most runs that are judged together. They share a kernel and an estimate of the noise,
+/// and a job can be cancelled between batches.
 const BATCH: usize = 256;
 
 /// One run of a validation.
@@ -129,35 +136,57 @@ impl Model {
             verdict: Verdict::Failed,
         };
         let mut trials: Vec<Trial> = runs.iter().map(failed).collect();
-        for run in judge(self.space(), self.equilibrium(), runs) {
-            let trial = &mut trials[run.index];
-            (trial.state, trial.verdict) = self.decide(&run);
+        let mut data = Data::new(self.space());
+        data.add(self.space(), runs);
+        for (at, (run, _)) in data.runs().enumerate() {
+            let trial = &mut trials[data.place(at)];
+            (trial.state, trial.verdict) = self.decide(run, data.noise());
             trial.inside = self.contains(&trial.state)[0];
         }
         trials
     }
 
     /// The state that a run tests, and its verdict on the model's claim.
-    fn decide(&self, run: &Judged) -> (Vec<f64>, Verdict) {
-        let values = self.where_inside(&run.states, Some);
+    fn decide(&self, run: &Run, noise: &[f64]) -> (Vec<f64>, Verdict) {
+        let domain = self.space().domain();
+        let (start, seen) = (start_of(run, noise), verdict(run, domain, self.equilibrium(), noise));
+        let count = last_outside(run, domain, noise).unwrap_or(run.smooth.count());
+        let values = self.where_inside(&run.smooth.states()[..count * noise.len()], Some);
         let last = values.last().copied().flatten();
         let arrived = self.target_level().zip(last).is_some_and(|(inner, value)| value <= inner);
-        if arrived && run.verdict != Verdict::Escaped {
-            return (run.start.clone(), Verdict::Returned);
+        if arrived && seen != Verdict::Escaped {
+            return (start.to_vec(), Verdict::Returned);
         }
         let deep =
             values.iter().position(|value| value.is_some_and(|value| value <= DEEP * self.level()));
-        let starts_inside = self.contains(&run.start)[0];
+        let starts_inside = self.contains(start)[0];
         // No motion leaves a true region, so one that ends clear of it needs no more time to be wrong.
-        let has_left = run.verdict == Verdict::Undecided
+        let has_left = seen == Verdict::Undecided
             && (starts_inside || deep.is_some())
-            && !self.contains(&run.ends).contains(&true);
-        let verdict = if has_left { Verdict::Escaped } else { run.verdict };
-        match deep.filter(|_| verdict.is_lost() && !starts_inside) {
-            Some(at) => (run.states[at * run.start.len()..][..run.start.len()].to_vec(), verdict),
-            None => (run.start.clone(), verdict),
-        }
+            && !self.contains(&possible_ends(run, noise)).contains(&true);
+        let verdict = if has_left { Verdict::Escaped } else { seen };
+        let lost_from = deep.filter(|_| verdict.is_lost() && !starts_inside);
+        (lost_from.map_or(start, |at| run.smooth.state(at)).to_vec(), verdict)
     }
+}
+
+/// The start that was asked for if the first reading bears it out, and otherwise the smoothed one.
+fn start_of<'a>(run: &'a Run, noise: &[f64]) -> &'a [f64] {
+    let first = run.samples.start();
+    let is_met = |asked: &&[f64]| {
+        (0..noise.len()).all(|i| (first[i] - asked[i]).abs() <= NOISE_DEVIATIONS * noise[i])
+    };
+    run.start.as_deref().filter(is_met).unwrap_or(run.smooth.start())
+}
+
+/// The batch of a run's last state, and of those from which noise could have led to that reading.
+fn possible_ends(run: &Run, noise: &[f64]) -> Vec<f64> {
+    let mut ends = run.smooth.end().repeat(2 * noise.len() + 1);
+    for (i, pair) in ends.chunks_exact_mut(2 * noise.len()).enumerate() {
+        pair[i] += NOISE_DEVIATIONS * noise[i];
+        pair[noise.len() + i] -= NOISE_DEVIATIONS * noise[i];
+    }
+    ends
 }
 
 /// The largest chance of a miss under which `misses` or fewer in `trials` are not unlikely.
@@ -173,6 +202,7 @@ fn clopper_pearson(misses: usize, trials: usize) -> f64 {
         total
     };
     let (mut low, mut high) = (0.0, 1.0);
+    // Bisection to 1e-15.
     for _ in 0..50 {
         let middle = 0.5 * (low + high);
         *(if at_most(middle) > 1.0 - CONFIDENCE { &mut low } else { &mut high }) = middle;

@@ -7,15 +7,25 @@ use roa_lyap::growth::Edge;
 use roa_sim::Experiment;
 
 /// Candidates drawn at a time, and the most draws, in search of starts that the rig can do.
+/// Three million in all find a hundred starts in a set that is 1 in 30,000 of the ranges.
 const DRAWS: (usize, usize) = (1 << 14, 200);
 /// Keeps these starts and seeds apart from those that learning draws from the same seed.
 const STREAM: u64 = 0x7661_6c69_6461_7465;
 /// Aimed starts lie this share of the way to the edge, where a run does not linger too long to be judged.
 const NEAR_EDGE: f64 = 0.98;
-/// The weakest places that come before the axes.
+/// The weakest places that come before the axes. They are few, so that a small count reaches the axes too.
 const WEAKEST: usize = 8;
-/// Aimed starts lie apart by this share of their distance from the equilibrium.
+/// Aimed starts lie apart by this share of their distance from the equilibrium, or all would test one weak place.
 const APART: f64 = 0.1;
+/// A run lasts this many of the slowest time constants. The mode itself needs 5 to shrink to 1%, and
+/// the rest is for a start that lingers near the edge. Tuned.
+const TIME_CONSTANTS: f64 = 30.0;
+/// Its length when no linear mode gives a time scale. It is arbitrary: too short a run is undecided.
+const UNSCALED_HORIZON: f64 = 1000.0;
+/// The samples in the fastest time constant, which are 25 in a period of that frequency.
+const FASTEST_SAMPLES: f64 = 4.0;
+/// The bounds on a run's samples: enough that a verdict's last 5% are 15 of them, and a cap for stiff systems.
+const SAMPLES: [f64; 2] = [300.0, 10_000.0];
 
 impl Model {
     /// Experiments from `inside` uniform states of the region and `outside` uniform states around it.
@@ -110,11 +120,13 @@ impl Model {
         starts
     }
 
-    /// Thirty of the slowest time constants, sampled finely enough for the fastest mode.
+    /// Runs long enough for the slowest mode, sampled finely enough for the fastest mode.
     fn protocol(&self) -> Protocol {
         let linear = self.linearisation().filter(|linear| linear.is_stable());
-        let horizon = linear.as_ref().map_or(1000.0, |linear| 30.0 / linear.decay_rate());
-        let samples = linear.map_or(0.0, |linear| 4.0 * horizon * linear.fastest_rate());
-        Protocol { budget: 0, dt: horizon / samples.clamp(300.0, 10_000.0).round(), horizon }
+        let horizon =
+            linear.as_ref().map_or(UNSCALED_HORIZON, |linear| TIME_CONSTANTS / linear.decay_rate());
+        let samples =
+            linear.map_or(0.0, |linear| FASTEST_SAMPLES * horizon * linear.fastest_rate());
+        Protocol { budget: 0, dt: horizon / samples.clamp(SAMPLES[0], SAMPLES[1]).round(), horizon }
     }
 }

@@ -1,15 +1,15 @@
 //! The coordinates in which a field is learned.
 
 use roa_expr::{Function, Graph, Term};
+use roa_nn::Embedding;
 use serde::{Deserialize, Serialize};
-use std::f64::consts::PI;
 
 /// States count up to this many scales from the centre, which may lie at one end of a range.
 const REACH: f64 = 2.2;
 
 /// How states become the coordinates that features take: offsets from a centre, in units of a scale.
 ///
-/// A periodic state, whose scale is half its period, becomes two: a sine and a cosine.
+/// A periodic state, whose scale is half its period, becomes two, side by side: those of [`Embedding::on_circle`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Frame {
     /// A state at or near the equilibrium.
@@ -48,8 +48,7 @@ impl Frame {
         for (state, value) in graph.inputs().into_iter().enumerate() {
             let offset = value - self.centre[state];
             if self.periodic[state] {
-                let (cos, sin) = graph.turns(offset / self.scales[state] * 0.5);
-                coordinates.extend([sin * PI.recip(), (1.0 - cos) * PI.recip()]);
+                coordinates.extend(Embedding::on_circle(graph, offset / self.scales[state]));
             } else {
                 coordinates.push(offset * self.scales[state].recip());
             }
@@ -69,10 +68,8 @@ impl Frame {
 
     pub(crate) fn is_consistent(&self) -> bool {
         let dimension = self.dimension();
-        [self.scales.len(), self.periodic.len(), self.known_rates.len()] == [dimension; 3]
-            && dimension > 0
-            && self.centre.iter().all(|centre| centre.is_finite())
-            && self.scales.iter().all(|&scale| scale.is_normal() && scale > 0.0)
+        Embedding::new(&self.centre, &self.scales, &self.periodic).is_ok()
+            && self.known_rates.len() == dimension
             && self.known_rates.iter().flatten().all(|&rate| rate < dimension)
     }
 

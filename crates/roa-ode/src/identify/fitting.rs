@@ -1,43 +1,44 @@
-//! The Gauss-Newton iteration. Each step linearises the shooting problem for every feature on offer,
+//! The Gauss-Newton iteration. Each step linearises the shooting problem for every feature of the dictionary,
 //! lets evidence choose among them, and moves towards the posterior mean of that choice.
 
+use super::dictionary::Dictionary;
 use super::noise::Noise;
 use super::path::Path;
-use super::pool::Pool;
 use super::select::{Choice, Kernels, select};
 use super::shooting::Linearised;
 use super::slopes::Slopes;
 use super::step::{Step, Stepper};
 use super::window::{self, Window};
-use super::{Doubt, Identified, Run, pursuit};
+use super::{Doubt, Identified, projection_pursuit};
+use crate::Run;
 use crate::expansion::{Expansion, Feature, Frame, Unit};
 
 /// The most Gauss-Newton steps.
 const MAX_STEPS: usize = 16;
-/// New units stay on offer for this many steps.
-const OFFER_STEPS: usize = 3;
+/// New units stay in the dictionary for this many steps.
+const TRIAL_STEPS: usize = 3;
 /// The multiplications allowed for one linearisation. Past it, some windows stand for all.
 const WORK: f64 = 3e10;
 /// The bounds on the samples that this allows.
 const FEWEST_SAMPLES: usize = 1000;
 const MOST_SAMPLES: usize = 50_000;
 /// The next starts may miss by more than the last were seen to: at least this share of the noise is allowed for.
-const LEAST_MISS: f64 = 0.3;
+const LEAST_START_ERROR: f64 = 0.3;
 
 pub(super) struct Fitting<'a> {
     field: Expansion,
     kernels: Kernels,
-    offers: Vec<(usize, Unit)>,
+    candidates: Vec<(usize, Unit)>,
     slopes: Slopes,
     windows: Vec<Window<'a>>,
     noise: Noise,
     /// How many times more the windows disagree than their noise explains.
-    discord: f64,
+    overdispersion: f64,
 }
 
 /// One step, with the problem that it solved.
 struct Round {
-    pool: Pool,
+    dictionary: Dictionary,
     linearised: Linearised,
     choice: Choice,
     step: Step,
@@ -53,35 +54,40 @@ impl<'a> Fitting<'a> {
         previous: Option<&Identified>,
     ) -> Option<Self> {
         let slopes = Slopes::new(frame, runs)?;
-        let offers = pursuit::offers(frame, &slopes);
-        let pool = Pool::new(frame, slopes.pace, &offers);
+        let candidates = projection_pursuit::candidates(frame, &slopes);
+        let dictionary = Dictionary::new(frame, slopes.typical_rate, &candidates);
         let mut noise = Noise::new(noise, &frame.scales);
         let (field, kernels) = if let Some(previous) = previous
             && let Some(field) = previous.field.recentred(frame, &slopes.states)
         {
-            let misses = previous.misses.iter().zip(&noise.deviations);
-            noise.misses =
-                misses.map(|(miss, deviation)| miss.max(LEAST_MISS * deviation)).collect();
-            noise.redundancy.clone_from(&previous.redundancy);
+            let start_errors = previous.start_errors.iter().zip(&noise.deviations);
+            noise.start_errors = start_errors
+                .map(|(error, deviation)| error.max(LEAST_START_ERROR * deviation))
+                .collect();
+            noise.correlation_time.clone_from(&previous.correlation_time);
             (field, previous.kernels.clone())
         } else {
-            let (likelihood, none) = (slopes.likelihood(&pool)?, vec![None; pool.rates.len()]);
-            let choice =
-                select(&pool, &likelihood, Choice { groups: Vec::new(), kernels: none.clone() });
-            let (weights, errors) = likelihood.estimate(&choice.prior(&pool))?;
-            (pool.field(&weights, &errors, &slopes.states), none)
+            let (likelihood, none) =
+                (slopes.likelihood(&dictionary)?, vec![None; dictionary.rates.len()]);
+            let choice = select(
+                &dictionary,
+                &likelihood,
+                Choice { groups: Vec::new(), kernels: none.clone() },
+            );
+            let (weights, errors) = likelihood.estimate(&choice.prior(&dictionary))?;
+            (dictionary.field(&weights, &errors, &slopes.states), none)
         };
-        let sample_work = (frame.dimension() * pool.parameters().pow(2)) as f64;
+        let sample_work = (frame.dimension() * dictionary.parameters().pow(2)) as f64;
         let samples = ((WORK / sample_work) as usize).clamp(FEWEST_SAMPLES, MOST_SAMPLES);
         let windows = window::windows(frame, runs, &noise.deviations, samples);
         (!windows.is_empty()).then_some(Self {
             field,
             kernels,
-            offers,
+            candidates,
             slopes,
             windows,
             noise,
-            discord: 1.0,
+            overdispersion: 1.0,
         })
     }
 
@@ -90,22 +96,22 @@ impl<'a> Fitting<'a> {
         let has_long = self.windows.iter().any(|window| window.times.len() > window::LENGTH);
         let (taken, round) =
             self.settle(0, if has_long { MAX_STEPS / 2 } else { MAX_STEPS }, window::LENGTH)?;
-        let (doubt, paths) = if has_long {
-            // The doubt is about rates at single states, which short segments settle. The residuals of
+        let (posterior, paths) = if has_long {
+            // The posterior is about rates at single states, which short segments settle. The residuals of
             // long ones are mostly slow drift, and would pass for noise that hides those rates.
-            let (noise, discord) = (self.noise.clone(), self.discord);
+            let (noise, overdispersion) = (self.noise.clone(), self.overdispersion);
             let (_, round) = self.settle(taken, MAX_STEPS, usize::MAX)?;
-            (self.short_term_doubt(&noise, discord)?, round.step.paths)
+            (self.short_term_posterior(&noise, overdispersion)?, round.step.paths)
         } else {
-            (self.doubt_after(&round)?, round.step.paths)
+            (self.posterior_after(&round)?, round.step.paths)
         };
         Some(Identified {
             misfits: self.misfits(&paths, runs),
             field: self.field,
-            doubt,
+            doubt: posterior,
             noise: self.noise.deviations,
-            misses: self.noise.misses,
-            redundancy: self.noise.redundancy,
+            start_errors: self.noise.start_errors,
+            correlation_time: self.noise.correlation_time,
             kernels: self.kernels,
         })
     }
@@ -123,36 +129,37 @@ impl<'a> Fitting<'a> {
 
     /// One more step after `taken`, on segments of at most `longest` samples, and what it says of the noise.
     fn round(&mut self, taken: usize, longest: usize) -> Option<Round> {
-        let pool = self.pool(taken < OFFER_STEPS);
-        let linearised = Linearised::new(&self.field, &pool, &self.windows, &self.noise, longest);
-        let (choice, step) = self.step(&pool, &linearised)?;
+        let dictionary = self.dictionary(taken < TRIAL_STEPS);
+        let linearised =
+            Linearised::new(&self.field, &dictionary, &self.windows, &self.noise, longest);
+        let (choice, step) = self.step(&dictionary, &linearised)?;
         let before = self.noise.clone();
-        self.noise.update(&self.windows, &step.paths, &pool.frame.scales);
+        self.noise.update(&self.windows, &step.paths, &dictionary.frame.scales);
         if taken > 0 {
-            self.noise.update_misses(&linearised.start_offsets());
+            self.noise.update_start_errors(&linearised.start_offsets());
         }
         let settled = step.settled && taken > 0;
         if settled {
-            self.discord = linearised.discord(&choice.prior(&pool))?;
+            self.overdispersion = linearised.overdispersion(&choice.prior(&dictionary))?;
         }
         self.kernels.clone_from(&choice.kernels);
         let done = settled && self.noise.is_near(&before);
-        Some(Round { pool, linearised, choice, step, done })
+        Some(Round { dictionary, linearised, choice, step, done })
     }
 
     /// Steps towards the most probable choice of features or, if the linear model misleads about it, refits the present one.
-    fn step(&mut self, pool: &Pool, linearised: &Linearised) -> Option<(Choice, Step)> {
-        let likelihood = linearised.likelihood.tempered(self.discord);
-        let present = self.present(pool, linearised);
+    fn step(&mut self, dictionary: &Dictionary, linearised: &Linearised) -> Option<(Choice, Step)> {
+        let likelihood = linearised.likelihood.tempered(self.overdispersion);
+        let present = self.present(dictionary, linearised);
         let mut step_for = |choice: Choice| {
-            let (target, errors) = likelihood.estimate(&choice.prior(pool))?;
+            let (target, errors) = likelihood.estimate(&choice.prior(dictionary))?;
             let (windows, noise, probes) = (&self.windows, &self.noise, &self.slopes.states);
-            let step =
-                Stepper { pool, linearised, windows, noise, probes }.towards(&target, &errors);
+            let step = Stepper { dictionary, linearised, windows, noise, probes }
+                .towards(&target, &errors);
             self.take(&step);
             Some((choice, step))
         };
-        let (choice, step) = step_for(select(pool, &likelihood, present.clone()))?;
+        let (choice, step) = step_for(select(dictionary, &likelihood, present.clone()))?;
         if step.reached == linearised.weights && choice != present {
             step_for(present)
         } else {
@@ -172,41 +179,52 @@ impl<'a> Fitting<'a> {
     }
 
     /// The choice of features that the field has now.
-    fn present(&self, pool: &Pool, linearised: &Linearised) -> Choice {
+    fn present(&self, dictionary: &Dictionary, linearised: &Linearised) -> Choice {
         let in_use =
-            |group: &usize| linearised.weights[pool.groups[*group].parameters.start] != 0.0;
+            |group: &usize| linearised.weights[dictionary.groups[*group].parameters.start] != 0.0;
         Choice {
-            groups: (0..pool.groups.len()).filter(in_use).collect(),
+            groups: (0..dictionary.groups.len()).filter(in_use).collect(),
             kernels: self.kernels.clone(),
         }
     }
 
     /// The field's own units, with or without the new ones.
-    fn pool(&self, with_offers: bool) -> Pool {
+    fn dictionary(&self, with_candidates: bool) -> Dictionary {
         let own = self.field.summands.iter().filter_map(|summand| match &summand.feature {
             Feature::Unit(unit) => Some((summand.state, unit.clone())),
             _ => None,
         });
         let own: Vec<(usize, Unit)> = own.collect();
-        let new = self.offers.iter().filter(|offer| with_offers && !own.contains(offer));
+        let new = self.candidates.iter().filter(|unit| with_candidates && !own.contains(unit));
         let units: Vec<_> = own.iter().chain(new).cloned().collect();
-        Pool::new(&self.field.frame, self.slopes.pace, &units)
+        Dictionary::new(&self.field.frame, self.slopes.typical_rate, &units)
     }
 
-    /// The doubt that the last step's own problem leaves.
-    fn doubt_after(&self, Round { pool, linearised, choice, step, .. }: &Round) -> Option<Doubt> {
-        let discord = self.discord.max(linearised.discord(&choice.prior(pool))?);
-        let likelihood = linearised.likelihood.tempered(discord);
-        Doubt::new(&self.field, pool, &likelihood, choice, &step.reached, &self.slopes.states)
+    /// The posterior that the last step's own problem leaves.
+    fn posterior_after(
+        &self,
+        Round { dictionary, linearised, choice, step, .. }: &Round,
+    ) -> Option<Doubt> {
+        let overdispersion =
+            self.overdispersion.max(linearised.overdispersion(&choice.prior(dictionary))?);
+        let likelihood = linearised.likelihood.tempered(overdispersion);
+        Doubt::new(&self.field, dictionary, &likelihood, choice, &step.reached, &self.slopes.states)
     }
 
-    /// The doubt that short segments leave, given the noise and discord that they showed.
-    fn short_term_doubt(&self, noise: &Noise, discord: f64) -> Option<Doubt> {
-        let pool = self.pool(false);
-        let local = Linearised::new(&self.field, &pool, &self.windows, noise, window::LENGTH);
+    /// The posterior that short segments leave, given the noise and overdispersion that they showed.
+    fn short_term_posterior(&self, noise: &Noise, overdispersion: f64) -> Option<Doubt> {
+        let dictionary = self.dictionary(false);
+        let local = Linearised::new(&self.field, &dictionary, &self.windows, noise, window::LENGTH);
         let (likelihood, choice) =
-            (local.likelihood.tempered(discord), self.present(&pool, &local));
-        Doubt::new(&self.field, &pool, &likelihood, &choice, &local.weights, &self.slopes.states)
+            (local.likelihood.tempered(overdispersion), self.present(&dictionary, &local));
+        Doubt::new(
+            &self.field,
+            &dictionary,
+            &likelihood,
+            &choice,
+            &local.weights,
+            &self.slopes.states,
+        )
     }
 
     /// For each of the runs, the root mean square of its residuals in deviations of the noise.

@@ -25,11 +25,11 @@ pub(super) struct Posterior {
 }
 
 impl Likelihood {
-    /// The same with every observation counting for 1 / `discord` of itself.
-    pub fn tempered(&self, discord: f64) -> Self {
+    /// The same with every observation counting for 1 / `overdispersion` of itself.
+    pub fn tempered(&self, overdispersion: f64) -> Self {
         Self {
-            curvature: self.curvature.scaled(discord.recip()),
-            pull: self.pull.iter().map(|pull| pull / discord).collect(),
+            curvature: self.curvature.scaled(overdispersion.recip()),
+            pull: self.pull.iter().map(|pull| pull / overdispersion).collect(),
         }
     }
 

@@ -1,13 +1,12 @@
 //! Learns a field and its uncertainty: gradient matching starts it, and multiple shooting finishes it.
 
-mod doubt;
+mod dictionary;
 mod fitting;
 mod likelihood;
 mod noise;
 mod path;
-mod pool;
-mod pursuit;
-mod run;
+mod posterior;
+mod projection_pursuit;
 mod segment;
 mod select;
 mod shooting;
@@ -16,15 +15,23 @@ mod step;
 mod terms;
 mod window;
 
-pub use doubt::Doubt;
-pub use run::Run;
+pub use posterior::Doubt;
 
+use crate::Run;
 use crate::expansion::{Expansion, Frame};
 use fitting::Fitting;
 
 /// Why runs give no field.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum IdentifyError {
+    /// The parts of a [`Setup`](crate::Setup) do not fit together.
+    #[error(
+        "a setup needs an entry for each state, a finite guess, a positive period for each full turn, and no state that is its own derivative"
+    )]
+    Setup,
+    /// The recording with this index has other states than the setup.
+    #[error("run {} needs a column for each state, except those that are derivatives of others", .0 + 1)]
+    Recording(usize),
     /// The frame's parts do not fit together, or it leaves nothing to learn.
     #[error(
         "a frame needs a finite centre and a positive scale for each state, and a rate that is unknown"
@@ -46,15 +53,15 @@ pub enum IdentifyError {
 pub struct Identified {
     /// The most probable field.
     pub field: Expansion,
-    /// How wrong it may be.
+    /// The posterior of its error.
     pub doubt: Doubt,
     /// The standard deviation of each state's residuals: its noise, if the field is right.
     pub noise: Vec<f64>,
-    /// The standard deviation with which starts may miss their requests, in each state.
-    pub misses: Vec<f64>,
+    /// The standard deviation of a start from its request, in each state.
+    pub start_errors: Vec<f64>,
     /// For each run, the root mean square of its residuals in units of the noise, outliers capped.
     pub misfits: Vec<f64>,
-    redundancy: Vec<f64>,
+    correlation_time: Vec<f64>,
     kernels: select::Kernels,
 }
 

@@ -21,9 +21,9 @@ pub(super) struct Noise {
     /// Each state's standard deviation.
     pub deviations: Vec<f64>,
     /// How many samples of each state are worth one independent one.
-    pub redundancy: Vec<f64>,
+    pub correlation_time: Vec<f64>,
     /// How far a run may start from its request in each state, as a standard deviation.
-    pub misses: Vec<f64>,
+    pub start_errors: Vec<f64>,
 }
 
 impl Noise {
@@ -34,14 +34,18 @@ impl Noise {
             .zip(scales)
             .map(|(deviation, scale)| deviation.max(FINEST * scale))
             .collect();
-        Self { deviations, redundancy: vec![1.0; scales.len()], misses: scales.to_vec() }
+        Self {
+            deviations,
+            correlation_time: vec![1.0; scales.len()],
+            start_errors: scales.to_vec(),
+        }
     }
 
     /// The factor that turns a state's residual into one of unit weight, outliers counting for less.
     #[inline(always)]
     pub fn weight(&self, state: usize, residual: f64) -> f64 {
         let variance = self.deviations[state].powi(2) + (residual / ROBUST_KNEE).powi(2);
-        (variance * self.redundancy[state]).sqrt().recip()
+        (variance * self.correlation_time[state]).sqrt().recip()
     }
 
     /// Whether it weighs each state's samples about as `other` does.
@@ -57,19 +61,19 @@ impl Noise {
             let size = (sample - state) / (ROBUST_KNEE * self.deviations[at % dimension]);
             let size = if size.abs() < 1e6 { size } else { 1e6 };
             f64::from(window.measured[at % dimension]) * ROBUST_KNEE.powi(2) * (size * size).ln_1p()
-                / self.redundancy[at % dimension]
+                / self.correlation_time[at % dimension]
         };
         let missed = window
             .request
             .into_iter()
             .flatten()
             .zip(&path.states)
-            .zip(&self.misses)
-            .map(|((asked, start), miss)| ((asked - start) / miss).powi(2));
+            .zip(&self.start_errors)
+            .map(|((asked, start), start_error)| ((asked - start) / start_error).powi(2));
         window.samples.iter().zip(&path.states).enumerate().map(of_sample).chain(missed).sum()
     }
 
-    /// Estimates each state's deviation and redundancy again from the residuals of `paths`.
+    /// Estimates each state's deviation and correlation time again from the residuals of `paths`.
     pub fn update(&mut self, windows: &[Window], paths: &[Path], scales: &[f64]) {
         let dimension = scales.len();
         for (state, scale) in scales.iter().enumerate() {
@@ -85,18 +89,19 @@ impl Noise {
                 residuals.extend((0..window.times.len()).map(residual));
             }
             if continued(&residuals) >= 2.0 {
-                let deviation =
-                    robust_deviation(&residuals, self.deviations[state], FINEST * scale);
+                let deviation = huber_scale(&residuals, self.deviations[state], FINEST * scale);
                 let correlation = correlation(&residuals, deviation);
                 self.deviations[state] = deviation;
-                self.redundancy[state] = (1.0 + correlation) / (1.0 - correlation);
+                self.correlation_time[state] = (1.0 + correlation) / (1.0 - correlation);
             }
         }
     }
 
-    /// Estimates the misses from how far the samples alone put each start from its request, and with what variance.
-    pub fn update_misses(&mut self, offsets: &[Vec<(f64, f64)>]) {
-        for (state, miss) in self.misses.iter_mut().enumerate().filter(|_| !offsets.is_empty()) {
+    /// Estimates the errors of the starts from how far the samples alone put each start from its request, and with what variance.
+    pub fn update_start_errors(&mut self, offsets: &[Vec<(f64, f64)>]) {
+        for (state, start_error) in
+            self.start_errors.iter_mut().enumerate().filter(|_| !offsets.is_empty())
+        {
             let mut variance =
                 offsets.iter().map(|run| run[state].0.powi(2)).sum::<f64>() / offsets.len() as f64;
             let mut error = 0.0;
@@ -109,8 +114,8 @@ impl Noise {
                 });
                 (variance, error) = ((excess / weight).max(0.0), (2.0 / weight).sqrt());
             }
-            // A miss too small to detect is allowed for as well.
-            *miss = (variance + 0.5 * error).sqrt();
+            // An error too small to detect is allowed for as well.
+            *start_error = (variance + 0.5 * error).sqrt();
         }
     }
 }
@@ -128,7 +133,7 @@ fn continued(residuals: &[Residual]) -> f64 {
 }
 
 /// The standard deviation with outliers capped, by iteration from a guess. It is at least `finest`.
-fn robust_deviation(residuals: &[Residual], mut deviation: f64, finest: f64) -> f64 {
+fn huber_scale(residuals: &[Residual], mut deviation: f64, finest: f64) -> f64 {
     let freedom = continued(residuals);
     for _ in 0..60 {
         let cap = (OUTLIER * deviation).powi(2);

@@ -3,9 +3,9 @@
 //! Every segment has a free start. Projecting its rows off the directions that the start can explain
 //! eliminates it (a Schur complement), so only the field's parameters are ever solved for together.
 
+use super::dictionary::Dictionary;
 use super::noise::Noise;
 use super::path::{Path, Response, multiply};
-use super::pool::Pool;
 use super::window::Window;
 use roa_math::{Matrix, add_scaled, dot};
 
@@ -33,11 +33,11 @@ pub(super) struct Part {
 
 /// Turns one window's response into rows of the least-squares problem.
 pub(super) struct Shooter<'a> {
-    pub pool: &'a Pool,
+    pub dictionary: &'a Dictionary,
     pub noise: &'a Noise,
     pub window: &'a Window<'a>,
     pub response: &'a Response,
-    /// The pool's columns at the response's nodes.
+    /// The dictionary's columns at the response's nodes.
     pub features: &'a [f64],
 }
 
@@ -45,20 +45,20 @@ impl Shooter<'_> {
     /// Appends the window's rows, with the starts eliminated.
     #[inline(always)]
     pub fn part(&self, path: Path, rows: &mut Vec<f64>) -> Part {
-        let (dimension, size) = (self.pool.frame.dimension(), self.pool.parameters());
+        let (dimension, size) = (self.dictionary.frame.dimension(), self.dictionary.parameters());
         let mut part =
             Part { path, segments: Vec::new(), score: vec![0.0; size], offset: None, slack: 0.0 };
         // Row i holds the derivative of state i by each parameter, and then by the segment's start.
-        let stride = size + dimension;
+        let width = size + dimension;
         let (mut sensitivity, mut spare) =
-            (vec![0.0; dimension * stride], vec![0.0; dimension * stride]);
+            (vec![0.0; dimension * width], vec![0.0; dimension * width]);
         let (mut by_start, mut residuals) = (Vec::new(), Vec::new());
         let (mut first, mut step) = (0, 0);
         for at in 0..self.window.times.len() {
             if part.path.steps[at] == 0 {
                 first = at;
                 sensitivity.fill(0.0);
-                (0..dimension).for_each(|state| sensitivity[state * stride + size + state] = 1.0);
+                (0..dimension).for_each(|state| sensitivity[state * width + size + state] = 1.0);
             }
             for _ in 0..part.path.steps[at] {
                 self.propagate(step, &sensitivity, &mut spare);
@@ -66,7 +66,7 @@ impl Shooter<'_> {
                 step += 1;
             }
             for (state, row) in sensitivity
-                .chunks_exact(stride)
+                .chunks_exact(width)
                 .enumerate()
                 .filter(|(state, _)| self.window.measured[*state])
             {
@@ -93,14 +93,16 @@ impl Shooter<'_> {
     /// Carries the sensitivities over one step. The features' forcing is summed by Simpson's rule.
     #[inline(always)]
     fn propagate(&self, step: usize, before: &[f64], after: &mut [f64]) {
-        let (dimension, columns) = (self.pool.frame.dimension(), self.pool.columns());
+        let (dimension, columns) = (self.dictionary.frame.dimension(), self.dictionary.columns());
         let (whole, half) = self.response.transitions[step * 2 * dimension * dimension..]
             .split_at(dimension * dimension);
         let nodes: [&[f64]; 3] =
             std::array::from_fn(|node| &self.features[(3 * step + node) * columns..][..columns]);
         multiply(whole, before, dimension, after);
         for (state, row) in after.chunks_exact_mut(before.len() / dimension).enumerate() {
-            for (block, &(driven, size)) in row.chunks_exact_mut(columns).zip(&self.pool.rates) {
+            for (block, &(driven, size)) in
+                row.chunks_exact_mut(columns).zip(&self.dictionary.rates)
+            {
                 let unit = size * self.response.lengths[step] / 6.0;
                 let entry = state * dimension + driven;
                 let [a, b, c] = [
@@ -125,7 +127,7 @@ impl Shooter<'_> {
         mut residuals: Vec<f64>,
         part: &mut Part,
     ) {
-        let (scales, size) = (&self.pool.frame.scales, self.pool.parameters());
+        let (scales, size) = (&self.dictionary.frame.scales, self.dictionary.parameters());
         let dimension = scales.len();
         let mut add_prior = |by_start: &mut Vec<f64>,
                              residuals: &mut Vec<f64>,
@@ -161,7 +163,7 @@ impl Shooter<'_> {
                     &mut by_start,
                     &mut residuals,
                     state,
-                    self.noise.misses[state],
+                    self.noise.start_errors[state],
                     gap(state),
                 )
             });

@@ -1,7 +1,7 @@
 //! Lets evidence choose the terms and the kernel of each rate, and says what it cannot rule out.
 
+use super::dictionary::{Dictionary, Spectrum};
 use super::likelihood::{Likelihood, Prior};
-use super::pool::{Pool, Spectrum};
 use super::terms::{Terms, best};
 use rayon::prelude::*;
 
@@ -20,45 +20,50 @@ pub(super) type Kernels = Vec<Option<(Spectrum, f64)>>;
 /// A choice of model families.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Choice {
-    /// The pool's groups that are in.
+    /// The dictionary's groups that are in.
     pub groups: Vec<usize>,
     pub kernels: Kernels,
 }
 
 impl Choice {
-    pub fn prior(&self, pool: &Pool) -> Vec<(usize, f64)> {
+    pub fn prior(&self, dictionary: &Dictionary) -> Vec<(usize, f64)> {
         self.groups
             .iter()
-            .flat_map(|&group| pool.prior(group))
-            .chain(self.kernel_prior(pool))
+            .flat_map(|&group| dictionary.prior(group))
+            .chain(self.kernel_prior(dictionary))
             .collect()
     }
 
-    fn kernel_prior(&self, pool: &Pool) -> Vec<(usize, f64)> {
+    fn kernel_prior(&self, dictionary: &Dictionary) -> Vec<(usize, f64)> {
         let kernels =
             self.kernels.iter().enumerate().filter_map(|(rate, kernel)| Some((rate, (*kernel)?)));
         kernels
-            .flat_map(|(rate, (spectrum, amplitude))| pool.kernel_prior(rate, spectrum, amplitude))
+            .flat_map(|(rate, (spectrum, amplitude))| {
+                dictionary.kernel_prior(rate, spectrum, amplitude)
+            })
             .collect()
     }
 }
 
 /// The most probable choice that a search finds from `present`, from nothing, from every low power, and from kernels alone.
-pub(super) fn select(pool: &Pool, likelihood: &Likelihood, present: Choice) -> Choice {
-    let bare = |kernel| Choice { groups: Vec::new(), kernels: vec![kernel; pool.rates.len()] };
+pub(super) fn select(dictionary: &Dictionary, likelihood: &Likelihood, present: Choice) -> Choice {
+    let bare =
+        |kernel| Choice { groups: Vec::new(), kernels: vec![kernel; dictionary.rates.len()] };
     let powers = |kernel| Choice {
-        groups: (0..pool.groups.len()).filter(|&group| pool.is_low_order(group)).collect(),
+        groups: (0..dictionary.groups.len())
+            .filter(|&group| dictionary.is_low_order(group))
+            .collect(),
         ..bare(kernel)
     };
     let starts =
         vec![present.clone(), bare(None), powers(None), bare(Some((Spectrum::Rough, 0.03)))];
     let climb = |mut choice: Choice| {
-        let mut score = choose_terms(pool, likelihood, &mut choice, &present.groups)?;
+        let mut score = choose_terms(dictionary, likelihood, &mut choice, &present.groups)?;
         for _ in 0..3 {
             let before = choice.kernels.clone();
-            for rate in 0..pool.rates.len() {
+            for rate in 0..dictionary.rates.len() {
                 let scan = scan_kernels(
-                    pool,
+                    dictionary,
                     likelihood,
                     &choice,
                     rate,
@@ -71,7 +76,7 @@ pub(super) fn select(pool: &Pool, likelihood: &Likelihood, present: Choice) -> C
             if choice.kernels == before {
                 break;
             }
-            score = choose_terms(pool, likelihood, &mut choice, &present.groups)?;
+            score = choose_terms(dictionary, likelihood, &mut choice, &present.groups)?;
         }
         Some((choice, score))
     };
@@ -82,36 +87,41 @@ pub(super) fn select(pool: &Pool, likelihood: &Likelihood, present: Choice) -> C
 /// The prior under which uncertainty is judged: `choice`, with every affine term, and with the other
 /// monomials and a rough kernel at the largest amplitudes that the data do not rule out.
 pub(super) fn widen(
-    pool: &Pool,
+    dictionary: &Dictionary,
     likelihood: &Likelihood,
     choice: &Choice,
 ) -> Option<Vec<(usize, f64)>> {
     let mut base = choice.clone();
     base.groups.extend(
-        (0..pool.groups.len())
-            .filter(|group| pool.groups[*group].affine && !choice.groups.contains(group)),
+        (0..dictionary.groups.len())
+            .filter(|group| dictionary.groups[*group].affine && !choice.groups.contains(group)),
     );
-    let mut variances = vec![0.0; pool.parameters()];
-    let base_prior = base.prior(pool);
+    let mut variances = vec![0.0; dictionary.parameters()];
+    let base_prior = base.prior(dictionary);
     let mut include = |prior: &Prior| {
         prior.iter().for_each(|&(parameter, variance)| {
             variances[parameter] = variance.max(variances[parameter])
         })
     };
     include(&base_prior);
-    for rate in 0..pool.rates.len() {
-        let rough = scan_kernels(pool, likelihood, &base, rate, &[Spectrum::Rough])?.into_iter();
+    for rate in 0..dictionary.rates.len() {
+        let rough =
+            scan_kernels(dictionary, likelihood, &base, rate, &[Spectrum::Rough])?.into_iter();
         let amplitude = largest_plausible(&rough.map(|(_, gain)| gain).collect::<Vec<_>>());
-        include(&pool.kernel_prior(rate, Spectrum::Rough, amplitude.clamp(KERNEL_FLOOR, 1.0)));
+        include(&dictionary.kernel_prior(
+            rate,
+            Spectrum::Rough,
+            amplitude.clamp(KERNEL_FLOOR, 1.0),
+        ));
 
         let left_out = |&group: &usize| {
-            pool.groups[group].rate == rate
-                && pool.is_curved_monomial(group)
+            dictionary.groups[group].rate == rate
+                && dictionary.is_curved_monomial(group)
                 && !base.groups.contains(&group)
         };
-        let others: Vec<usize> = (0..pool.groups.len())
+        let others: Vec<usize> = (0..dictionary.groups.len())
             .filter(left_out)
-            .map(|group| pool.groups[group].parameters.start)
+            .map(|group| dictionary.groups[group].parameters.start)
             .collect();
         let (rest, _) = likelihood.given(&base_prior, &others)?;
         let gains = AMPLITUDES.map(|amplitude| {
@@ -137,7 +147,7 @@ fn largest_plausible(gains: &[f64]) -> f64 {
 
 /// What each kernel of these `spectra` for `rate` would add to the evidence, with the rest of `choice` as it is.
 fn scan_kernels(
-    pool: &Pool,
+    dictionary: &Dictionary,
     likelihood: &Likelihood,
     choice: &Choice,
     rate: usize,
@@ -145,15 +155,17 @@ fn scan_kernels(
 ) -> Option<Vec<((Spectrum, f64), f64)>> {
     let mut others = choice.clone();
     others.kernels[rate] = None;
-    let waves: Vec<usize> = pool
+    let waves: Vec<usize> = dictionary
         .kernel_prior(rate, Spectrum::Rough, 1.0)
         .into_iter()
         .map(|(parameter, _)| parameter)
         .collect();
-    let (rest, _) = likelihood.given(&others.prior(pool), &waves)?;
+    let (rest, _) = likelihood.given(&others.prior(dictionary), &waves)?;
     let gain = |(spectrum, amplitude)| {
-        let variances =
-            pool.kernel_prior(rate, spectrum, amplitude).into_iter().map(|(_, variance)| variance);
+        let variances = dictionary
+            .kernel_prior(rate, spectrum, amplitude)
+            .into_iter()
+            .map(|(_, variance)| variance);
         ((spectrum, amplitude), rest.evidence(&variances.enumerate().collect::<Vec<_>>()))
     };
     let kernels = spectra.iter().flat_map(|&spectrum| AMPLITUDES.map(|size| (spectrum, size)));
@@ -162,13 +174,13 @@ fn scan_kernels(
 
 /// Improves the terms of `choice` under its kernels, and returns the log of its posterior odds.
 fn choose_terms(
-    pool: &Pool,
+    dictionary: &Dictionary,
     likelihood: &Likelihood,
     choice: &mut Choice,
     present: &[usize],
 ) -> Option<f64> {
     let (terms, kernel_evidence) =
-        Terms::new(pool, likelihood, &choice.kernel_prior(pool), present)?;
+        Terms::new(dictionary, likelihood, &choice.kernel_prior(dictionary), present)?;
     let (groups, score) = terms.climb(choice.groups.clone());
     choice.groups = groups;
     choice.groups.sort_unstable();

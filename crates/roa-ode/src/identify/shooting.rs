@@ -1,9 +1,9 @@
 //! Multiple shooting: the likelihood of the parameters, linearised about the present field.
 
+use super::dictionary::Dictionary;
 use super::likelihood::{Likelihood, Prior};
 use super::noise::Noise;
 use super::path::{Follower, Path};
-use super::pool::Pool;
 use super::segment::{Part, Segment, Shooter};
 use super::window::Window;
 use crate::expansion::Expansion;
@@ -21,7 +21,7 @@ const LEAST_STRAY: f64 = 0.03;
 
 /// The shooting problem near one field.
 pub(super) struct Linearised {
-    /// The likelihood of the pool's parameters themselves, not of their changes.
+    /// The likelihood of the dictionary's parameters themselves, not of their changes.
     pub likelihood: Likelihood,
     /// The present field's parameters.
     pub weights: Vec<f64>,
@@ -35,13 +35,14 @@ impl Linearised {
     /// No segment has more than `longest` samples.
     pub fn new(
         field: &Expansion,
-        pool: &Pool,
+        dictionary: &Dictionary,
         windows: &[Window],
         noise: &Noise,
         longest: usize,
     ) -> Self {
-        let (follower, columns, size) = (Follower::new(field), pool.function(), pool.parameters());
-        let strays = noise.deviations.iter().zip(&pool.frame.scales);
+        let (follower, columns, size) =
+            (Follower::new(field), dictionary.function(), dictionary.parameters());
+        let strays = noise.deviations.iter().zip(&dictionary.frame.scales);
         let tolerance: Vec<f64> =
             strays.map(|(deviation, scale)| (STRAY * deviation).max(LEAST_STRAY * scale)).collect();
         let sum_part = |windows: &[Window]| {
@@ -52,8 +53,13 @@ impl Linearised {
                     batch.iter().zip(follower.explore(batch, &tolerance, longest))
                 {
                     let features = columns.values(&response.nodes);
-                    let shooter =
-                        Shooter { pool, noise, window, response: &response, features: &features };
+                    let shooter = Shooter {
+                        dictionary,
+                        noise,
+                        window,
+                        response: &response,
+                        features: &features,
+                    };
                     parts.push(roa_math::vectorised(
                         #[inline(always)]
                         || shooter.part(path, &mut rows),
@@ -76,7 +82,7 @@ impl Linearised {
             parts.extend(more_parts);
         }
         parts.iter().for_each(|part| add_scaled(&mut gradient, 1.0, &part.score));
-        let weights = pool.weights(field);
+        let weights = dictionary.weights(field);
         let mut pull = curvature.apply(&weights);
         add_scaled(&mut pull, 1.0, &gradient);
         let cost =
@@ -125,7 +131,7 @@ impl Linearised {
 
     /// The sandwich estimate of how much too narrow the posterior is: the scatter of the windows' scores
     /// over what the noise model predicts. It catches misfit and disturbances that the residuals' size hides.
-    pub fn discord(&self, prior: &Prior) -> Option<f64> {
+    pub fn overdispersion(&self, prior: &Prior) -> Option<f64> {
         let covariance = self.likelihood.posterior(prior)?.precision.inverse();
         let scores = self
             .parts
@@ -148,7 +154,7 @@ impl Linearised {
 mod tests {
     use super::*;
     use crate::expansion::{Frame, Shape, Unit};
-    use crate::identify::{Run, window::windows};
+    use crate::{Run, identify::window::windows};
     use roa_sim::{Domain, Experiment, Oracle, Simulator};
 
     #[test]
@@ -160,21 +166,23 @@ mod tests {
             rig.run(&Experiment { start: vec![1.5, 0.0], dt: 0.1, horizon: 3.0, seed: 0 }).unwrap();
         let (runs, frame) =
             ([Run::interpolated(samples).unwrap()], Frame::new(&[0.0; 2], &[1.0; 2]));
-        let pool = Pool::new(
+        let dictionary = Dictionary::new(
             &frame,
             1.0,
             &[(1, Unit { shape: Shape::Sine, direction: vec![1.02, 0.0], bias: 0.01 })],
         );
-        let unit = pool.groups.last().unwrap().parameters.start;
-        let mut weights = vec![0.0; pool.parameters()];
-        (weights[2], weights[pool.columns() + 2], weights[unit]) = (1.0, -0.38, -0.97);
+        let unit = dictionary.groups.last().unwrap().parameters.start;
+        let mut weights = vec![0.0; dictionary.parameters()];
+        (weights[2], weights[dictionary.columns() + 2], weights[unit]) = (1.0, -0.38, -0.97);
 
         let noise = Noise::new(&[0.02; 2], &frame.scales);
         let windows = windows(&frame, &runs, &noise.deviations, 1000);
-        let field = |weights: &[f64]| pool.field(weights, weights, runs[0].smooth.states());
-        let linearised = Linearised::new(&field(&weights), &pool, &windows, &noise, usize::MAX);
+        let field = |weights: &[f64]| dictionary.field(weights, weights, runs[0].smooth.states());
+        let linearised =
+            Linearised::new(&field(&weights), &dictionary, &windows, &noise, usize::MAX);
         // A linear term, a power, the unit, its direction and a wave.
-        for parameter in [1, pool.columns() + 6, unit, unit + 2, pool.parameters() - 3] {
+        for parameter in [1, dictionary.columns() + 6, unit, unit + 2, dictionary.parameters() - 3]
+        {
             let cost = |step: f64| {
                 let (mut moved, mut change) = (weights.clone(), vec![0.0; weights.len()]);
                 moved[parameter] += step;

@@ -1,8 +1,8 @@
 //! Gradient matching: the interpolants' derivatives as a regression, which starts the field.
 
-use super::Run;
+use super::dictionary::Dictionary;
 use super::likelihood::Likelihood;
-use super::pool::Pool;
+use crate::Run;
 use crate::expansion::Frame;
 use roa_math::Matrix;
 
@@ -16,7 +16,7 @@ pub(super) struct Slopes {
     pub states: Vec<f64>,
     pub rates: Vec<f64>,
     /// The typical speed over the typical distance from the centre: the system's own unit of rate.
-    pub pace: f64,
+    pub typical_rate: f64,
 }
 
 impl Slopes {
@@ -40,21 +40,22 @@ impl Slopes {
         let total = |part: &dyn Fn(f64, f64) -> f64| {
             points.iter().map(|&(_, _, distance, speed)| part(distance, speed)).sum::<f64>()
         };
-        let pace = (total(&|distance, speed| distance * speed * speed)
+        let typical_rate = (total(&|distance, speed| distance * speed * speed)
             / total(&|distance, _| distance.powi(3)))
         .sqrt();
-        let stride = total(&|distance, speed| speed + pace * distance) / MOST_POINTS as f64;
-        let mut slopes = Self { states: Vec::new(), rates: Vec::new(), pace };
+        let spacing =
+            total(&|distance, speed| speed + typical_rate * distance) / MOST_POINTS as f64;
+        let mut slopes = Self { states: Vec::new(), rates: Vec::new(), typical_rate };
         let mut travelled = 0.0;
         for (state, rate, distance, speed) in points {
-            travelled += speed + pace * distance;
-            if travelled >= stride {
-                travelled %= stride;
+            travelled += speed + typical_rate * distance;
+            if travelled >= spacing {
+                travelled %= spacing;
                 slopes.states.extend_from_slice(state);
                 slopes.rates.extend_from_slice(rate);
             }
         }
-        (pace.is_normal() && slopes.states.len() > dimension * dimension).then_some(slopes)
+        (typical_rate.is_normal() && slopes.states.len() > dimension * dimension).then_some(slopes)
     }
 
     /// One state's rate at every point, in units of `size`.
@@ -62,18 +63,18 @@ impl Slopes {
         self.rates[state..].iter().step_by(dimension).map(|rate| rate / size).collect()
     }
 
-    /// The likelihood of a pool's parameters, with each rate's error judged from a fit of them all.
-    pub fn likelihood(&self, pool: &Pool) -> Option<Likelihood> {
-        let (dimension, columns) = (pool.frame.dimension(), pool.columns());
+    /// The likelihood of a dictionary's parameters, with each rate's error judged from a fit of them all.
+    pub fn likelihood(&self, dictionary: &Dictionary) -> Option<Likelihood> {
+        let (dimension, columns) = (dictionary.frame.dimension(), dictionary.columns());
         let count = self.states.len() / dimension;
-        let design = Matrix::new(count, columns, pool.function().values(&self.states));
+        let design = Matrix::new(count, columns, dictionary.function().values(&self.states));
         let gram = design.transposed_times(&design);
         let factors = (&gram + &Matrix::identity(columns).scaled(1e-3)).cholesky()?;
         let mut likelihood = Likelihood {
-            curvature: Matrix::zeros(pool.parameters(), pool.parameters()),
+            curvature: Matrix::zeros(dictionary.parameters(), dictionary.parameters()),
             pull: Vec::new(),
         };
-        for (rate, &(state, size)) in pool.rates.iter().enumerate() {
+        for (rate, &(state, size)) in dictionary.rates.iter().enumerate() {
             let targets = self.targets(dimension, state, size);
             let pull = design.transpose().apply(&targets);
             let errors = design

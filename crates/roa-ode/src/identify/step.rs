@@ -1,8 +1,8 @@
 //! One Gauss-Newton step: as far towards a target as the linear model holds.
 
+use super::dictionary::Dictionary;
 use super::noise::Noise;
 use super::path::Path;
-use super::pool::Pool;
 use super::shooting::Linearised;
 use super::window::Window;
 use crate::expansion::Expansion;
@@ -18,7 +18,7 @@ const MOST_OVERRUN: f64 = 2.0;
 pub(super) struct Step {
     pub field: Expansion,
     pub paths: Vec<Path>,
-    /// The pool's parameters there.
+    /// The dictionary's parameters there.
     pub reached: Vec<f64>,
     /// Whether another would change little.
     pub settled: bool,
@@ -26,7 +26,7 @@ pub(super) struct Step {
 
 /// What a step starts from.
 pub(super) struct Stepper<'a> {
-    pub pool: &'a Pool,
+    pub dictionary: &'a Dictionary,
     pub linearised: &'a Linearised,
     pub windows: &'a [Window<'a>],
     pub noise: &'a Noise,
@@ -37,7 +37,7 @@ pub(super) struct Stepper<'a> {
 impl Stepper<'_> {
     /// Moves the field and the starts towards the parameters `target`, which have these standard errors.
     pub fn towards(&self, target: &[f64], errors: &[f64]) -> Step {
-        let Self { pool, linearised, windows, noise, probes } = *self;
+        let Self { dictionary, linearised, windows, noise, probes } = *self;
         let moves = || linearised.weights.iter().zip(target);
         let change: Vec<f64> = moves().map(|(from, to)| to - from).collect();
         let expected = linearised.expected_gain(&change);
@@ -47,7 +47,7 @@ impl Stepper<'_> {
         let attempt = |length: f64| {
             let reached: Vec<f64> =
                 moves().map(|(from, to)| (1.0 - length) * from + length * to).collect();
-            let field = pool.field(&reached, errors, probes);
+            let field = dictionary.field(&reached, errors, probes);
             let (paths, cost) = linearised.try_step(&field, &change, length, windows, noise);
             let settled =
                 length == 0.0 || (length == 1.0 && (linearised.cost - cost).abs() < 4.0 * slack);

@@ -1,25 +1,25 @@
 //! The greedy search for the terms of a field, with its kernels fixed.
 
+use super::dictionary::Dictionary;
 use super::likelihood::{Likelihood, Prior};
-use super::pool::Pool;
 use roa_math::dot;
 
-/// The log of the prior odds against any one nonlinear term. With dozens on offer, some fit by luck.
+/// The log of the prior odds against any one nonlinear term. With dozens of candidates, some fit by luck.
 const TERM_COST: f64 = 2.5;
 /// The same for a unit, whose direction was picked from hundreds.
 const UNIT_COST: f64 = 6.0;
 /// And more for a unit that has not been tuned, whose tangents promise more than it may deliver.
-const NEWCOMER_COST: f64 = 3.0;
+const UNTUNED_COST: f64 = 3.0;
 /// The most changes in one search for terms.
 const MAX_MOVES: usize = 200;
 /// A change must gain this much, so that rounding cannot make the search go round.
 const LEAST_GAIN: f64 = 1e-3;
 
-/// Some of a pool's groups, with the log of their posterior odds.
+/// Some of a dictionary's groups, with the log of their posterior odds.
 type Scored = (Vec<usize>, f64);
 
 pub(super) struct Terms<'a> {
-    pool: &'a Pool,
+    dictionary: &'a Dictionary,
     /// The groups that the field has now.
     present: &'a [usize],
     /// The likelihood of the groups' parameters alone.
@@ -31,20 +31,20 @@ pub(super) struct Terms<'a> {
 impl<'a> Terms<'a> {
     /// The search once the parameters of `kernels` are integrated out, and the evidence of those.
     pub fn new(
-        pool: &'a Pool,
+        dictionary: &'a Dictionary,
         likelihood: &Likelihood,
         kernels: &Prior,
         present: &'a [usize],
     ) -> Option<(Self, f64)> {
         let parameters: Vec<usize> =
-            pool.groups.iter().flat_map(|group| group.parameters.clone()).collect();
+            dictionary.groups.iter().flat_map(|group| group.parameters.clone()).collect();
         let (likelihood, evidence) = likelihood.given(kernels, &parameters)?;
         let renumbered = |(parameter, variance)| {
             (parameters.partition_point(|&other| other < parameter), variance)
         };
-        let priors =
-            (0..pool.groups.len()).map(|group| pool.prior(group).map(renumbered).collect());
-        Some((Self { pool, present, likelihood, priors: priors.collect() }, evidence))
+        let priors = (0..dictionary.groups.len())
+            .map(|group| dictionary.prior(group).map(renumbered).collect());
+        Some((Self { dictionary, present, likelihood, priors: priors.collect() }, evidence))
     }
 
     /// Drops, adds and swaps groups while that raises their odds.
@@ -54,7 +54,8 @@ impl<'a> Terms<'a> {
             let groups = &now.0;
             let better =
                 |found: Option<Scored>| found.filter(|(_, score)| *score > now.1 + LEAST_GAIN);
-            let mut curved = (0..groups.len()).filter(|&at| !self.pool.groups[groups[at]].affine);
+            let mut curved =
+                (0..groups.len()).filter(|&at| !self.dictionary.groups[groups[at]].affine);
             let next = better(self.drop_one(groups))
                 .or_else(|| better(self.add_one(groups, None)))
                 .or_else(|| curved.find_map(|place| better(self.swap(groups, place))));
@@ -85,10 +86,10 @@ impl<'a> Terms<'a> {
     fn add_one(&self, groups: &[usize], barred: Option<usize>) -> Option<Scored> {
         let all: Vec<usize> = (0..self.likelihood.pull.len()).collect();
         let (rest, _) = self.likelihood.given(&self.prior(groups), &all)?;
-        let offers = (0..self.priors.len())
+        let candidates = (0..self.priors.len())
             .filter(|group| !groups.contains(group) && Some(*group) != barred);
         let gain = |group: usize| (group, rest.evidence(&self.priors[group]) - self.cost(group));
-        let (group, _) = best(offers.map(gain))?;
+        let (group, _) = best(candidates.map(gain))?;
         Some(self.scored([groups, &[group]].concat()))
     }
 
@@ -111,10 +112,10 @@ impl<'a> Terms<'a> {
     }
 
     fn cost(&self, group: usize) -> f64 {
-        if self.pool.is_unit(group) {
-            UNIT_COST + NEWCOMER_COST * f64::from(!self.present.contains(&group))
+        if self.dictionary.is_unit(group) {
+            UNIT_COST + UNTUNED_COST * f64::from(!self.present.contains(&group))
         } else {
-            TERM_COST * f64::from(!self.pool.groups[group].affine)
+            TERM_COST * f64::from(!self.dictionary.groups[group].affine)
         }
     }
 }

@@ -1,14 +1,14 @@
-//! The stretches of the runs that shooting fits.
+//! The parts of the runs that shooting fits.
 
-use super::Run;
+use crate::Run;
 use crate::expansion::Frame;
 use std::ops::Range;
 
 /// The samples in a window: long enough to pin down slow drift, short enough for a rough field to follow.
 pub(super) const LENGTH: usize = 40;
-/// A lightly damped swing shows its damping best in the drift of its phase, so up to this many windows are joined.
+/// A lightly damped oscillation shows its damping best in the drift of its phase, so up to this many windows are joined.
 const MOST_JOINED: usize = 4;
-/// They are joined while the swing keeps this share of its size.
+/// They are joined while it keeps this share of its amplitude.
 const SUSTAINED: f64 = 0.7;
 /// A step this many times the usual is a gap in the log, and ends a window.
 const GAP: f64 = 8.0;
@@ -49,7 +49,7 @@ impl<'a> Window<'a> {
     }
 
     /// The most that any state moves, in units of `units`.
-    fn swing(&self, units: &[f64]) -> f64 {
+    fn peak_to_peak(&self, units: &[f64]) -> f64 {
         let of_state = |(state, unit): (usize, &f64)| {
             let values = || self.fitted[state..].iter().step_by(units.len()).copied();
             (values().fold(f64::NEG_INFINITY, f64::max) - values().fold(f64::INFINITY, f64::min))
@@ -75,7 +75,7 @@ pub(super) fn windows<'a>(
         let joins =
             |at: usize| usable(at - 1) && usable(at) && times[at] - times[at - 1] <= longest;
         let (mut first, mut rested) = (0, false);
-        // The last window's span, and its swing when it was first made.
+        // The last window's span, and its amplitude when it was first made.
         let mut last = (0..0, 0.0);
         for end in 1..=times.len() {
             if end < times.len() && joins(end) && end - first < LENGTH {
@@ -83,18 +83,18 @@ pub(super) fn windows<'a>(
             }
             let span = std::mem::replace(&mut first, end)..end;
             let window = Window::new(runs, place, span.clone());
-            let swing = window.swing(noise);
+            let amplitude = window.peak_to_peak(noise);
             let follows = !last.0.is_empty()
                 && last.0.end == span.start
                 && last.0.len() < MOST_JOINED * LENGTH
                 && joins(span.start);
-            if follows && swing > (SUSTAINED * last.1).max(4.0 * AT_REST) {
+            if follows && amplitude > (SUSTAINED * last.1).max(4.0 * AT_REST) {
                 last.0.end = span.end;
                 all.pop();
                 all.push(Window::new(runs, place, last.0.clone()));
-            } else if span.len() > 1 && !(swing < AT_REST && rested) {
-                rested |= swing < AT_REST;
-                last = (span, swing);
+            } else if span.len() > 1 && !(amplitude < AT_REST && rested) {
+                rested |= amplitude < AT_REST;
+                last = (span, amplitude);
                 all.push(window);
             }
         }
@@ -110,13 +110,13 @@ fn thinned<'a>(all: Vec<Window<'a>>, scales: &[f64], most_samples: usize) -> Vec
         return all;
     }
     let mut ranked: Vec<(f64, Window)> =
-        all.into_iter().map(|window| (window.swing(scales), window)).collect();
+        all.into_iter().map(|window| (window.peak_to_peak(scales), window)).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let stride = (ranked.len() - most / 2).div_ceil(most - most / 2);
+    let step = (ranked.len() - most / 2).div_ceil(most - most / 2);
     ranked
         .into_iter()
         .enumerate()
-        .filter(|(rank, _)| *rank < most / 2 || (rank - most / 2).is_multiple_of(stride))
+        .filter(|(rank, _)| *rank < most / 2 || (rank - most / 2).is_multiple_of(step))
         .map(|(_, (_, window))| window)
         .collect()
 }

@@ -68,12 +68,12 @@ fn evidence_picks_the_family_that_made_the_data() {
 }
 
 #[test]
-fn the_doubt_covers_the_error_of_a_field_outside_every_family() {
+fn the_posterior_covers_the_error_of_a_field_outside_every_family() {
     let truth = second_order(|x, y| -x - 0.5 * y + 0.4 * x * (-(x * x + y * y)).exp());
     for seed in 0..3 {
         let found = fit(&runs(&truth, seed));
         let (errors, spreads) = (errors(&found, &truth), found.doubt.spreads(&probes(), 1.0));
-        // The doubt leaves out the error at the equilibrium, which is a little of its own.
+        // The posterior leaves out the error at the equilibrium, which is a little of its own.
         let scores: Vec<f64> = errors
             .iter()
             .enumerate()
@@ -89,7 +89,7 @@ fn the_doubt_covers_the_error_of_a_field_outside_every_family() {
 }
 
 #[test]
-fn outliers_do_not_bend_the_fit() {
+fn outliers_do_not_bias_the_fit() {
     let truth = second_order(|x, y| -x - 0.5 * x.powi(3) - 0.5 * y);
     let mut runs = runs(&truth, 2);
     for run in &mut runs {

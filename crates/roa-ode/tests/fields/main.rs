@@ -2,3 +2,4 @@
 
 mod identify;
 mod matching;
+mod raw;

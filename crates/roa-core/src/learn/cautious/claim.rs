@@ -1,26 +1,42 @@
-//! The region that the data support: grown under the doubt, and proved for the learned field.
+//! The region that the data support: grown under the uncertainty, and proved for the learned field.
 
-use super::belief::Belief;
 use super::ending::Approach;
-use super::fit::Fit;
+use super::latest::LatestFit;
+use super::learned::LearnedPlant;
 use crate::evidence::Region;
 use crate::learn::Context;
-use crate::learn::record::Record;
-use crate::learn::verdict::distance_from;
+use crate::learn::verdict::{last_outside, length};
 use crate::proof::{Ending, InnerLevel, Prover};
 use crate::{Cause, Findings, Verdict};
 use roa_lyap::growth::{Candidate, Family, Growth, System};
+use roa_ode::Run;
 
-/// Each wider inner set that is tried has this many times the level of the last.
+/// A run's trend compares its distance over this share at each end. A long share averages over an
+/// oscillation, and the gap between the two lets a slow trend show.
+const TREND_SHARE: f64 = 1.0 / 3.0;
+/// An undecided run moves away if its distance grows by this factor and this many noise floors. Tuned:
+/// less cuts a stable run's overshoot out of the region, and more overlooks a slow escape.
+const DIVERGENCE: (f64, f64) = (1.5, 2.0);
+/// A run decays if its distance shrinks by this factor and this many noise floors. It is lenient, for
+/// light damping: it only refuses runs that plainly keep their size, and the uncertainty decides the rest.
+const DECAY: (f64, f64) = (0.99, 0.1);
+/// The longest run must last this many time constants of the slowest mode, which then shrinks by 39%.
+/// A slower mode was not seen to decay, whatever the fit says. Tuned.
+const TIME_CONSTANTS: f64 = 0.5;
+/// The least and the most level of an inner set, as shares of that of an ellipsoid the size of the data:
+/// 3% and 55% of its radius. Tuned: a smaller set has too few data around it, and a larger one leaves little to claim.
+const INNER_LEVELS: [f64; 2] = [1e-3, 0.3];
+/// Each wider inner set has this many times the level of the last, so that at most four are tried.
 const WIDENING: f64 = 6.0;
-/// A region whose level is not this many times its inner set's says nothing.
+/// A region's level must be this many times its inner set's, or 14% more in radius. Less would claim
+/// only that runs stay about where they are. Tuned.
 const LEAST_SPAN: f64 = 1.3;
 
-/// Makes claims from one belief.
-pub(super) struct Claimant<'a> {
+/// The search for the strongest claim that one fit supports.
+pub(super) struct RegionSearch<'a> {
     context: &'a Context<'a>,
-    belief: &'a Belief,
-    fit: &'a Fit,
+    learned: &'a LearnedPlant,
+    latest: &'a LatestFit,
     approach: Approach,
     /// A batch of the states from which a run was seen not to return, or to move away.
     excluded: Vec<f64>,
@@ -28,55 +44,44 @@ pub(super) struct Claimant<'a> {
     shows_decay: bool,
 }
 
-impl<'a> Claimant<'a> {
-    /// `belief` is that of `fit`.
-    pub fn new(context: &'a Context<'a>, belief: &'a Belief, fit: &'a Fit) -> Self {
-        let data = context.data;
+impl<'a> RegionSearch<'a> {
+    /// `learned` is that of `latest`.
+    pub fn new(context: &'a Context<'a>, learned: &'a LearnedPlant, latest: &'a LatestFit) -> Self {
+        let (data, domain) = (context.data, &learned.domain);
         // A log that begins outside the ranges still shows the way in.
-        let comes_in = |record: &Record| {
-            record.request.is_none()
-                && belief.domain.contains(record.smooth.end())
-                && record.last_outside(&belief.domain, data.noise()).is_some()
+        let comes_in = |run: &Run| {
+            run.start.is_none()
+                && domain.contains(run.smooth.end())
+                && last_outside(run, domain, data.noise()).is_some()
         };
-        let kept: Vec<&Record> = data
+        let kept: Vec<&Run> = data
             .runs()
-            .filter(|(record, verdict)| !verdict.is_lost() || comes_in(record))
-            .map(|(record, _)| record)
-            .filter(|record| !fit.strangers.contains(&record.index))
+            .enumerate()
+            .filter(|(at, _)| !learned.fit.outliers.contains(at))
+            .filter_map(|(_, (run, verdict))| (!verdict.is_lost() || comes_in(run)).then_some(run))
             .collect();
-        let floor = belief.domain.distance(
-            &belief.equilibrium,
-            &belief
-                .equilibrium
-                .iter()
-                .zip(data.noise())
-                .map(|(centre, noise)| centre + noise)
-                .collect::<Vec<_>>(),
-        );
-        let thirds = |record: &Record| {
-            let (states, last) = (record.smooth.states(), record.tail(1.0 / 3.0));
-            [&states[..last.len()], last]
-                .map(|third| distance_from(&belief.domain, third, &belief.equilibrium))
+        let floor = length(domain, data.noise());
+        let trend = |run: &Run| {
+            let last = run.tail(TREND_SHARE);
+            [&run.smooth.states()[..last.len()], last].map(|states| learned.distance(states))
         };
-        let mut excluded = data.lost_states(&belief.domain);
-        for (record, _) in data.runs().filter(|(_, verdict)| *verdict == Verdict::Undecided) {
-            let [first, last] = thirds(record);
-            if last > 1.5 * first + 2.0 * floor {
-                excluded.extend_from_slice(record.smooth.states());
+        let mut excluded = data.lost_states(domain);
+        for (run, _) in data.runs().filter(|(_, verdict)| *verdict == Verdict::Undecided) {
+            let [first, last] = trend(run);
+            if last > DIVERGENCE.0 * first + DIVERGENCE.1 * floor {
+                excluded.extend_from_slice(run.smooth.states());
             }
         }
-        belief.domain.wrap(&mut excluded);
+        domain.wrap(&mut excluded);
+        let decays = |[first, last]: [f64; 2]| last < DECAY.0 * first - DECAY.1 * floor;
         Self {
             context,
-            belief,
-            fit,
-            approach: Approach::new(belief, &kept),
+            learned,
+            latest,
+            approach: Approach::new(learned, &kept),
             excluded,
-            longest_run: kept.iter().map(|record| record.samples.duration()).fold(0.0, f64::max),
-            shows_decay: kept
-                .iter()
-                .map(|record| thirds(record))
-                .any(|[first, last]| last < 0.99 * first - 0.1 * floor),
+            longest_run: kept.iter().map(|run| run.samples.duration()).fold(0.0, f64::max),
+            shows_decay: kept.iter().any(|run| decays(trend(run))),
         }
     }
 
@@ -87,7 +92,7 @@ impl<'a> Claimant<'a> {
 
     /// A quick level set for the strongest claim by sampling alone, to show and to judge progress by.
     pub fn sketch(&self) -> Option<Candidate> {
-        self.fit.sketch.get_or_init(|| self.sketch_of(&self.systems().next()?)).clone()
+        self.latest.sketch.get_or_init(|| self.sketch_of(&self.systems().next()?)).clone()
     }
 
     /// The proved region, or why there is none.
@@ -95,7 +100,8 @@ impl<'a> Claimant<'a> {
         if !self.shows_decay {
             return Err(Cause::NoDecay);
         }
-        let families: &[Family] = if self.belief.equilibrium.len() <= roa_verify::BOXED_STATES {
+        let families: &[Family] = if self.learned.fit.equilibrium.len() <= roa_verify::BOXED_STATES
+        {
             &[Family::Quadratic, Family::Polynomial]
         } else {
             &[Family::Quadratic]
@@ -109,7 +115,7 @@ impl<'a> Claimant<'a> {
         let mut any_stable = false;
         for (rank, system) in self.systems().enumerate() {
             any_stable = true;
-            let inner = self.approach.inner_set(self.belief, &system.local);
+            let inner = self.approach.inner_set(self.learned, &system.local);
             let stops_short = system.local.level() > 0.0;
             let is_wide = |found: &Candidate| {
                 !stops_short || found.level > LEAST_SPAN * inner.of(&found.lyapunov)
@@ -124,7 +130,7 @@ impl<'a> Claimant<'a> {
                 Ending::Equilibrium(&system.local)
             };
             // A cancelled job still proves the quadratic, which takes moments.
-            let prover = Prover::new(&self.belief.plant, ending, &());
+            let prover = Prover::new(&self.learned.plant, ending, &());
             let best = growth.run(&system, &prover).pop().filter(is_wide);
             if let Some(region) = best.and_then(|best| prover.region(best)) {
                 findings.boxes = region.boxes();
@@ -136,27 +142,30 @@ impl<'a> Claimant<'a> {
 
     /// The claims to try, strongest first: to the equilibrium if the data go there, then to ever wider inner sets.
     fn systems(&self) -> impl Iterator<Item = System<'_>> {
-        let belief = self.belief;
-        // A mode slower than the runs are long has not been seen to decay.
-        let seen = belief
-            .linearisation()
-            .filter(|linear| self.approach.arrives && linear.decay_rate() * self.longest_run > 0.5);
-        let whole_way = seen.and_then(|linear| belief.system(&linear, &self.excluded));
-        let outer = belief
+        let learned = self.learned;
+        let seen = learned.linearisation().filter(|linear| {
+            self.approach.arrives && linear.decay_rate() * self.longest_run > TIME_CONSTANTS
+        });
+        let whole_way = seen.and_then(|linear| learned.system(&linear, &self.excluded));
+        let outer = learned
             .linear_fit(&self.approach.innermost)
-            .and_then(|linear| belief.system(&linear, &self.excluded));
+            .and_then(|linear| learned.system(&linear, &self.excluded));
         let short = outer.into_iter().flat_map(move |system| {
             let within =
-                system.local.level_within(&belief.domain) * belief.hull.radius().min(1.0).powi(2);
-            let frame = belief
-                .scales
+                system.local.level_within(&learned.domain) * learned.hull.radius().min(1.0).powi(2);
+            let frame = learned
+                .fit
+                .scales()
                 .iter()
-                .zip(belief.domain.scales())
+                .zip(learned.domain.scales())
                 .map(|(frame, range)| (frame / range).powi(2))
                 .fold(0.0, f64::max);
-            let least = self.approach.least_level(belief, &system.local).max(1e-3 * within * frame);
+            let least = self
+                .approach
+                .least_level(learned, &system.local)
+                .max(INNER_LEVELS[0] * within * frame);
             let levels = std::iter::successors(Some(least), move |level| {
-                Some(level * WIDENING).filter(|&wider| wider < 0.3 * within * frame)
+                Some(level * WIDENING).filter(|&wider| wider < INNER_LEVELS[1] * within * frame)
             });
             levels.map(move |level| System {
                 local: system.local.with_level(level),
@@ -167,6 +176,7 @@ impl<'a> Claimant<'a> {
     }
 
     fn sketch_of(&self, system: &System) -> Option<Candidate> {
+        // It runs at every stage, so it is small. It only screens claims, and none rests on it.
         let sketch = Growth {
             families: &[Family::Quadratic, Family::Polynomial],
             max_terms: 70,

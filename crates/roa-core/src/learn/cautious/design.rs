@@ -1,7 +1,7 @@
 //! Chooses the starts that teach the most among those that every plausible field brings back.
 
-use super::belief::Belief;
 use super::hull::Hull;
+use super::learned::LearnedPlant;
 use crate::learn::{Context, Protocol, Start};
 use rand::RngExt;
 use rand::rngs::StdRng;
@@ -11,6 +11,7 @@ use roa_expr::Function;
 use roa_lyap::Lyapunov;
 use roa_lyap::growth::sampled_level;
 use roa_math::Matrix;
+use roa_ode::Fit;
 use roa_sim::{Ellipsoid, Field, Rollouts};
 
 /// Pairs of fields drawn to test a start.
@@ -22,7 +23,7 @@ const PATH_POINTS: usize = 8;
 /// The information that reaching one frame's width past the hull is worth. The region cannot outgrow the hull.
 const REACH_WORTH: f64 = 15.0;
 /// A start is at most this many times the radius of the data's hull outside it.
-const LONGEST_STRIDE: f64 = 1.5;
+const LARGEST_TRUST_RADIUS: f64 = 1.5;
 /// Starts are taken to miss by at least this share of the frame, which also covers the error of these rollouts.
 const LEAST_MISS: f64 = 0.002;
 /// No start is said to be safer than this, whatever the model thinks.
@@ -36,7 +37,7 @@ fn deviations(risk: f64) -> f64 {
 pub(super) struct Design<'a> {
     context: &'a Context<'a>,
     protocol: Protocol,
-    belief: &'a Belief,
+    learned: &'a LearnedPlant,
     /// A set from which every plausible field returns.
     target: Ellipsoid,
     horizon: f64,
@@ -44,26 +45,26 @@ pub(super) struct Design<'a> {
 }
 
 /// A safe start, and what a run from it would show.
-struct Offer {
+struct SafeStart {
     state: Vec<f64>,
-    /// The precision that it would add along the doubt's directions.
+    /// The precision that it would add along the posterior's directions.
     information: Matrix,
 }
 
 impl<'a> Design<'a> {
     /// There is none unless the field is stable at its equilibrium.
-    pub fn new(context: &'a Context<'a>, belief: &'a Belief) -> Option<Self> {
+    pub fn new(context: &'a Context<'a>, learned: &'a LearnedPlant) -> Option<Self> {
         /// Runs have returned, at the latest, within this share of the data's reach.
         const LEAST_TARGET: f64 = 0.1;
-        let system = belief.system(&belief.linearisation()?, &[])?;
+        let system = learned.system(&learned.linearisation()?, &[])?;
         let sure = 0.8
             * sampled_level(&system, &Lyapunov::quadratic(&system.local), context.settings.seed);
-        let least = (LEAST_TARGET * belief.hull.radius().min(0.5)).powi(2)
-            * system.local.level_within(&belief.domain);
+        let least = (LEAST_TARGET * learned.hull.radius().min(0.5)).powi(2)
+            * system.local.level_within(&learned.domain);
         Some(Self {
             context,
             protocol: context.settings.protocol?,
-            belief,
+            learned,
             target: system.local.with_level(sure.max(least)),
             horizon: system.horizon / 3.0,
             rng: context.rng("design"),
@@ -72,34 +73,38 @@ impl<'a> Design<'a> {
 
     /// Up to `count` starts. There are none if no start is safe enough.
     pub fn starts(mut self, count: usize) -> Vec<Start> {
-        let dimension = self.belief.equilibrium.len();
+        let dimension = self.learned.fit.equilibrium.len();
         let risk = self.context.settings.risk;
         let draws = self.draws(risk);
         // However sure the model is, a start goes only so far past the data: a third of the frame at the default risk.
-        let stride = deviations(risk).recip().min(LONGEST_STRIDE * self.belief.hull.radius());
+        let trust_radius =
+            deviations(risk).recip().min(LARGEST_TRUST_RADIUS * self.learned.hull.radius());
         let visited: Vec<f64> = self
             .context
             .data
             .runs()
             .filter(|(_, verdict)| !verdict.is_lost())
-            .flat_map(|(record, _)| far_states(record.smooth.states(), self.belief))
+            .flat_map(|(run, _)| far_states(run.smooth.states(), self.learned))
             .collect();
 
-        let mut candidates = self.scatter(&visited, stride);
+        let mut candidates = self.scatter(&visited, trust_radius);
         candidates
-            .extend(self.belief.domain.quasi_random(CANDIDATES * dimension, self.rng.random()));
-        let mut offers = self.safe_offers(candidates, stride, &draws);
+            .extend(self.learned.domain.quasi_random(CANDIDATES * dimension, self.rng.random()));
+        let mut options = self.safe_starts(candidates, trust_radius, &draws);
         // The best lie at the edge of what is safe, so look again around them.
         let promising: Vec<f64> = self
-            .best(&offers, 3 * count)
+            .best(&options, 3 * count)
             .into_iter()
-            .flat_map(|at| offers[at].state.clone())
+            .flat_map(|at| options[at].state.clone())
             .collect();
-        let candidates = self.scatter(&promising, 0.4 * stride);
-        offers.extend(self.safe_offers(candidates, stride, &draws));
+        let candidates = self.scatter(&promising, 0.4 * trust_radius);
+        options.extend(self.safe_starts(candidates, trust_radius, &draws));
 
-        let chosen: Vec<f64> =
-            self.best(&offers, count).into_iter().flat_map(|at| offers[at].state.clone()).collect();
+        let chosen: Vec<f64> = self
+            .best(&options, count)
+            .into_iter()
+            .flat_map(|at| options[at].state.clone())
+            .collect();
         let mut starts: Vec<Start> = chosen
             .chunks_exact(dimension)
             .map(|state| Start { state: state.to_vec(), risk: Some(risk) })
@@ -118,60 +123,63 @@ impl<'a> Design<'a> {
         starts
     }
 
-    /// Fields stretched so that the most extreme of them lies about as far out as `risk` asks, each with a miss of the start.
+    /// Fields from a posterior inflated so that the most extreme of them lies about as far out as `risk` asks, each with a miss of the start.
     fn draws(&mut self, risk: f64) -> Vec<(Function, Vec<f64>)> {
         /// The expected largest of that many standard normal values, in size.
         const EXTREME: f64 = 1.75;
-        let stretch = (deviations(risk) + 0.8) / EXTREME;
+        let inflation = (deviations(risk) + 0.8) / EXTREME;
         let mut draws = Vec::new();
         for _ in 0..DRAW_PAIRS {
             let miss: Vec<f64> = self
-                .belief
+                .learned
+                .fit
                 .identified
-                .misses
+                .start_errors
                 .iter()
-                .zip(&self.belief.scales)
+                .zip(self.learned.fit.scales())
                 .map(|(miss, scale)| {
-                    stretch
+                    inflation
                         * miss.max(LEAST_MISS * scale)
                         * self.rng.sample::<f64, _>(StandardNormal)
                 })
                 .collect();
-            let [one, other] = self.belief.identified.doubt.draw_pair(stretch, &mut self.rng);
+            let [one, other] =
+                self.learned.fit.identified.doubt.draw_pair(inflation, &mut self.rng);
             draws.extend([(other, miss.iter().map(|part| -part).collect()), (one, miss)]);
         }
         draws
     }
 
-    /// Candidates at all distances up to `stride` from a batch of states.
-    fn scatter(&mut self, around: &[f64], stride: f64) -> Vec<f64> {
-        let dimension = self.belief.equilibrium.len();
+    /// Candidates at all distances up to `trust_radius` from a batch of states.
+    fn scatter(&mut self, around: &[f64], trust_radius: f64) -> Vec<f64> {
+        let dimension = self.learned.fit.equilibrium.len();
         let mut states = Vec::new();
         for _ in 0..if around.is_empty() { 0 } else { CANDIDATES * dimension } {
             let origin = &around[self.rng.random_range(0..around.len() / dimension) * dimension..]
                 [..dimension];
-            let reach = stride * 1.5 * self.rng.random::<f64>().powi(2);
+            let reach = trust_radius * 1.5 * self.rng.random::<f64>().powi(2);
             states.extend(
-                Ellipsoid::ball(origin, &self.belief.scales, reach).at_fraction(1.0, &mut self.rng),
+                Ellipsoid::ball(origin, self.learned.fit.scales(), reach)
+                    .at_fraction(1.0, &mut self.rng),
             );
         }
         states
     }
 
-    fn safe_offers(
+    fn safe_starts(
         &self,
         mut candidates: Vec<f64>,
-        stride: f64,
+        trust_radius: f64,
         draws: &[(Function, Vec<f64>)],
-    ) -> Vec<Offer> {
-        let Belief { domain, hull, identified, .. } = self.belief;
+    ) -> Vec<SafeStart> {
+        let LearnedPlant { domain, hull, fit: Fit { identified, .. }, .. } = self.learned;
         let dimension = domain.dimension();
         domain.wrap(&mut candidates);
         // Corners and faces are worth a visit, and a candidate beyond them stands for one there.
         for ((value, axis), miss) in candidates
             .iter_mut()
             .zip(domain.axes().iter().cycle())
-            .zip(identified.misses.iter().cycle())
+            .zip(identified.start_errors.iter().cycle())
         {
             let room = if axis.periodic {
                 0.0
@@ -183,7 +191,7 @@ impl<'a> Design<'a> {
         self.context.settings.restrict(&mut candidates);
         let near: Vec<f64> = candidates
             .chunks_exact(dimension)
-            .filter(|state| hull.holds(state, stride))
+            .filter(|state| hull.holds(state, trust_radius))
             .flatten()
             .copied()
             .collect();
@@ -212,24 +220,24 @@ impl<'a> Design<'a> {
                 }
             }
             states = Rollouts { tolerance: 1e-4, ..Rollouts::new(domain, &nowhere, span) }
-                .run_with_ends(&self.belief.plant, &states)
+                .run_with_ends(&self.learned.plant, &states)
                 .1;
             span *= growth;
         }
-        let offer = |(state, rows): (&[f64], Vec<f64>)| {
+        let option = |(state, rows): (&[f64], Vec<f64>)| {
             let size = rows.len() / (PATH_POINTS * dimension);
             let mut information = Matrix::zeros(size, size);
             information.add_gram(&rows);
-            Offer { state: state.to_vec(), information }
+            SafeStart { state: state.to_vec(), information }
         };
-        safe.chunks_exact(dimension).zip(rows).map(offer).collect()
+        safe.chunks_exact(dimension).zip(rows).map(option).collect()
     }
 
     /// Those of a batch of starts that return under every one of `draws`.
     fn survivors(&self, starts: Vec<f64>, draws: &[(Function, Vec<f64>)]) -> Vec<f64> {
         let fates: Vec<Vec<bool>> =
             draws.par_iter().map(|(field, miss)| self.returned(field, &starts, miss)).collect();
-        let numbered = starts.chunks_exact(self.belief.equilibrium.len()).enumerate();
+        let numbered = starts.chunks_exact(self.learned.fit.equilibrium.len()).enumerate();
         let safe = numbered.filter(|(at, _)| fates.iter().all(|returned| returned[*at]));
         safe.flat_map(|(_, start)| start).copied().collect()
     }
@@ -240,42 +248,42 @@ impl<'a> Design<'a> {
         let rollouts = Rollouts {
             tolerance: 2e-5,
             max_steps: 3000,
-            ..Rollouts::new(&self.belief.domain, &self.target, self.horizon)
+            ..Rollouts::new(&self.learned.domain, &self.target, self.horizon)
         };
         rollouts.returned(field, &missed)
     }
 
-    /// The places of the `count` offers that together add most to the log determinant of the precision, and to the hull.
-    fn best(&self, offers: &[Offer], count: usize) -> Vec<usize> {
-        let Some(first) = offers.first() else { return Vec::new() };
+    /// The places of the `count` safe starts that together add most to the log determinant of the precision, and to the hull.
+    fn best(&self, options: &[SafeStart], count: usize) -> Vec<usize> {
+        let Some(first) = options.first() else { return Vec::new() };
         let (mut precision, mut hull) =
-            (Matrix::identity(first.information.rows()), self.belief.hull.clone());
+            (Matrix::identity(first.information.rows()), self.learned.hull.clone());
         let volume = |matrix: &Matrix| {
             matrix.cholesky().map_or(0.0, |factors| 0.5 * factors.log_determinant())
         };
         let mut known = 0.0;
         let gain = |at: usize, precision: &Matrix, hull: &Hull, known: f64| {
-            volume(&(precision + &offers[at].information)) - known
-                + REACH_WORTH * hull.excess(&offers[at].state).max(0.0)
+            volume(&(precision + &options[at].information)) - known
+                + REACH_WORTH * hull.excess(&options[at].state).max(0.0)
         };
         // Gains only shrink as others are chosen, so a stale one is an upper bound.
-        let mut bounds: Vec<f64> = (0..offers.len())
+        let mut bounds: Vec<f64> = (0..options.len())
             .into_par_iter()
             .map(|at| gain(at, &precision, &hull, known))
             .collect();
         let mut chosen = Vec::new();
-        while chosen.len() < count.min(offers.len()) {
+        while chosen.len() < count.min(options.len()) {
             let top = (0..bounds.len())
                 .max_by(|&a, &b| bounds[a].total_cmp(&bounds[b]))
-                .expect("there are offers");
+                .expect("there are safe starts");
             let fresh = gain(top, &precision, &hull, known);
             if fresh < bounds[top] {
                 bounds[top] = fresh;
                 continue;
             }
-            precision = &precision + &offers[top].information;
+            precision = &precision + &options[top].information;
             known = volume(&precision);
-            hull.include(&offers[top].state);
+            hull.include(&options[top].state);
             bounds[top] = f64::NEG_INFINITY;
             chosen.push(top);
         }
@@ -284,9 +292,9 @@ impl<'a> Design<'a> {
 }
 
 /// A few of a run's states: its first ones, and the farthest from the equilibrium.
-fn far_states(states: &[f64], belief: &Belief) -> Vec<f64> {
-    let states = || states.chunks_exact(belief.equilibrium.len());
-    let distance = |state: &[f64]| belief.domain.distance(state, &belief.equilibrium);
+fn far_states(states: &[f64], learned: &LearnedPlant) -> Vec<f64> {
+    let states = || states.chunks_exact(learned.fit.equilibrium.len());
+    let distance = |state: &[f64]| learned.domain.distance(state, &learned.fit.equilibrium);
     let farthest = states().max_by(|a, b| distance(a).total_cmp(&distance(b)));
     states().step_by(6).take(3).chain(farthest).flatten().copied().collect()
 }

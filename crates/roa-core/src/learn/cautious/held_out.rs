@@ -1,40 +1,39 @@
 //! Predictions of runs that the field has not seen.
 
-use super::belief::Belief;
+use super::latest::span;
+use super::learned::LearnedPlant;
 use crate::learn::Context;
-use crate::learn::record::Record;
 use crate::{HeldOut, Verdict};
 
 /// The most runs whose predictions are shown.
 const SHOWN: usize = 3;
 
-/// Predictions of the runs that came after the first `seen`, to which `belief` was fitted.
-pub(super) fn of_new_runs(context: &Context, belief: &Belief, seen: usize) -> Vec<HeldOut> {
-    let unseen = context
-        .data
-        .runs()
-        .filter(|(record, verdict)| record.index >= seen && *verdict != Verdict::Escaped);
-    unseen.filter_map(|(record, _)| predict(belief, record)).take(SHOWN).collect()
+/// Predictions of the runs that were told after the first `seen`, to which `learned` was fitted.
+pub(super) fn of_new_runs(context: &Context, learned: &LearnedPlant, seen: usize) -> Vec<HeldOut> {
+    let runs = context.data.runs().enumerate();
+    let unseen = runs.filter(|(at, (_, verdict))| {
+        context.data.place(*at) >= seen && *verdict != Verdict::Escaped
+    });
+    unseen.filter_map(|(at, _)| predict(context, learned, at)).take(SHOWN).collect()
 }
 
 /// The prediction of the run of middling size by a field fitted to the others.
-pub(super) fn of_one_left_out(
-    context: &Context,
-    belief: &Belief,
-    records: &[&Record],
-) -> Option<HeldOut> {
-    if records.len() < 2 || context.observer.cancelled() {
+pub(super) fn of_one_left_out(context: &Context, learned: &LearnedPlant) -> Option<HeldOut> {
+    let (dataset, mut others) = (context.data.dataset(), learned.fit.used.clone());
+    if others.len() < 2 || context.observer.cancelled() {
         return None;
     }
     context.report("testing on a run left out");
-    let mut others = records.to_vec();
-    others.sort_by(|a, b| belief.size_of(b).total_cmp(&belief.size_of(a)));
+    let size = |at: usize| learned.distance(dataset.runs()[at].smooth.states());
+    others.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
     let left_out = others.remove(others.len() / 2);
-    predict(&Belief::fit(context, &others, None).ok()?, left_out)
+    let fit = dataset.fit_only(&others, span(context)).ok()?;
+    predict(context, &LearnedPlant::new(context, fit), left_out)
 }
 
-/// The run beside what `belief` and its linearisation predict from its start.
-fn predict(belief: &Belief, record: &Record) -> Option<HeldOut> {
-    let (measured, linear) = (record.samples.clone(), belief.linearisation()?);
-    HeldOut::predict(&record.name, measured, record.start(), &belief.plant, &linear, &belief.domain)
+/// A run beside what `learned` and its linearisation predict from its start.
+fn predict(context: &Context, learned: &LearnedPlant, at: usize) -> Option<HeldOut> {
+    let (name, run) = (context.data.name(at), &context.data.dataset().runs()[at]);
+    let (start, linear) = (run.initial_state(), learned.linearisation()?);
+    HeldOut::predict(name, run.samples.clone(), start, &learned.plant, &linear, &learned.domain)
 }

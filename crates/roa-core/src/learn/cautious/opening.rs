@@ -31,7 +31,7 @@ pub(super) fn starts(context: &Context) -> Result<Vec<Start>, Stop> {
     let unit = Ellipsoid::ball(&centre, &first, 1.0);
     let radii = |wanted: fn(Verdict) -> bool| {
         let runs = data.runs().filter(move |(_, verdict)| wanted(*verdict));
-        runs.map(|(record, _)| unit.value(domain, record.start()).sqrt())
+        runs.map(|(run, _)| unit.value(domain, run.initial_state()).sqrt())
     };
     let nearest_lost = radii(Verdict::is_lost).fold(f64::INFINITY, f64::min);
     let farthest_returned = radii(|verdict| verdict == Verdict::Returned).fold(0.0, f64::max);

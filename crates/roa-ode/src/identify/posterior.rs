@@ -1,7 +1,7 @@
 //! How wrong the learned field may be: a Laplace posterior over far more features than it uses.
 
+use super::dictionary::Dictionary;
 use super::likelihood::Likelihood;
-use super::pool::Pool;
 use super::select::{Choice, widen};
 use crate::expansion::Expansion;
 use rand::rngs::StdRng;
@@ -19,11 +19,11 @@ const CHUNK: usize = 256;
 
 /// The error of a learned field, as independent directions of one standard deviation each.
 ///
-/// Errors are relative to the rate at the equilibrium, whose position is a separate, and far smaller, doubt.
+/// Errors are relative to the rate at the equilibrium, whose position is a separate, and far smaller, uncertainty.
 #[derive(Debug, Clone)]
 pub struct Doubt {
     field: Expansion,
-    /// The function from a state to the pool's columns.
+    /// The function from a state to the dictionary's columns.
     columns: Function,
     /// A row for each direction of each state, holding the weight of each column. The last direction
     /// leads from the field to the posterior's mean.
@@ -31,23 +31,23 @@ pub struct Doubt {
 }
 
 impl Doubt {
-    /// The doubt about `field`, whose features are `choice` and whose parameters in `pool` are `weights`.
+    /// The posterior of the error of `field`, whose features are `choice` and whose parameters in `dictionary` are `weights`.
     /// `probes` are states where it matters.
     pub(super) fn new(
         field: &Expansion,
-        pool: &Pool,
+        dictionary: &Dictionary,
         likelihood: &Likelihood,
         choice: &Choice,
         weights: &[f64],
         probes: &[f64],
     ) -> Option<Self> {
-        let prior = widen(pool, likelihood, choice)?;
+        let prior = widen(dictionary, likelihood, choice)?;
         let posterior = likelihood.posterior(&prior)?;
         // This maps independent unit errors to those of the prior's parameters.
         let root = &posterior.precision.inverse_root();
 
-        let (dimension, width) = (pool.frame.dimension(), pool.columns());
-        let columns = pool.function();
+        let (dimension, width) = (dictionary.frame.dimension(), dictionary.columns());
+        let columns = dictionary.function();
         let design = Matrix::new(probes.len() / dimension, width, columns.values(probes));
         let gram = design.transposed_times(&design);
         // Column 0 is the constant, which only moves the equilibrium.
@@ -61,7 +61,7 @@ impl Doubt {
 
         let mut directions = Matrix::zeros(dimension * (DIRECTIONS + 1), width);
         for place in (0..prior.len()).filter(|&place| column(place) > 0) {
-            let (state, size) = pool.rates[rate(place)];
+            let (state, size) = dictionary.rates[rate(place)];
             let bias = posterior.mean[place] - weights[prior[place].0];
             let spread = mixes.row(place).iter().copied().enumerate();
             for (direction, weight) in spread.chain([(DIRECTIONS, bias)]) {
@@ -82,7 +82,7 @@ impl Doubt {
     }
 
     /// For each of a batch of states, the mean square error of the rate, row by row, with the random
-    /// part stretched by `deviations`.
+    /// part inflated by `deviations`.
     pub fn spreads(&self, states: &[f64], deviations: f64) -> Vec<f64> {
         let mut spreads = Vec::with_capacity(states.len() * self.columns.inputs());
         for chunk in states.chunks(CHUNK * self.columns.inputs()) {
@@ -100,10 +100,10 @@ impl Doubt {
         spreads
     }
 
-    /// Two fields that the data allow, at `stretch` times the posterior's width on opposite sides of its mean.
-    pub fn draw_pair(&self, stretch: f64, rng: &mut impl Rng) -> [Function; 2] {
+    /// Two fields that the data allow, at `inflation` times the posterior's width on opposite sides of its mean.
+    pub fn draw_pair(&self, inflation: f64, rng: &mut impl Rng) -> [Function; 2] {
         let amounts: Vec<f64> =
-            (0..DIRECTIONS).map(|_| stretch * rng.sample::<f64, _>(StandardNormal)).collect();
+            (0..DIRECTIONS).map(|_| inflation * rng.sample::<f64, _>(StandardNormal)).collect();
         [1.0, -1.0].map(|side| {
             self.field.frame.function(|graph, coordinates| {
                 let columns = graph.call(&self.columns, &graph.inputs());

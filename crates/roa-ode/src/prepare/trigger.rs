@@ -11,18 +11,23 @@ const AFTERWARDS: usize = 3;
 const REST: f64 = 8.0;
 /// A jump is this many times the rest's band, and the steps that follow.
 const JUMP: f64 = 4.0;
-/// The least noise, as a share of the swing. A coarse converter can show none at all.
+/// The least noise, as a share of the largest move. A coarse converter can show none at all.
 const LEAST_NOISE: f64 = 1e-3;
-/// The second differences that the noise is taken from, however long the run is.
-const NOISE_BENDS: usize = 10_000;
+/// The samples that the noise is taken from, however long the run is.
+const NOISE_SAMPLES: usize = 10_000;
 
-/// The first sample after such a jump, if the run has one.
-pub(super) fn first_sample(run: &Trajectory) -> Option<usize> {
+/// The part of the run after such a jump, if it has one.
+pub(super) fn after(run: &Trajectory) -> Option<Trajectory> {
+    let first = first_sample(run)?;
+    let states = run.states()[first * run.dimension()..].to_vec();
+    Trajectory::new(run.times()[first..].to_vec(), states).ok()
+}
+
+fn first_sample(run: &Trajectory) -> Option<usize> {
     let band = |state: usize| {
         let values = run.component(state);
-        let swing = values.iter().fold(0.0, |most, value| (value - values[0]).abs().max(most));
-        REST * white_noise([&values[..values.len().min(NOISE_BENDS + 2)]], 2)
-            .max(LEAST_NOISE * swing)
+        let reach = values.iter().fold(0.0, |most, value| (value - values[0]).abs().max(most));
+        REST * white_noise([&values[..values.len().min(NOISE_SAMPLES)]], 2).max(LEAST_NOISE * reach)
     };
     let samples = 1..run.count().checked_sub(AFTERWARDS)?;
     let bands: Vec<f64> = (0..run.dimension()).map(band).collect();

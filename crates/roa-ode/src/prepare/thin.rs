@@ -1,24 +1,25 @@
-//! Shortens a heavily oversampled run without bending it.
+//! Shortens a heavily oversampled run without distorting it.
 
-use roa_math::Matrix;
-use roa_math::median;
+use roa_math::{Matrix, white_noise};
 use roa_sim::Trajectory;
 
 /// A run is never thinned to fewer samples than this.
 const FEWEST_SAMPLES: usize = 200;
-/// The share of its whole swing that a state may move between samples: about 20 of them a period.
+/// The share of its peak-to-peak range that a state may move between samples: about 20 of them a period.
 const LARGEST_MOVE: f64 = 0.15;
-/// Past this many thinned samples, stretches of the run stand for the whole.
+/// A move of this many deviations of the noise may be noise alone: white noise makes one in 200 million steps.
+const NOISE_MOVE: f64 = 8.26;
+/// Past this many thinned samples, excerpts of the run stand for the whole.
 const MOST_SAMPLES: usize = 40_000;
-/// The samples in such a stretch.
-const STRETCH: usize = 1000;
+/// The samples in such an excerpt.
+const EXCERPT: usize = 1000;
 
 /// As few samples as show the run's motion. The first and the last are kept as they are.
 pub(super) fn shorten(run: Trajectory) -> Trajectory {
     let block =
         (0..run.dimension()).map(|state| longest_block(run.component(state))).min().unwrap_or(1);
     let run = if block > 1 { thin(&run, block) } else { run };
-    if run.count() > MOST_SAMPLES { telling_stretches(&run) } else { run }
+    if run.count() > MOST_SAMPLES { representative_excerpts(&run) } else { run }
 }
 
 /// The longest block, a power of two, over which a series still moves little.
@@ -26,19 +27,15 @@ fn longest_block(mut means: Vec<f64>) -> usize {
     if means.len() < 2 * FEWEST_SAMPLES {
         return 1;
     }
-    let bends = means
-        .windows(3)
-        .step_by(means.len() / FEWEST_SAMPLES)
-        .map(|three| (three[0] - 2.0 * three[1] + three[2]).abs());
-    // Five median second differences of white noise exceed the largest of millions of first differences.
-    let mut noise_allowance = 5.0 * median(bends).unwrap_or(0.0);
+    let triples = means.windows(3).step_by(means.len() / FEWEST_SAMPLES);
+    let mut noise_allowance = NOISE_MOVE * white_noise(triples, 2);
     let mut block = 1;
     while means.len() >= 2 * FEWEST_SAMPLES {
         means = means.chunks_exact(2).map(|pair| 0.5 * (pair[0] + pair[1])).collect();
         noise_allowance /= std::f64::consts::SQRT_2;
         let largest_move =
             means.windows(2).map(|pair| (pair[1] - pair[0]).abs()).fold(0.0, f64::max);
-        if largest_move > LARGEST_MOVE * swing(means.iter().copied()) + noise_allowance {
+        if largest_move > LARGEST_MOVE * peak_to_peak(means.iter().copied()) + noise_allowance {
             break;
         }
         block *= 2;
@@ -46,18 +43,18 @@ fn longest_block(mut means: Vec<f64>) -> usize {
     block
 }
 
-fn swing(values: impl Iterator<Item = f64>) -> f64 {
+fn peak_to_peak(values: impl Iterator<Item = f64>) -> f64 {
     let (low, high) = values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| {
         (low.min(value), high.max(value))
     });
     high - low
 }
 
-/// The first and last stretches, those with each state's extremes, and others of every size of swing.
-fn telling_stretches(run: &Trajectory) -> Trajectory {
+/// The first and last excerpts, those with each state's extremes, and others of every amplitude.
+fn representative_excerpts(run: &Trajectory) -> Trajectory {
     let dimension = run.dimension();
-    let stretches: Vec<&[f64]> = run.states().chunks(STRETCH * dimension).collect();
-    let mut kept = std::collections::BTreeSet::from([0, stretches.len() - 1]);
+    let excerpts: Vec<&[f64]> = run.states().chunks(EXCERPT * dimension).collect();
+    let mut kept = std::collections::BTreeSet::from([0, excerpts.len() - 1]);
     for state in 0..dimension {
         let values = run.component(state);
         let by_value = |a: &usize, b: &usize| values[*a].total_cmp(&values[*b]);
@@ -65,35 +62,35 @@ fn telling_stretches(run: &Trajectory) -> Trajectory {
             [(0..values.len()).min_by(by_value), (0..values.len()).max_by(by_value)]
                 .into_iter()
                 .flatten()
-                .map(|sample| sample / STRETCH),
+                .map(|sample| sample / EXCERPT),
         );
-        let swings: Vec<f64> =
-            values.chunks(STRETCH).map(|stretch| swing(stretch.iter().copied())).collect();
+        let amplitudes: Vec<f64> =
+            values.chunks(EXCERPT).map(|excerpt| peak_to_peak(excerpt.iter().copied())).collect();
         let (widest, wanted) =
-            (swings.iter().copied().fold(0.0, f64::max), MOST_SAMPLES / STRETCH / dimension);
+            (amplitudes.iter().copied().fold(0.0, f64::max), MOST_SAMPLES / EXCERPT / dimension);
         for step in 0..wanted {
-            let miss = |stretch: &usize| {
-                (swings[*stretch] - widest * (step + 1) as f64 / wanted as f64).abs()
+            let miss = |excerpt: &usize| {
+                (amplitudes[*excerpt] - widest * (step + 1) as f64 / wanted as f64).abs()
             };
             kept.extend(
-                (0..swings.len())
-                    .filter(|stretch| !kept.contains(stretch))
+                (0..amplitudes.len())
+                    .filter(|excerpt| !kept.contains(excerpt))
                     .min_by(|a, b| miss(a).total_cmp(&miss(b))),
             );
         }
     }
     let times = kept
         .iter()
-        .flat_map(|&stretch| run.times()[stretch * STRETCH..].iter().take(STRETCH))
+        .flat_map(|&excerpt| run.times()[excerpt * EXCERPT..].iter().take(EXCERPT))
         .copied()
         .collect();
-    let states = kept.iter().flat_map(|&stretch| stretches[stretch]).copied().collect();
+    let states = kept.iter().flat_map(|&excerpt| excerpts[excerpt]).copied().collect();
     Trajectory::new(times, states).expect("some of a trajectory's samples are a trajectory")
 }
 
 /// One sample for each `block`: the value at its middle of the parabola fitted to it.
 ///
-/// A plain mean would shrink every swing, and picking samples would waste their noise reduction.
+/// A plain mean would shrink every oscillation, and picking samples would waste their noise reduction.
 /// Blocks do not overlap, so independent noise stays independent.
 fn thin(run: &Trajectory, block: usize) -> Trajectory {
     let dimension = run.dimension();
@@ -143,7 +140,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_swing_keeps_its_amplitude() {
+    fn an_oscillation_keeps_its_amplitude() {
         let times: Vec<f64> =
             (0..4000).map(|i| 1e-3 * (i as f64 + 0.3 * (i as f64).sin())).collect();
         let run =

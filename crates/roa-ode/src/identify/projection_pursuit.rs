@@ -1,8 +1,8 @@
 //! Finds sines and saturations that may explain a rate, by projection pursuit on the slopes.
 //!
-//! These are only offers: shooting tunes them, and evidence keeps or drops them.
+//! These are only candidates: shooting tunes them, and evidence keeps or drops them.
 
-use super::pool::monomials;
+use super::dictionary::monomials;
 use super::slopes::{INDEPENDENCE, Slopes};
 use crate::expansion::{Frame, Shape, Unit};
 use rayon::prelude::*;
@@ -17,8 +17,8 @@ const PARAMETER_COST: f64 = 1.5;
 /// Gauss-Newton steps on the units' directions.
 const TUNING_STEPS: usize = 8;
 
-/// The units on offer, each with the state whose rate it may belong to.
-pub(super) fn offers(frame: &Frame, slopes: &Slopes) -> Vec<(usize, Unit)> {
+/// The candidate units, each with the state whose rate it may belong to.
+pub(super) fn candidates(frame: &Frame, slopes: &Slopes) -> Vec<(usize, Unit)> {
     let width = frame.width();
     let points = frame.function(|_, coordinates| coordinates.to_vec()).values(&slopes.states);
     let coordinates = Matrix::new(points.len() / width, width, points).transpose();
@@ -34,7 +34,7 @@ pub(super) fn offers(frame: &Frame, slopes: &Slopes) -> Vec<(usize, Unit)> {
     let trials = trial_units(&coordinates);
     let profiles: Vec<Vec<f64>> =
         trials.par_iter().map(|unit| profile(unit, &coordinates).0).collect();
-    let pursuit = Pursuit {
+    let search = ProjectionPursuit {
         profiles: stack(&profiles, coordinates.columns()),
         coordinates,
         affine,
@@ -42,9 +42,10 @@ pub(super) fn offers(frame: &Frame, slopes: &Slopes) -> Vec<(usize, Unit)> {
         trials,
     };
     let of_state = |state: usize| {
-        let targets = slopes.targets(frame.dimension(), state, slopes.pace * frame.scales[state]);
+        let targets =
+            slopes.targets(frame.dimension(), state, slopes.typical_rate * frame.scales[state]);
         // Slopes are too rough to tell a sine from a saturation and a power, so sines get a search of their own.
-        let units = [true, false].map(|sines| pursuit.explain(&targets, sines).unwrap_or_default());
+        let units = [true, false].map(|sines| search.explain(&targets, sines).unwrap_or_default());
         let with_twin = |unit: Unit| unit.twin().into_iter().chain([unit]);
         units.into_iter().flatten().flat_map(with_twin).map(move |unit| (state, unit))
     };
@@ -77,7 +78,7 @@ fn trial_units(coordinates: &Matrix) -> Vec<Unit> {
     let (mut units, points) = (Vec::new(), coordinates.transpose());
     for direction in directions {
         let reach = points.apply(&direction).into_iter().map(f64::abs).fold(1e-12, f64::max);
-        let mut offer = |shape, span: f64, bias| {
+        let mut add = |shape, span: f64, bias| {
             units.push(Unit {
                 shape,
                 direction: direction.iter().map(|part| part * span / reach).collect(),
@@ -85,12 +86,12 @@ fn trial_units(coordinates: &Matrix) -> Vec<Unit> {
             })
         };
         for span in [1.5, 2.7, 4.5, 6.5, 9.0] {
-            [0.0, 0.8, 1.6, 2.4].into_iter().for_each(|bias| offer(Shape::Sine, span, bias));
+            [0.0, 0.8, 1.6, 2.4].into_iter().for_each(|bias| add(Shape::Sine, span, bias));
         }
         for (span, bias) in
             [(2.0, 0.0), (2.0, 1.0), (2.0, -1.0), (5.0, 0.0), (5.0, 3.0), (5.0, -3.0), (15.0, 0.0)]
         {
-            offer(Shape::Tanh, span, bias);
+            add(Shape::Tanh, span, bias);
         }
     }
     units
@@ -112,7 +113,7 @@ fn profile(unit: &Unit, coordinates: &Matrix) -> (Vec<f64>, Vec<f64>) {
     (values, slopes)
 }
 
-struct Pursuit {
+struct ProjectionPursuit {
     /// Each coordinate at every point. The other tables also have a row for each feature.
     coordinates: Matrix,
     affine: Vec<Vec<f64>>,
@@ -123,7 +124,7 @@ struct Pursuit {
 
 /// A least-squares fit of some fixed rows and some units.
 #[derive(Clone)]
-struct Explanation {
+struct Regression {
     fixed: Vec<Vec<f64>>,
     units: Vec<Unit>,
     design: Matrix,
@@ -131,9 +132,9 @@ struct Explanation {
     errors: Vec<f64>,
 }
 
-impl Explanation {
+impl Regression {
     /// An information criterion: lower is better.
-    fn badness(&self) -> f64 {
+    fn criterion(&self) -> f64 {
         let parameters = self.fixed.len()
             + self.units.iter().map(|unit| 2 + unit.support().count()).sum::<usize>();
         let count = self.errors.len() as f64;
@@ -163,7 +164,7 @@ fn regularised_gram(design: &Matrix) -> Matrix {
     &design.times_transposed(design) + &Matrix::identity(design.rows()).scaled(1e-4)
 }
 
-impl Pursuit {
+impl ProjectionPursuit {
     /// The units of a greedy fit by sines alone, or else by saturations and powers.
     fn explain(&self, targets: &[f64], sines: bool) -> Option<Vec<Unit>> {
         let mut now = self.fit(self.affine.clone(), Vec::new(), targets)?;
@@ -201,15 +202,19 @@ impl Pursuit {
                     options.extend([hard(&soft), hard(&dense), soft, dense].map(with_unit));
                 }
             }
-            match options.into_iter().flatten().min_by(|a, b| a.badness().total_cmp(&b.badness())) {
-                Some(better) if better.badness() < now.badness() => now = better,
+            match options
+                .into_iter()
+                .flatten()
+                .min_by(|a, b| a.criterion().total_cmp(&b.criterion()))
+            {
+                Some(better) if better.criterion() < now.criterion() => now = better,
                 _ => break,
             }
         }
         Some(now.units)
     }
 
-    fn fit(&self, fixed: Vec<Vec<f64>>, units: Vec<Unit>, targets: &[f64]) -> Option<Explanation> {
+    fn fit(&self, fixed: Vec<Vec<f64>>, units: Vec<Unit>, targets: &[f64]) -> Option<Regression> {
         let rows: Vec<Vec<f64>> = fixed
             .iter()
             .cloned()
@@ -219,11 +224,11 @@ impl Pursuit {
         let weights = regularised_gram(&design).cholesky()?.solve(&design.apply(targets));
         let mut errors = targets.to_vec();
         rows.iter().zip(&weights).for_each(|(row, weight)| add_scaled(&mut errors, -weight, row));
-        Some(Explanation { fixed, units, design, weights, errors })
+        Some(Regression { fixed, units, design, weights, errors })
     }
 
     /// Moves the units' directions and biases while the fit improves.
-    fn tune(&self, mut now: Explanation, targets: &[f64]) -> Option<Explanation> {
+    fn tune(&self, mut now: Regression, targets: &[f64]) -> Option<Regression> {
         for _ in 0..if now.units.is_empty() { 0 } else { TUNING_STEPS } {
             let mut rows = now.design.entries().to_vec();
             for (unit, weight) in now.units.iter().zip(&now.weights[now.fixed.len()..]) {
@@ -248,7 +253,7 @@ impl Pursuit {
                     )
                 });
                 self.fit(now.fixed.clone(), units.collect(), targets)
-                    .filter(|trial| trial.badness() < now.badness() - 0.05)
+                    .filter(|trial| trial.criterion() < now.criterion() - 0.05)
             };
             let Some(better) = [1.0, 0.3, 0.1].into_iter().find_map(moved) else { break };
             now = better;

@@ -1,4 +1,4 @@
-//! Every feature that evidence may choose from, and what is believed of its weight beforehand.
+//! Every feature that evidence may choose from, and the prior of its weight.
 //!
 //! Each unknown rate has one parameter for each column. Parameters are in units of that rate's
 //! typical size, so the priors below hold in any units.
@@ -28,7 +28,7 @@ const LONGEST_SHIFT: f64 = 0.7;
 pub(super) enum Spectrum {
     /// Close to a Gaussian kernel's.
     Smooth,
-    /// Matérn's of order 3/2, which allows sharper bends.
+    /// Matérn's of order 3/2, which allows sharper corners.
     Rough,
 }
 
@@ -42,9 +42,9 @@ pub(super) struct Group {
     pub affine: bool,
 }
 
-/// The features on offer. Its columns are the monomials, each unit with its tangents, and the waves.
+/// The candidate features. Its columns are the monomials, each unit with its tangents, and the waves.
 #[derive(Debug, Clone)]
-pub(super) struct Pool {
+pub(super) struct Dictionary {
     pub frame: Frame,
     /// The states whose rates are unknown, and the typical size of each such rate.
     pub rates: Vec<(usize, f64)>,
@@ -54,7 +54,7 @@ pub(super) struct Pool {
     first_wave: usize,
 }
 
-/// The powers of every monomial on offer for `width` coordinates, by rising degree.
+/// The powers of every candidate monomial for `width` coordinates, by rising degree.
 pub(super) fn monomials(width: usize) -> Vec<Vec<u8>> {
     // As high a degree as keeps them to about a hundred.
     let degree = match width {
@@ -102,11 +102,14 @@ fn waves(width: usize) -> Vec<Unit> {
     waves
 }
 
-impl Pool {
-    /// `units` are each offered to one state. `pace` is the typical rate, in scales for each unit of time.
-    pub fn new(frame: &Frame, pace: f64, units: &[(usize, Unit)]) -> Self {
-        let rates: Vec<(usize, f64)> =
-            frame.unknown().into_iter().map(|state| (state, pace * frame.scales[state])).collect();
+impl Dictionary {
+    /// `units` are each offered to one state. `typical_rate` is the typical rate, in scales for each unit of time.
+    pub fn new(frame: &Frame, typical_rate: f64, units: &[(usize, Unit)]) -> Self {
+        let rates: Vec<(usize, f64)> = frame
+            .unknown()
+            .into_iter()
+            .map(|state| (state, typical_rate * frame.scales[state]))
+            .collect();
         let monomials = monomials(frame.width());
         let mut columns: Vec<Option<Feature>> =
             monomials.iter().cloned().map(Feature::Monomial).map(Some).collect();
@@ -212,7 +215,7 @@ impl Pool {
             .collect()
     }
 
-    /// The parameters of `field`, whose features must all be on offer.
+    /// The parameters of `field`, whose features must all be in the dictionary.
     pub fn weights(&self, field: &Expansion) -> Vec<f64> {
         let mut weights = vec![0.0; self.parameters()];
         for summand in &field.summands {

@@ -1,0 +1,117 @@
+//! The fitted field as a plant to find a region for, with its uncertainty and how far the data reach.
+
+use super::hull::Hull;
+use crate::Space;
+use crate::learn::Context;
+use roa_lyap::growth::System;
+use roa_math::Matrix;
+use roa_ode::{Fit, SAME_EQUILIBRIUM};
+use roa_sim::condition::Uncertainty;
+use roa_sim::{Domain, Field, Linearisation, Plant, find_equilibrium};
+
+/// V must fall under every field within this many standard deviations, at each state separately.
+///
+/// A Gaussian error is that far to one side once in 4,300. That holds for one state, and only if the
+/// posterior is right, so it is no confidence level for the region: the value is tuned. Fewer let the
+/// edge cross the true boundary, and more cost volume.
+const DEVIATIONS: f64 = 3.5;
+/// How far past the hull of the data a region may reach, as a share of the frame. A smooth level set
+/// needs some room around a hull of few runs, and nothing out there was seen. Tuned.
+const OVERHANG: f64 = 0.02;
+/// A guess names another equilibrium if it is this many times nearer to it. One about midway names neither. Tuned.
+const NEARER: f64 = 3.0;
+
+pub(super) struct LearnedPlant {
+    pub fit: Fit,
+    pub plant: Plant,
+    /// The ranges, with each full turn centred on the equilibrium.
+    pub domain: Domain,
+    pub hull: Hull,
+}
+
+impl LearnedPlant {
+    /// `fit` is of the context's runs.
+    pub fn new(context: &Context, fit: Fit) -> Self {
+        let domain = context.space.domain().around(&fit.equilibrium);
+        let mut hull = Hull::new(&domain, &fit.equilibrium, fit.scales());
+        let runs = context.data.dataset().runs();
+        fit.used.iter().for_each(|&at| hull.include(runs[at].smooth.states()));
+        let plant = Plant::of_equations(domain.clone(), fit.identified.field.function());
+        Self { fit, plant, domain, hull }
+    }
+
+    /// Another equilibrium, within the data, that the user's guess is closer to.
+    pub fn guessed_equilibrium(&self, space: &Space) -> Option<Vec<f64>> {
+        let found = &self.fit.equilibrium;
+        let pairs = space.states().iter().zip(found);
+        let guess: Vec<f64> =
+            pairs.map(|(state, &found)| state.equilibrium.unwrap_or(found)).collect();
+        let distance = |a: &[f64], b: &[f64]| self.domain.distance(a, b);
+        let is_meant = |other: &Vec<f64>| {
+            distance(other, found) > SAME_EQUILIBRIUM
+                && NEARER * distance(other, &guess) < distance(found, &guess)
+        };
+        find_equilibrium(&self.plant, &self.domain, &guess)
+            .filter(|other| is_meant(other) && self.supports(other))
+    }
+
+    /// The root-mean-square distance of a batch of states from the equilibrium, in half-ranges.
+    pub fn distance(&self, states: &[f64]) -> f64 {
+        roa_ode::rms_distance(&self.domain, states, &self.fit.equilibrium)
+    }
+
+    /// Whether the uncertainty at a batch of states is below `share` of the rates there.
+    pub fn is_known_to(&self, share: f64, states: &[f64]) -> bool {
+        let dimension = self.fit.scales().len();
+        let (rates, spreads) =
+            (self.plant.rates(states), self.fit.identified.doubt.spreads(states, 1.0));
+        let scaled = |squares: &dyn Fn(usize) -> f64| {
+            (0..states.len())
+                .map(|at| squares(at) / self.fit.scales()[at % dimension].powi(2))
+                .sum::<f64>()
+        };
+        scaled(&|at| spreads[at * dimension + at % dimension])
+            < share.powi(2) * scaled(&|at| rates[at].powi(2))
+    }
+
+    /// The linear system at the equilibrium.
+    pub fn linearisation(&self) -> Option<Linearisation> {
+        self.plant.linearise(&self.fit.equilibrium).filter(|_| self.fit.is_stationary)
+    }
+
+    /// The linear system closest to the field at a batch of states. Unlike the Jacobian, it rests on data
+    /// even when none lie near the equilibrium.
+    pub fn linear_fit(&self, states: &[f64]) -> Option<Linearisation> {
+        let dimension = self.fit.equilibrium.len();
+        let offset = |at: usize, i: usize| {
+            self.domain.axes()[i].offset(states[at * dimension + i], self.fit.equilibrium[i])
+        };
+        let offsets = Matrix::from_fn(states.len() / dimension, dimension, offset);
+        let rates = Matrix::new(offsets.rows(), dimension, self.plant.rates(states));
+        let inverse = offsets.transposed_times(&offsets).cholesky()?.inverse();
+        Linearisation::from_jacobian(
+            &self.domain,
+            &self.fit.equilibrium,
+            &rates.transposed_times(&offsets) * &inverse,
+        )
+    }
+
+    /// The system whose level sets allow for the uncertainty, stay with the data, and hold none of `excluded`.
+    pub fn system<'a>(&'a self, linear: &Linearisation, excluded: &'a [f64]) -> Option<System<'a>> {
+        Some(System {
+            uncertainty: Some(self),
+            excluded,
+            ..System::new(&self.plant, &self.domain, linear)?
+        })
+    }
+}
+
+impl Uncertainty for LearnedPlant {
+    fn spreads(&self, states: &[f64]) -> Vec<f64> {
+        self.fit.identified.doubt.spreads(states, DEVIATIONS)
+    }
+
+    fn supports(&self, state: &[f64]) -> bool {
+        self.hull.holds(state, OVERHANG)
+    }
+}

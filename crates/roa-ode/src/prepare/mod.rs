@@ -1,0 +1,140 @@
+//! From raw samples to runs: unwrapped, cut at a trigger, thinned, completed and smoothed (Algorithm 1).
+
+mod thin;
+mod trigger;
+
+use crate::{Run, Setup};
+use rayon::prelude::*;
+use roa_interp::{Interpolant, Kernel};
+use roa_sim::{Experiment, Trajectory};
+
+/// A run is cut short if it lacks more than this many steps: one may go to rounding the horizon.
+const MISSING_STEPS: f64 = 1.5;
+
+/// Raw samples, with how they were taken.
+#[derive(Debug, Clone, Copy)]
+pub struct Recording<'a> {
+    /// The samples of the measured states.
+    pub samples: &'a Trajectory,
+    /// The states that they lack. Each must be the derivative of another.
+    pub absent: &'a [usize],
+    /// What was asked for, unless it is a log.
+    pub request: Option<&'a Experiment>,
+}
+
+impl Recording<'_> {
+    pub(crate) fn fits(&self, setup: &Setup) -> bool {
+        let dimension = setup.domain.dimension();
+        let is_derived = |&state: &usize| matches!(setup.derivative_of.get(state), Some(Some(_)));
+        self.absent.iter().all(is_derived)
+            && self.measured(setup).count() == self.samples.dimension()
+            && self.request.is_none_or(|request| request.start.len() == dimension)
+    }
+
+    /// The state of each column of the samples.
+    fn measured(&self, setup: &Setup) -> impl Iterator<Item = usize> {
+        (0..setup.domain.dimension()).filter(|state| !self.absent.contains(state))
+    }
+
+    /// The samples without the jumps of a full turn, ending on the turn of the ranges.
+    fn unwrapped(&self, setup: &Setup) -> Trajectory {
+        let mut states = self.samples.states().to_vec();
+        for (column, state) in self.measured(setup).enumerate() {
+            let axis = setup.domain.axes()[state];
+            let mut near = axis.middle();
+            for value in states[column..].iter_mut().step_by(self.samples.dimension()).rev() {
+                *value = setup.value_near(state, *value, near);
+                near = if axis.periodic { *value } else { near };
+            }
+        }
+        Trajectory::new(self.samples.times().to_vec(), states)
+            .unwrap_or_else(|_| self.samples.clone())
+    }
+
+    /// The samples worth keeping, and whether some were left out before a trigger.
+    fn shortened(&self, setup: &Setup) -> (Trajectory, bool) {
+        let whole = self.unwrapped(setup);
+        // An experiment begins at its start, so only a log has a part before a trigger.
+        match self.request.is_none().then(|| trigger::after(&whole)).flatten() {
+            Some(rest) => (thin::shorten(rest), true),
+            None => (thin::shorten(whole), false),
+        }
+    }
+}
+
+/// One state of one run.
+struct Channel {
+    samples: Vec<f64>,
+    smooth: Vec<f64>,
+    rates: Vec<f64>,
+}
+
+/// A run for each recording, which must fit `setup`. They share one kernel for each state.
+pub(crate) fn prepare(setup: &Setup, recordings: &[Recording]) -> Vec<Run> {
+    let dimension = setup.domain.dimension();
+    let (short, triggered): (Vec<Trajectory>, Vec<bool>) =
+        recordings.par_iter().map(|recording| recording.shortened(setup)).unzip();
+
+    // An integral comes before its derivative, which may have to be computed from it.
+    let depth = |state: usize| setup.integrals(state).count();
+    let mut order: Vec<usize> = (0..dimension).collect();
+    order.sort_by_key(|&state| depth(state));
+    let mut channels: Vec<Vec<Channel>> = (0..dimension).map(|_| Vec::new()).collect();
+    for states in order.chunk_by(|&a, &b| depth(a) == depth(b)) {
+        let of_state = |&state: &usize| {
+            let series = short.iter().enumerate().map(|(run, samples)| {
+                let column = recordings[run].measured(setup).position(|other| other == state);
+                let values = match (column, setup.derivative_of[state]) {
+                    (Some(column), _) => samples.component(column),
+                    (None, integral) => {
+                        channels[integral.expect("absent states are derived")][run].rates.clone()
+                    }
+                };
+                (samples.times(), values)
+            });
+            (state, smooth(series.collect()))
+        };
+        for (state, smoothed) in states.par_iter().map(of_state).collect::<Vec<_>>() {
+            channels[state] = smoothed;
+        }
+    }
+
+    let assemble = |(run, recording): (usize, &Recording)| {
+        let batch = |part: fn(&Channel) -> &[f64]| -> Vec<f64> {
+            let state = |at| channels.iter().map(move |runs| part(&runs[run])[at]);
+            (0..short[run].count()).flat_map(state).collect()
+        };
+        let trajectory = |part| {
+            Trajectory::new(short[run].times().to_vec(), batch(part)).expect("channels are finite")
+        };
+        let samples = trajectory(|channel| &channel.samples);
+        Run {
+            smooth: trajectory(|channel| &channel.smooth),
+            rates: batch(|channel| &channel.rates),
+            measured: (0..dimension).map(|state| !recording.absent.contains(&state)).collect(),
+            start: recording.request.map(|asked| setup.point_near(&asked.start, samples.start())),
+            cut_short: recording
+                .request
+                .is_some_and(|asked| samples.duration() < asked.horizon - MISSING_STEPS * asked.dt),
+            triggered: triggered[run],
+            samples,
+        }
+    };
+    recordings.iter().enumerate().map(assemble).collect()
+}
+
+/// Smooths series of times and values with one kernel. Values so large that they overflow stay as they are.
+fn smooth(series: Vec<(&[f64], Vec<f64>)>) -> Vec<Channel> {
+    let kernel = Kernel::select(&series).ok();
+    let channel = |(times, samples): (&[f64], Vec<f64>)| {
+        let (smooth, rates) = kernel
+            .and_then(|kernel| Interpolant::fit(times, &samples, &kernel).ok())
+            .map(|curve| times.iter().map(|&time| curve.value_and_derivative(time)).unzip())
+            .filter(|(values, rates): &(Vec<f64>, Vec<f64>)| {
+                values.iter().chain(rates).all(|value| value.is_finite())
+            })
+            .unwrap_or_else(|| (samples.clone(), vec![0.0; samples.len()]));
+        Channel { samples, smooth, rates }
+    };
+    series.into_par_iter().map(channel).collect()
+}
