@@ -103,7 +103,7 @@ fn waves(width: usize) -> Vec<Unit> {
 }
 
 impl Dictionary {
-    /// `units` are each offered to one state. `typical_rate` is the typical rate, in scales for each unit of time.
+    /// `units` are each offered to one state. `typical_rate` is in scales for each unit of time.
     pub fn new(frame: &Frame, typical_rate: f64, units: &[(usize, Unit)]) -> Self {
         let rates: Vec<(usize, f64)> = frame
             .unknown()

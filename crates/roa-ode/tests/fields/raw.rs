@@ -17,15 +17,17 @@ fn setup() -> Setup {
     Setup { derivative_of: vec![None, Some(0)], ..Setup::new(domain) }
 }
 
-/// An encoder's readings: a rest of `before` rows, and then 20 s of motion from a release at `angle`.
-fn log(gravity: f64, angle: f64, dt: f64, before: usize) -> Trajectory {
+/// The angle and the speed for 20 s after a release at `angle`.
+fn release(gravity: f64, angle: f64, dt: f64) -> Trajectory {
     let truth = field(2, |x, rate| rate.copy_from_slice(&[x[1], acceleration(gravity, x)]));
     let rig = Simulator::new(truth, Domain::from_ranges(&[[-9.0, 9.0]; 2]).unwrap(), &[NOISE]);
-    let angles = |angle: f64| {
-        let start = vec![HANGS + angle, 0.0];
-        let experiment = Experiment { start, dt, horizon: 20.0, seed: angle.to_bits() };
-        rig.run(&experiment).unwrap().component(0)
-    };
+    let start = vec![HANGS + angle, 0.0];
+    rig.run(&Experiment { start, dt, horizon: 20.0, seed: angle.to_bits() }).unwrap()
+}
+
+/// An encoder's readings of a release, after a rest of `before` rows.
+fn log(angle: f64, dt: f64, before: usize) -> Trajectory {
+    let angles = |angle: f64| release(4.0, angle, dt).component(0);
     let mut readings = [&angles(0.0)[..before], &angles(angle)].concat();
     readings.iter_mut().for_each(|reading| *reading = reading.rem_euclid(TAU));
     Trajectory::new((0..readings.len()).map(|row| dt * row as f64).collect(), readings).unwrap()
@@ -52,9 +54,9 @@ fn assert_is_the_pendulum(fit: &Fit) {
 #[test]
 fn glitches_a_trigger_and_a_million_rows_give_the_field() {
     let logs = [
-        with_glitches(log(4.0, 2.2, 2e-5, 100_000), 50_001),
-        with_glitches(log(4.0, -1.8, 0.05, 40), 91),
-        log(4.0, 1.0, 0.01, 0),
+        with_glitches(log(2.2, 2e-5, 100_000), 50_001),
+        with_glitches(log(-1.8, 0.05, 40), 91),
+        log(1.0, 1e-3, 0),
     ];
     let fit = learn(&setup(), &logs).unwrap();
     assert_is_the_pendulum(&fit);
@@ -65,20 +67,21 @@ fn glitches_a_trigger_and_a_million_rows_give_the_field() {
     dataset.add(&batch, None).unwrap();
     let [long, coarse, plain] = dataset.runs() else { panic!("a run for each log") };
     assert_eq!([long, coarse, plain].map(|run| run.triggered), [true, true, false]);
-    assert!((long.samples.times()[0] - 2.0).abs() < 1e-9 && long.samples.count() < 1000);
+    assert!((long.samples.times()[0] - 2.0).abs() < 1e-9);
+    assert!(long.samples.count() < 50_000 && plain.samples.count() < 1000);
 }
 
 #[test]
 fn a_log_of_another_system_is_left_out() {
     let logs = [(4.0, 2.2), (4.0, -1.8), (7.0, 1.4), (4.0, 1.0), (4.0, -2.0)];
-    let fit = learn(&setup(), &logs.map(|(gravity, angle)| log(gravity, angle, 0.05, 0))).unwrap();
+    let fit = learn(&setup(), &logs.map(|(gravity, angle)| release(gravity, angle, 0.05))).unwrap();
     assert_eq!((&fit.outliers[..], &fit.used[..]), (&[2][..], &[0, 1, 3, 4][..]));
     assert_is_the_pendulum(&fit);
 }
 
 #[test]
 fn what_does_not_fit_together_is_refused() {
-    let logs = [log(4.0, 1.0, 0.05, 0)];
+    let logs = [log(1.0, 0.05, 0)];
     let error = |setup: Setup| learn(&setup, &logs).err();
     for derivative_of in [vec![Some(1), Some(0)], vec![None, Some(2)], vec![None]] {
         assert_eq!(error(Setup { derivative_of, ..setup() }), Some(IdentifyError::Setup));

@@ -16,9 +16,9 @@ const ARRIVED: f64 = 0.01;
 const STALL_FLOORS: f64 = 2.2;
 /// Nor has one within this share of the frame, where a clean run shows the equilibrium's own error. Tuned.
 const LEAST_STALL: f64 = 0.3 * ARRIVED;
-/// A run that stalls further out than this share of its own peak has not stuck near rest, but is slow.
+/// A run that ends further out than this share of its own peak is slow, and has not stuck near rest. Tuned.
 const NEAR_REST: f64 = 0.25;
-/// A stall is judged on this last share of a run, against as many samples from the start of `LATE`.
+/// A stall is judged on this last share of a run, against as many samples from the start of `LATE`. Tuned.
 const LAST: f64 = 0.1;
 /// The share of a run over which it must keep closing in: three times `LAST`, so that a gap lies between the two.
 const LATE: f64 = 0.3;

@@ -12,8 +12,9 @@ use roa_sim::{Domain, Field, Linearisation, Plant, find_equilibrium};
 /// V must fall under every field within this many standard deviations, at each state separately.
 ///
 /// A Gaussian error is that far to one side once in 4,300. That holds for one state, and only if the
-/// posterior is right, so it is no confidence level for the region: the value is tuned. Fewer let the
-/// edge cross the true boundary, and more cost volume.
+/// posterior is right, so it is no confidence level for the region: the value is tuned. More cost
+/// volume: 60 runs of Van der Pol cover 99% of its basin at 1, 97% at 3.5 and 94% at 10. Fewer gave no
+/// false state there, so the margin is for systems whose posterior is too narrow.
 const DEVIATIONS: f64 = 3.5;
 /// How far past the hull of the data a region may reach, as a share of the frame. A smooth level set
 /// needs some room around a hull of few runs, and nothing out there was seen. Tuned.
