@@ -93,7 +93,7 @@ impl Strategy for Cautious {
         let learned = match &self.latest.learned {
             Ok(learned) => learned,
             Err(error) => {
-                findings.cause = Some(Cause::NoField(error.clone()));
+                findings.cause = Some(Cause::NoField(*error));
                 return Model::new(context.space, context.data.rest(), Dynamics::Unknown, None);
             }
         };
