@@ -4,8 +4,8 @@ use crate::Passed;
 use crate::arguments::{Certify, Init, Learn, Method, Rig, Source, Target};
 use crate::signals::OnSignal;
 use crate::terminal::{output, print, tell, watch};
-use roa_core::{CertifySettings, Evidence};
-use roa_io::{Command, Executor, Finished, Folder, Problem, Reuse, catalogue, logs};
+use roa_core::{CertifySettings, Evidence, Observer};
+use roa_io::{Command, Error, Executor, Finished, Folder, Problem, Reuse, catalogue, logs};
 use std::path::{Path, PathBuf};
 
 pub fn init(Init { files, example, list, out }: Init) -> Passed {
@@ -49,30 +49,19 @@ pub fn learn(Learn { target, same_system, method, budget, risk, source }: Learn)
     let folder =
         if same_system { target.folder().with_reuse(Reuse::SameSystem) } else { target.folder() };
     let command = source.simulator(&problem);
-    let finished = watch(OnSignal::Finish, |observer| match &source.data[..] {
-        [] => folder.learn(
-            &problem,
-            &settings,
-            command.as_ref().map(|c| c as &dyn Executor),
-            observer,
-        ),
+    show(&folder, |observer| match &source.data[..] {
+        [] => folder.learn(&problem, &settings, command.as_deref(), observer),
         paths => {
             let data = paths.iter().cloned().map(logs::Data::Path).collect();
             folder.learn_from_data(&problem, &settings, data, observer)
         }
-    });
-    show(&folder, finished?)
+    })
 }
 
 pub fn certify(Certify { target, sampled, time_limit }: Certify) -> Passed {
     let (problem, folder) = (Problem::load(&target.problem)?, target.folder());
     let settings = CertifySettings { seed: target.seed, sampled, ..problem.certify_settings() };
-    show(
-        &folder,
-        watch(OnSignal::Finish, |observer| {
-            folder.certify(&problem, &settings, time_limit, observer)
-        })?,
-    )
+    show(&folder, |observer| folder.certify(&problem, &settings, time_limit, observer))
 }
 
 pub fn suggest(Rig { dir, problem }: Rig) -> Passed {
@@ -89,20 +78,17 @@ pub fn suggest(Rig { dir, problem }: Rig) -> Passed {
 /// Adding and voiding have done their job whether or not there is a region yet.
 pub fn add(Rig { dir, problem }: Rig, files: &[PathBuf]) -> Passed {
     let (problem, folder) = (problem.map(Problem::load).transpose()?, Folder::new(dir));
-    show(
-        &folder,
-        watch(OnSignal::Finish, |observer| folder.add(problem.as_ref(), files, observer))?,
-    )
-    .map(|_| true)
+    show(&folder, |observer| folder.add(problem.as_ref(), files, observer)).map(|_| true)
 }
 
 pub fn void(dir: &Path, runs: &[String], undo: bool) -> Passed {
     let folder = Folder::new(dir);
-    show(&folder, watch(OnSignal::Finish, |observer| folder.void(runs, undo, observer))?)
-        .map(|_| true)
+    show(&folder, |observer| folder.void(runs, undo, observer)).map(|_| true)
 }
 
-fn show(folder: &Folder, Finished { outcome, messages, .. }: Finished) -> Passed {
+/// Runs a job that saves a result in `folder`, and shows that.
+fn show(folder: &Folder, job: impl FnOnce(&dyn Observer) -> Result<Finished, Error>) -> Passed {
+    let Finished { outcome, messages, .. } = watch(OnSignal::Finish, job)?;
     messages.iter().chain(&outcome.findings.notes).for_each(tell);
     print(roa_report::answer(&outcome))?;
     print(format_args!("Report: {}", folder.report_path().display()))?;
@@ -117,10 +103,10 @@ impl Target {
 
 impl Source {
     /// The user's simulator, if one was given.
-    pub fn simulator(&self, problem: &Problem) -> Option<Command> {
+    pub fn simulator(&self, problem: &Problem) -> Option<Box<dyn Executor>> {
         let (program, arguments) = self.command.split_first()?;
         let mut command = Command::new(problem, program, arguments);
         (command.jobs, command.timeout) = (self.jobs.into(), self.timeout.or(command.timeout));
-        Some(command)
+        Some(Box::new(command))
     }
 }

@@ -7,7 +7,7 @@ use crate::terminal::{output, print, tell, watch};
 use anyhow::ensure;
 use roa_core::{Departure, Model, RiskyTrials, Verification};
 use roa_io::logs::Table;
-use roa_io::{Executor, Folder, Trials};
+use roa_io::{Folder, Trials};
 use roa_sim::{Ending, TrajectoryError};
 use std::path::Path;
 
@@ -102,12 +102,7 @@ pub fn validate(Validate { dir, runs, outside, edge, seed, source }: Validate) -
     let outside = outside.unwrap_or(RiskyTrials::usual(&model, runs, command.is_some()).outside);
     let trials = Trials { inside: runs, outside, seed };
     let validated = watch(OnSignal::Quit, |observer| match &source.data[..] {
-        [] => folder.validate_aimed(
-            trials,
-            edge,
-            command.as_ref().map(|c| c as &dyn Executor),
-            observer,
-        ),
+        [] => folder.validate_aimed(trials, edge, command.as_deref(), observer),
         logs => folder.validate_logs(logs, observer),
     })?;
     validated.messages.iter().for_each(tell);

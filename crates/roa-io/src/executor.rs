@@ -38,14 +38,10 @@ pub trait Executor: Sync {
 /// Experiments that may run side by side, and the place to report them.
 pub struct Batch<'a> {
     pub(crate) experiments: &'a [Experiment],
-    pub(crate) ledger: &'a dyn Ledger,
+    pub(crate) record: &'a (dyn Fn(usize, Result<Samples, Failure>) + Sync),
+    /// Whether the job has met an error that ends it.
+    pub(crate) broken: &'a (dyn Fn() -> bool + Sync),
     pub(crate) observer: &'a dyn Observer,
-}
-
-/// The other end of a [`Batch`].
-pub(crate) trait Ledger: Sync {
-    fn record(&self, index: usize, result: Result<Samples, Failure>);
-    fn broken(&self) -> bool;
 }
 
 impl Batch<'_> {
@@ -56,12 +52,12 @@ impl Batch<'_> {
 
     /// Stores the result of the experiment with this index. It is on disk when this returns.
     pub fn finish(&self, index: usize, result: Result<Samples, Failure>) {
-        self.ledger.record(index, result);
+        (self.record)(index, result);
     }
 
     /// Whether no more experiments should be started. Those under way are still wanted.
     pub fn stopped(&self) -> bool {
-        self.ledger.broken() || self.cancelled()
+        (self.broken)() || self.cancelled()
     }
 
     /// Whether those under way should be abandoned too, and left unreported.

@@ -56,7 +56,7 @@ impl Folder {
         let (has_runs, has_result) = (session.job.spent() > 0, session.has_result());
         if has_runs && !has_result {
             session.messages = session.refresh(&settings, observer)?.messages;
-        } else if session.job.with(Status::Open).next().is_none() {
+        } else if !session.job.has(Status::Open) {
             let mut learner = session.learner(&settings)?;
             session.tell(&mut learner, 0)?;
             session.ask(&mut learner, observer)?;

@@ -5,7 +5,7 @@ use super::origin::{Origin, Source};
 use super::session::Session;
 use super::{Finished, Folder, Reuse, logs};
 use crate::{Error, Problem, Samples};
-use roa_core::{LearnSettings, Learner, Observation, Observer, Proposal};
+use roa_core::{LearnSettings, Learner, Observer, Proposal};
 use roa_logs::Data;
 
 /// Learning whose experiments the caller runs. It asks for what [`Folder::learn`] would.
@@ -39,7 +39,7 @@ impl Campaign {
     /// The open requests with their numbers, or else the next stage's. None means that it is over.
     pub fn ask(&mut self, observer: &dyn Observer) -> Result<Vec<(usize, Proposal)>, Error> {
         let mut session = self.session(observer)?;
-        if session.job.with(Status::Open).next().is_none() {
+        if !session.job.has(Status::Open) {
             let stage = self.learner(&session)?.ask(observer).unwrap_or_default();
             self.check(observer)?;
             session.request(stage)?;
@@ -64,11 +64,7 @@ impl Campaign {
             let cause = format!("experiment {number} was told already, or is no longer asked for");
             return Err(Error::folder(&session.root, cause));
         };
-        let entry = &session.job.runs[index];
-        let (trajectory, absent) = samples.map(|run| (run.trajectory, run.absent)).unzip();
-        let (name, stage, request) = (entry.name(), entry.stage, entry.request.clone());
-        let run =
-            Observation { name, stage, request, trajectory, absent: absent.unwrap_or_default() };
+        let run = session.job.runs[index].observation(samples);
         run.check(self.problem.space())?;
         session.retire_results()?;
         session.store(index, &run)

@@ -1,6 +1,6 @@
 //! Certifying a problem's equations into a folder.
 
-use super::deadline::Timed;
+use super::deadline::timed;
 use super::origin::{Origin, Source, Task};
 use super::{Finished, Folder};
 use crate::{Error, Problem};
@@ -25,7 +25,7 @@ impl Folder {
         })?;
         let origin = Origin::new(problem, Source::Equations, 0, Task::Certify);
         let mut session = self.begin(problem, origin, observer)?;
-        let timed = Timed::new(observer, time_limit);
+        let timed = timed(observer, time_limit);
         let outcome = roa_core::certify(problem.space(), equations, settings, &timed);
         let outcome = outcome.map_err(|error| problem.fault(error))?;
         let better = |earlier: Model| earlier.extent().volume > outcome.model.extent().volume;

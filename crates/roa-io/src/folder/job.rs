@@ -2,7 +2,8 @@
 
 use super::origin::{Origin, Source};
 use super::plan::StoredPlan;
-use roa_core::Proposal;
+use crate::Samples;
+use roa_core::{Observation, Proposal};
 use roa_sim::Experiment;
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +46,10 @@ impl JobRecord {
 
     pub fn with(&self, status: Status) -> impl Iterator<Item = &Entry> {
         self.runs.iter().filter(move |entry| entry.status == status)
+    }
+
+    pub fn has(&self, status: Status) -> bool {
+        self.with(status).next().is_some()
     }
 
     /// Whether it has measurements that roa could not get again by itself.
@@ -97,6 +102,13 @@ impl Entry {
 
     pub fn proposal(&self) -> Option<Proposal> {
         Some(Proposal { experiment: self.request.clone()?, stage: self.stage, risk: self.risk })
+    }
+
+    /// Its run, which failed if it has no samples.
+    pub fn observation(&self, samples: Option<Samples>) -> Observation {
+        let (trajectory, absent) = samples.map(|run| (run.trajectory, run.absent)).unzip();
+        let (name, stage, request) = (self.name(), self.stage, self.request.clone());
+        Observation { name, stage, request, trajectory, absent: absent.unwrap_or_default() }
     }
 
     pub fn by_hand(&self) -> bool {

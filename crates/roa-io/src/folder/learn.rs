@@ -55,9 +55,10 @@ impl Folder {
         }
         let (mut runner, mut told) = (Runner::new(&mut session, executor, budget, observer), 0);
         let mut measure = |learner: &mut Learner, proposals| {
-            session.request(proposals)?;
-            let ending = runner.run(&mut session);
-            session.tell(learner, std::mem::replace(&mut told, session.job.runs.len()))?;
+            runner.session.request(proposals)?;
+            let ending = runner.run();
+            let first = std::mem::replace(&mut told, runner.session.job.runs.len());
+            runner.session.tell(learner, first)?;
             ending
         };
         // The requests that an earlier job left open come first.
@@ -68,10 +69,7 @@ impl Folder {
             Err(error) => {
                 // A stored run that could not be read may be a lost one.
                 let knows_all = learner.told() == session.job.spent();
-                if knows_all
-                    && session.job.with(Status::Done).next().is_some()
-                    && !session.has_result()
-                {
+                if knows_all && session.job.has(Status::Done) && !session.has_result() {
                     learner.interrupt();
                     session.conclude(&mut learner, observer)?;
                 }

@@ -30,9 +30,7 @@ pub use validate::Trials;
 pub use validated::Validated;
 
 use crate::{Error, Problem, files};
-use origin::Origin;
-use roa_core::{Model, Observation, Observer, Outcome};
-use session::Session;
+use roa_core::{Model, Observation, Outcome};
 use std::path::PathBuf;
 
 const PROBLEM: &str = "problem.toml";
@@ -124,15 +122,6 @@ impl Folder {
         let head = files::read_json::<Head>(&self.root.join(JOB)).ok().flatten();
         head.zip(session::problem_hash(&self.root))
             .is_some_and(|(head, now)| head.problem_sha256 != now)
-    }
-
-    fn begin(
-        &self,
-        problem: &Problem,
-        origin: Origin,
-        observer: &dyn Observer,
-    ) -> Result<Session, Error> {
-        Session::begin(&self.root, problem, origin, self.reuse, observer)
     }
 
     fn lacks(&self, name: &str) -> Error {

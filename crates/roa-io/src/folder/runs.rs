@@ -3,7 +3,7 @@
 use super::job::{Entry, JobRecord, Status};
 use super::plan::{Plan, StoredPlan};
 use super::session::Session;
-use crate::{Error, columns, files, query};
+use crate::{Error, Samples, columns, files, query};
 use rayon::prelude::*;
 use roa_core::{LearnSettings, Observation, Proposal};
 use roa_logs::LogRun;
@@ -125,16 +125,12 @@ impl JobRecord {
     pub fn observations(&self, root: &Path, first: usize) -> Result<Vec<Observation>, Error> {
         let names = self.origin.names();
         let observation = |entry: &Entry| {
-            // A run by hand answers its suggestion loosely, and may be as short as the user likes.
-            let request = entry.request.clone().filter(|_| !entry.by_hand());
-            let (name, stage) = (entry.name(), entry.stage);
+            let path = root.join(entry.file(Status::Done));
+            let samples = (entry.status == Status::Done).then(|| read_samples(&path, &names));
             let mut run =
-                Observation { name, stage, request, trajectory: None, absent: Vec::new() };
-            if entry.status == Status::Done {
-                let path = root.join(entry.file(Status::Done));
-                read_samples(&path, &names, &mut run)
-                    .map_err(|cause| Error::folder(&path, cause))?;
-            }
+                entry.observation(samples.transpose().map_err(|e| Error::folder(&path, e))?);
+            // A run by hand answers its suggestion loosely, and may be as short as the user likes.
+            run.request.take_if(|_| entry.by_hand());
             Ok(run)
         };
         self.told(first).collect::<Vec<_>>().into_par_iter().map(observation).collect()
@@ -142,15 +138,11 @@ impl JobRecord {
 }
 
 /// Reads what [`Session::store`] wrote. Unlike a log, it leaves nothing to guess.
-fn read_samples(
-    path: &Path,
-    names: &[&str],
-    run: &mut Observation,
-) -> Result<(), Box<dyn std::error::Error>> {
+fn read_samples(path: &Path, names: &[&str]) -> Result<Samples, Box<dyn std::error::Error>> {
     let mut reader = csv::Reader::from_path(path)?;
     let found: Vec<String> = reader.headers()?.iter().skip(1).map(str::to_owned).collect();
     let mut wanted = columns::headers(&[], names, &[]);
-    run.absent = (0..names.len()).filter(|&state| !found.contains(&wanted[state])).collect();
+    let absent = (0..names.len()).filter(|&state| !found.contains(&wanted[state])).collect();
     wanted.retain(|header| found.contains(header));
     if found != wanted {
         return Err(format!("the header must be the time and then {}", names.join(", ")).into());
@@ -164,6 +156,5 @@ fn read_samples(
             if column == 0 { times.push(value) } else { states.push(value) }
         }
     }
-    run.trajectory = Some(Trajectory::new(times, states)?);
-    Ok(())
+    Ok(Samples { trajectory: Trajectory::new(times, states)?, absent })
 }

@@ -2,7 +2,7 @@
 
 use super::job::{JobRecord, Status};
 use super::origin::{Origin, Source};
-use super::{JOB, MODEL, MONITOR, PROBLEM, REPORT, Reuse, SUMMARY, VALIDATION, migration};
+use super::{Folder, JOB, MODEL, MONITOR, PROBLEM, REPORT, Reuse, SUMMARY, VALIDATION, migration};
 use crate::error::at;
 use crate::{Error, Problem, files};
 use roa_core::Observer;
@@ -24,20 +24,22 @@ pub(super) struct Session {
     _lock: File,
 }
 
-impl Session {
+impl Folder {
     /// Takes the folder for a job whose runs come from `origin`.
-    pub fn begin(
-        root: &Path,
+    pub(super) fn begin(
+        &self,
         problem: &Problem,
         origin: Origin,
-        reuse: Reuse,
         observer: &dyn Observer,
-    ) -> Result<Self, Error> {
+    ) -> Result<Session, Error> {
+        let Self { root, reuse } = self;
         files::create_folder(root).map_err(at(root))?;
         let lock = files::lock(root, observer)?;
-        Self::start(root, lock, problem.clone(), read_job(root)?, origin, reuse)
+        Session::start(root, lock, problem.clone(), read_job(root)?, origin, *reuse)
     }
+}
 
+impl Session {
     /// Takes the folder to go on with its own runs, or to start on a rig if it has no job yet.
     ///
     /// Without `given`, the problem is the folder's own, which the user may have edited.
@@ -63,15 +65,12 @@ impl Session {
             Some(job) if job.origin.source == Source::Equations => {}
             Some(job) if own || job.origin.states == origin.states => {
                 let by_hand = job.origin.source == Source::Hand;
-                let states = if by_hand || job.origin.names() != origin.names() {
-                    &origin
-                } else {
-                    &job.origin
-                };
-                origin = Origin { states: states.states.clone(), ..job.origin.clone() };
+                let takes_new = by_hand || job.origin.names() != origin.names();
+                let states = if takes_new { origin.states } else { job.origin.states.clone() };
+                origin = Origin { states, ..job.origin.clone() };
                 reuse = Reuse::SameSystem;
             }
-            Some(job) if job.with(Status::Done).next().is_some() => {
+            Some(job) if job.has(Status::Done) => {
                 let cause = format!(
                     "its runs were made for other states or ranges than those of {}; if the system is the same, edit the folder's {PROBLEM} instead",
                     problem.name()

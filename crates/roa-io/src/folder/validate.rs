@@ -73,7 +73,7 @@ impl Folder {
         };
         let mut session = subject.begin(trials, edge.unwrap_or(usual), source, observer)?;
         let total = session.job.runs.len();
-        Runner::new(&mut session, executor, total, observer).run(&mut session)?;
+        Runner::new(&mut session, executor, total, observer).run()?;
         if observer.cancelled() {
             return Err(Error::Interrupted);
         }
@@ -150,11 +150,10 @@ impl<'a> Subject<'a> {
         });
         let origin = Origin::new(&self.problem, source, trials.seed, Task::Validate);
         // What can still differ is a simulator that was edited, or whose runs were voided as wrong.
-        let goes_on = |job: JobRecord| {
-            job.origin.difference(&origin).is_none() && job.with(Status::Void).next().is_none()
-        };
+        let goes_on =
+            |job: JobRecord| job.origin.difference(&origin).is_none() && !job.has(Status::Void);
         let reuse = if read_job(&place)?.is_none_or(goes_on) { Reuse::Check } else { Reuse::Fresh };
-        let mut session = Session::begin(&place, &self.problem, origin, reuse, observer)?;
+        let mut session = Folder { root: place, reuse }.begin(&self.problem, origin, observer)?;
         let aimed = self.model.edge_trials(&settings, edge);
         for (stage, experiments) in [(RANDOM, experiments), (EDGE, aimed)] {
             let stored = session.job.runs.iter().filter(|entry| entry.stage == stage).count();

@@ -52,14 +52,10 @@ pub fn survey(paths: &[impl AsRef<Path>]) -> Result<Survey, LogError> {
 /// How surely a sheet is a log: 2 if it has a time, and 1 if it has no header to tell by.
 fn likeness(table: &Table) -> usize {
     let time = Clock::column(table, &DataOptions::default(), &[], &mut Vec::new());
-    match time {
-        Ok(time)
-            if table.timebase.is_some() || time.is_some_and(|at| is_marked(&table.columns[at])) =>
-        {
-            2
-        }
-        _ => usize::from(table.nameless(None).is_some()),
-    }
+    let is_timed = time.is_ok_and(|time| {
+        table.timebase.is_some() || time.is_some_and(|at| is_marked(&table.columns[at]))
+    });
+    if is_timed { 2 } else { usize::from(table.nameless(None).is_some()) }
 }
 
 fn describe_table(table: &Table, notes: &mut Vec<Note>) -> TableSurvey {

@@ -135,12 +135,7 @@ fn identifier(header: &str, taken: &[String]) -> String {
     } else if stem.starts_with(|letter: char| letter.is_ascii_digit()) {
         stem.insert(0, 'x');
     }
-    let mut name = stem.clone();
-    for number in 2.. {
-        if !taken.contains(&name) {
-            break;
-        }
-        name = format!("{stem}_{number}");
-    }
-    name
+    let numbered = (2..).map(|number| format!("{stem}_{number}"));
+    let mut names = std::iter::once(stem.clone()).chain(numbered);
+    names.find(|name| !taken.contains(name)).expect("the numbers do not end")
 }

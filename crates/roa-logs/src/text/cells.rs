@@ -56,24 +56,22 @@ impl Cells {
     pub fn split(&mut self, line: &str) -> bool {
         self.text.clear();
         self.bounds.clear();
-        let mut is_closed = true;
         if line.contains('"') {
-            is_closed = self.split_quoted(line);
-        } else {
-            self.text.push_str(line);
-            let separates =
-                |byte| byte == self.separator || (self.separator == SPACES && byte == b'\t');
-            let mut start = 0;
-            for (at, _) in line.bytes().enumerate().filter(|&(_, byte)| separates(byte)) {
-                self.bounds.push((start, at));
-                start = at + 1;
-            }
-            self.bounds.push((start, line.len()));
-            if self.separator == SPACES {
-                self.bounds.retain(|(start, end)| start < end);
-            }
+            return self.split_quoted(line);
         }
-        is_closed
+        self.text.push_str(line);
+        let separates =
+            |byte| byte == self.separator || (self.separator == SPACES && byte == b'\t');
+        let mut start = 0;
+        for (at, _) in line.bytes().enumerate().filter(|&(_, byte)| separates(byte)) {
+            self.bounds.push((start, at));
+            start = at + 1;
+        }
+        self.bounds.push((start, line.len()));
+        if self.separator == SPACES {
+            self.bounds.retain(|(start, end)| start < end);
+        }
+        true
     }
 
     fn split_quoted(&mut self, line: &str) -> bool {

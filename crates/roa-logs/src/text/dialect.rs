@@ -71,15 +71,8 @@ impl Dialect {
         let start = above.iter().find(is_data).unwrap_or(first).index;
 
         let names = header.as_ref().map_or(&[][..], |(_, names)| names);
-        let columns = columns(
-            names,
-            units,
-            if header.is_some() {
-                names.len()
-            } else {
-                first.cells.len().max(numeric[numeric.len() - 1] + 1)
-            },
-        );
+        let nameless = first.cells.len().max(numeric[numeric.len() - 1] + 1);
+        let columns = columns(names, units, if header.is_some() { names.len() } else { nameless });
         let numbers = data.iter().flat_map(|row| row.cells.iter().zip(&row.numeric));
         let characters =
             numbers.filter(|(_, numeric)| **numeric).flat_map(|(cell, _)| cell.bytes());
