@@ -14,6 +14,8 @@ const OVERHANG: f64 = 2.5;
 const BLUR: f64 = 0.04;
 /// How fast a demand fades with the square of the distance from where it holds. Any faster, and climbers fall off the ridge.
 const FADE: f64 = 30.0;
+/// No input saturates in the innermost quarter of the radius. Any steeper is a switch, not a control law.
+const STEEPNESS: f64 = 4.0;
 /// Brings an excess of range or of gain to the scale of the slopes that measure decrease.
 const EXCESS_WEIGHT: f64 = 0.3;
 
@@ -26,8 +28,6 @@ pub(crate) struct Demands {
     pub decay: f64,
     /// A speed, over |z|, below which the slack is not relaxed any further.
     pub pace: f64,
-    /// No input saturates within the radius that is the inverse of this.
-    pub steepness: f64,
     /// Whether the ranges may cut the region off where the flow enters them.
     pub leans: bool,
 }
@@ -57,7 +57,7 @@ impl Demands {
         let steepest = pushes.iter().map(|push| push.abs()).reduce(Term::max)?;
         let farthest = farthest(trim, &offsets)?;
         let allowed = if self.leans { OVERHANG } else { 1.0 - CLEARANCE };
-        let excess = (steepest / (size.sqrt() * self.steepness)).max(farthest / allowed) - 1.0;
+        let excess = (steepest / (size.sqrt() * STEEPNESS)).max(farthest / allowed) - 1.0;
 
         // Away from its face that demand fades, as do both past any face.
         let fade = |gap| graph.constant(0.0).max(gap).square() * FADE;

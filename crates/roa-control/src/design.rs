@@ -28,13 +28,12 @@ pub(crate) struct Design {
 
 impl Design {
     /// The regulator, with the ellipsoid in which it is linear.
-    pub fn new(trim: &Trim, regulator: &Regulator) -> Option<Self> {
-        let root = regulator.shape.matrix().cholesky()?.inverse_root();
-        let root = root.scaled(regulator.linear_level(trim).sqrt());
+    pub fn new(trim: &Trim, regulator: &Regulator) -> Self {
+        let root = regulator.shape.root().scaled(regulator.linear_level(trim).sqrt());
         let shares: Vec<f64> =
             trim.rooms.iter().map(|&room| if room > 0.0 { room.recip() } else { 0.0 }).collect();
         let gain = &(&Matrix::diagonal(&shares) * &regulator.gain) * &root;
-        Some(Self { root, gain, network: None, bends: Vec::new() })
+        Self { root, gain, network: None, bends: Vec::new() }
     }
 
     /// The same linear policy, with its region's radius times `factor`.
@@ -161,7 +160,7 @@ mod tests {
         let inputs = [[-20.0, 9.0], [-3.0, 3.0]].map(|range| Input { name: String::new(), range });
         let trim = &Trim::find(&plant, &inputs, &[Some(0.2), Some(0.0), Some(0.1)]).unwrap();
         let rng = &mut StdRng::seed_from_u64(0);
-        let linear = Design::new(trim, &Regulator::natural(trim).unwrap()).unwrap();
+        let linear = Design::new(trim, &Regulator::natural(trim).unwrap());
         let mut design = linear.enriched(trim, 5, 4, rng);
         let weights: Vec<f32> =
             design.weights().iter().map(|weight| weight + rng.random_range(-0.2..0.2)).collect();

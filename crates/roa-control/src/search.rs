@@ -23,8 +23,6 @@ const BENDS: usize = 4;
 const DECAY: f64 = 0.1;
 /// The slack for a well-damped plant, and for a proof whose boxes multiply with many states.
 const SLACK: [f64; 2] = [0.04, 0.1];
-/// No input saturates in the innermost quarter of the radius. Any steeper is a switch, not a control law.
-const STEEPNESS: f64 = 4.0;
 /// A network on top of a policy would take most of the time, and seldom wins.
 const RICHER: [Family; 2] = [Family::Quadratic, Family::Polynomial];
 
@@ -91,7 +89,7 @@ impl Search<'_> {
         let Self { trim, sampled, .. } = *self;
         let start = Regulator::natural(trim).or_else(|| Regulator::plain(trim))?;
         let (few, mut demands) = (trim.states() <= FEW_STATES, self.demands(&start));
-        let first = training::modest(trim, Design::new(trim, &start)?, &demands, rng)?;
+        let first = training::modest(trim, Design::new(trim, &start), &demands, rng)?;
         let mut linear = self.enlarge(first, &demands, rng)?;
         // A thin region needs a frame, and a frame has no faces to lean on.
         let thin = self.may_tilt() && linear.shape(trim).is_some_and(|shape| is_thin(&shape));
@@ -118,13 +116,8 @@ impl Search<'_> {
         let pace = -start.modes[0].0;
         let damping = start.modes.iter().map(|&(re, im)| -re / re.hypot(im)).fold(1.0, f64::min);
         let costly = self.trim.states() > FEW_STATES && !self.sampled;
-        Demands {
-            slack: damping * SLACK[usize::from(costly)],
-            decay: DECAY * pace,
-            pace,
-            steepness: STEEPNESS,
-            leans: false,
-        }
+        let slack = damping * SLACK[usize::from(costly)];
+        Demands { slack, decay: DECAY * pace, pace, leans: false }
     }
 
     fn enlarge(&self, design: Design, demands: &Demands, rng: &mut StdRng) -> Option<Design> {

@@ -33,13 +33,9 @@ impl Syntax {
         self.precision.pick(format!("{value:?}"), format!("{:?}{suffix}", value as f32))
     }
 
-    pub fn list(&self, items: impl IntoIterator<Item = String>) -> String {
-        let items = items.into_iter().collect::<Vec<_>>().join(", ");
-        self.pick(format!("{{{items}}}"), format!("[{items}]"))
-    }
-
     pub fn numbers(&self, values: &[f64]) -> String {
-        self.list(values.iter().map(|&value| self.number(value)))
+        let items = values.iter().map(|&value| self.number(value)).collect::<Vec<_>>().join(", ");
+        self.pick(format!("{{{items}}}"), format!("[{items}]"))
     }
 
     /// A constant array of `rows`, each an expression of `width` numbers, or one number if `None`.

@@ -64,11 +64,6 @@ impl Embedding {
         Self::new(centre, &self.scales, &self.periodic)
     }
 
-    /// The state at which all features vanish.
-    pub fn centre(&self) -> &[f64] {
-        &self.centre
-    }
-
     /// The unit of each state.
     pub fn scales(&self) -> &[f64] {
         &self.scales

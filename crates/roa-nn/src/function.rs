@@ -47,7 +47,7 @@ fn unary(op: Unary, a: Column) -> Column {
         Unary::Acosh => a.map(f32::acosh, |x, _| (x * x - 1.0).sqrt().recip()),
         Unary::Atanh => a.map(f32::atanh, |x, _| (1.0 - x * x).recip()),
         Unary::Cbrt => a.map(f32::cbrt, |_, value| (3.0 * value * value).recip()),
-        Unary::Sigmoid => a.map(|x| (1.0 + (-x).exp()).recip(), |_, value| value * (1.0 - value)),
+        Unary::Sigmoid => a.sigmoid(),
     }
 }
 

@@ -76,11 +76,7 @@ impl Tape {
 
     /// The outputs of the network with this index among those being trained.
     pub fn network<'t>(&'t self, index: usize, inputs: &[Column<'t>]) -> Vec<Column<'t>> {
-        assert_eq!(
-            inputs.len(),
-            self.networks[index].0.network.inputs(),
-            "each input needs a column"
-        );
+        assert_eq!(inputs.len(), self.inputs_of(index), "each input needs a column");
         self.through(index, inputs.iter().map(|input| input.node(self)).collect())
     }
 
@@ -93,7 +89,7 @@ impl Tape {
         inputs: &[Column<'t>],
         directions: &[Column<'t>],
     ) -> (Vec<Column<'t>>, Vec<Column<'t>>) {
-        let width = self.networks[index].0.network.inputs();
+        let width = self.inputs_of(index);
         assert_eq!([inputs.len(), directions.len()], [width; 2], "each input needs two columns");
         let nodes = inputs.iter().chain(directions).map(|input| input.node(self));
         let mut values = self.through(index, nodes.collect());
@@ -103,13 +99,13 @@ impl Tape {
 
     /// The outputs of a network at one point, such as an equilibrium, repeated in every row.
     pub fn network_at(&self, index: usize, point: &[f64]) -> Vec<Column<'_>> {
-        assert_eq!(
-            point.len(),
-            self.networks[index].0.network.inputs(),
-            "each input needs a value"
-        );
+        assert_eq!(point.len(), self.inputs_of(index), "each input needs a value");
         let inputs = point.iter().map(|&value| self.push(vec![value as f32], false).1);
         self.through(index, inputs.collect())
+    }
+
+    fn inputs_of(&self, index: usize) -> usize {
+        self.networks[index].0.network.inputs()
     }
 
     /// The custom operation. Inputs have either all rows or a single one that stands for all.

@@ -63,7 +63,8 @@ impl Answer {
     }
 }
 
-pub(crate) fn headline(model: &Model) -> String {
+/// The first sentence of the [`answer`](crate::answer()): what is claimed of the region.
+pub fn headline(model: &Model) -> String {
     let (goes, went) = match model.target_level() {
         Some(_) => ("reaches the inner set", "reached the inner set"),
         None => ("returns to the equilibrium", "returned to the equilibrium"),
@@ -91,8 +92,8 @@ pub(crate) fn headline(model: &Model) -> String {
     }
 }
 
-/// What `inside` means, for answers that are given away from the report.
-pub(crate) fn evidence(model: &Model) -> String {
+/// The model's evidence and what it means, as a sentence to go with any answer about its region.
+pub fn evidence(model: &Model) -> String {
     let evidence = model.evidence();
     let meaning = match evidence {
         Evidence::Proved => "the region is proved for the equations given",
@@ -109,11 +110,14 @@ pub(crate) fn evidence(model: &Model) -> String {
     format!("The evidence is `{evidence}`: {meaning}.{end}")
 }
 
-/// The statement that a proof of the model shows.
-pub(crate) fn claim(model: &Model) -> String {
-    let field = match model.dynamics().is_learned() {
-        true => "the learned dynamics",
-        false => "the stored equations",
+/// What [`Model::verify`] proves of this model, as the rest of a sentence.
+pub fn claim(model: &Model) -> String {
+    let (field, rest) = match model.dynamics().is_learned() {
+        true => (
+            "the learned dynamics",
+            " The allowance for the dynamics' uncertainty is not checked again.",
+        ),
+        false => ("the stored equations", ""),
     };
     let goal = match model.target_level() {
         Some(inner) => format!(
@@ -123,10 +127,6 @@ pub(crate) fn claim(model: &Model) -> String {
             "converges to the equilibrium at {}",
             model.space().describe(model.equilibrium())
         ),
-    };
-    let rest = match model.dynamics().is_learned() {
-        true => " The allowance for the dynamics' uncertainty is not checked again.",
-        false => "",
     };
     format!(
         "under {field}, every state of the ranges with V <= {} stays in the ranges and {goal}.{rest}",

@@ -9,6 +9,8 @@ pub mod plot;
 mod survey;
 mod text;
 
+pub use answer::{claim, evidence, headline};
+pub use page::render;
 pub use text::{label, percent, significant};
 
 use figures::plane::{Detail, Plane};
@@ -49,11 +51,6 @@ pub struct Report {
     pub figures: Vec<(String, String)>,
 }
 
-/// The report of a result.
-pub fn render(outcome: &Outcome, provenance: &Provenance) -> Report {
-    page::render(outcome, provenance)
-}
-
 /// The answer and its evidence in a few plain lines, without a final line break.
 pub fn answer(outcome: &Outcome) -> String {
     answer::Answer::new(&survey::Survey::new(&outcome.model), &outcome.findings).text()
@@ -64,24 +61,9 @@ pub fn reason(Outcome { model, findings }: &Outcome) -> Option<String> {
     cause::reason(model, findings)
 }
 
-/// The first sentence of the [`answer`]: what is claimed of the region.
-pub fn headline(model: &Model) -> String {
-    answer::headline(model)
-}
-
 /// The lowest and highest value that the [`answer`] finds for each state in the region, if there is one.
 pub fn spans(model: &Model) -> Option<Vec<[f64; 2]>> {
     survey::Survey::new(model).region.map(|region| region.spans)
-}
-
-/// The model's evidence and what it means, as a sentence to go with any answer about its region.
-pub fn evidence(model: &Model) -> String {
-    answer::evidence(model)
-}
-
-/// What [`Model::verify`] proves of this model, as the rest of a sentence.
-pub fn claim(model: &Model) -> String {
-    answer::claim(model)
 }
 
 /// The region with `runs` over it, as SVG, in the plane of the two states with these indices.

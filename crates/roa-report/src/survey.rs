@@ -18,11 +18,13 @@ pub(crate) fn within(model: &Model, level: f64, states: &[f64]) -> Vec<bool> {
     inside
 }
 
-/// The equilibrium with `state` set to each of `values`.
-pub(crate) fn along(model: &Model, state: usize, values: &[f64]) -> Vec<f64> {
-    let mut states = model.equilibrium().repeat(values.len());
-    let slots = states.iter_mut().skip(state).step_by(model.equilibrium().len());
-    slots.zip(values).for_each(|(slot, value)| *slot = *value);
+/// The equilibrium with the `varied` states set to each of a batch of `points`.
+pub(crate) fn lift(model: &Model, varied: &[usize], points: &[f64]) -> Vec<f64> {
+    let mut states = model.equilibrium().repeat(points.len() / varied.len());
+    let lifted = states.chunks_exact_mut(model.equilibrium().len());
+    for (state, point) in lifted.zip(points.chunks_exact(varied.len())) {
+        varied.iter().zip(point).for_each(|(&index, &value)| state[index] = value);
+    }
     states
 }
 
@@ -31,7 +33,7 @@ pub(crate) fn reach(model: &Model, level: f64, state: usize) -> Option<[f64; 2]>
     let (centre, axis) = (model.equilibrium()[state], model.domain().axes()[state]);
     // The last of `values` before the first that is outside, and that one.
     let bracket = |values: Vec<f64>| {
-        let inside = within(model, level, &along(model, state, &values));
+        let inside = within(model, level, &lift(model, &[state], &values));
         let first_outside = inside.iter().position(|inside| !inside).unwrap_or(values.len());
         [values[first_outside.max(1) - 1], values[first_outside.min(values.len() - 1)]]
     };

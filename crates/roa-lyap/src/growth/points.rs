@@ -9,6 +9,7 @@ use roa_sim::Fate;
 use roa_sim::condition::{Role, Samples};
 
 /// States with their fates. One that did not return has the role [`Role::Outside`].
+#[derive(Default)]
 pub(super) struct Points {
     pub samples: Samples,
     /// The share of the true region that each stands for: 0 unless it was drawn evenly and returned.
@@ -25,14 +26,7 @@ pub(super) struct Points {
 
 impl Points {
     pub fn new(system: &System, survey: &Survey, count: usize, rng: &mut StdRng) -> Self {
-        let mut points = Self {
-            samples: Samples::default(),
-            shares: Vec::new(),
-            costs: Vec::new(),
-            boosts: Vec::new(),
-            unit: 1.0,
-            volume: 0.0,
-        };
+        let mut points = Self::default();
         let (states, volumes) = survey.fill(count, rng);
         points.add(system, survey, states);
         let inside = || {

@@ -81,15 +81,11 @@ impl Survey {
             states.extend(self.within(&drawn));
         }
         let wide_density = (count - close) as f64 / self.window.volume();
-        let close_density =
-            self.envelope.as_ref().map_or(0.0, |envelope| close as f64 / envelope.volume());
-        let is_close = |state| {
-            self.envelope
-                .as_ref()
-                .is_some_and(|envelope| envelope.value(&self.window, state) <= envelope.level())
+        let envelope = self.envelope.as_ref().map(|it| (it, close as f64 / it.volume()));
+        let volume = |state| {
+            let around = envelope.filter(|(it, _)| it.value(&self.window, state) <= it.level());
+            (wide_density + around.map_or(0.0, |(_, close_density)| close_density)).recip()
         };
-        let volume =
-            |state| (wide_density + if is_close(state) { close_density } else { 0.0 }).recip();
         let volumes = states.chunks_exact(dimension).map(volume).collect();
         (states, volumes)
     }

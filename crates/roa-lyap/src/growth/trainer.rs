@@ -31,8 +31,6 @@ pub(super) trait Trainer {
 #[derive(Clone)]
 pub(super) struct PolynomialTrainer {
     fit: Fit,
-    degree: usize,
-    window: Domain,
     domain: Domain,
     centre: Vec<f64>,
 }
@@ -45,20 +43,13 @@ impl PolynomialTrainer {
         let value = |state| target.value(window, state) / target.level();
         let values: Vec<f64> = states.chunks_exact(window.dimension()).map(value).collect();
         let fit = Fit::through(Basis::new(window, target.centre(), 2), &states, &values)?;
-        Some(Self {
-            fit,
-            degree: 2,
-            window: window.clone(),
-            domain: system.domain.clone(),
-            centre: target.centre().to_vec(),
-        })
+        Some(Self { fit, domain: system.domain.clone(), centre: target.centre().to_vec() })
     }
 
     /// The same V, with room for terms up to `degree`.
     pub fn raised_to(&self, degree: usize) -> Self {
-        let fit =
-            Fit::new(Basis::new(&self.window, &self.centre, degree), self.fit.weights.clone());
-        Self { fit, degree, ..self.clone() }
+        let basis = Basis::new(&self.fit.basis.window, &self.centre, degree);
+        Self { fit: Fit::new(basis, self.fit.weights.clone()), ..self.clone() }
     }
 
     /// The slack at the level. A proof's boxes multiply with each state, so more states need more of it.
@@ -91,9 +82,10 @@ impl Trainer for PolynomialTrainer {
     }
 
     fn lyapunov(&self) -> Lyapunov {
-        let series = self.fit.basis.series(&self.fit.weights);
+        let Fit { basis, weights, .. } = &self.fit;
+        let series = basis.series(weights);
         // A plain quadratic can be proved without boxes, which is the only way with many states.
-        if self.degree == 2 && !series.periodic.contains(&true) {
+        if basis.degree == 2 && !series.periodic.contains(&true) {
             let size = self.centre.len();
             let hessian = Matrix::new(
                 size,
@@ -106,7 +98,7 @@ impl Trainer for PolynomialTrainer {
                 return Lyapunov::quadratic(&shape);
             }
         }
-        Lyapunov::Polynomial(Walled::new(series, &self.window, &self.domain))
+        Lyapunov::Polynomial(Walled::new(series, &basis.window, &self.domain))
     }
 }
 

@@ -10,6 +10,7 @@ use roa_nn::{Embedding, EmbeddingError, Network, NetworkError};
 use roa_sim::{Domain, Ellipsoid};
 use serde::{Deserialize, Serialize};
 
+pub use sampled::Point;
 pub(crate) use sampled::{Quantity, Sampled, TINY};
 pub use structure::{Parts, Structure};
 pub use training_set::{Schedule, TrainingSet};

@@ -25,25 +25,22 @@ pub(crate) enum Quantity {
     Logarithm,
 }
 
-/// V or log V on a chunk of states. Without rates, `rate` is zero.
-pub(crate) struct Values<'t> {
+/// What a condition sees of the training points, in the specification's units.
+pub struct Point<'t> {
+    /// V.
     pub value: Column<'t>,
+    /// V' = ∇V · f.
     pub rate: Column<'t>,
-    /// |d|², if the quantity is V itself.
-    pub distance: Column<'t>,
+    /// d, as the features of the embedding.
     pub offset: Vec<Column<'t>>,
+    /// |d|².
+    pub distance: Column<'t>,
 }
 
 impl Sampled {
     /// For the quantity alone.
     pub(crate) fn at(neural: &Neural, quantity: Quantity, states: &[f64]) -> Self {
-        let table = features(neural, quantity).values(states);
-        Self {
-            table,
-            features: neural.embedding.width(),
-            moving: false,
-            head: head(neural, quantity, false),
-        }
+        Self::new(neural, quantity, features(neural, quantity).values(states), false)
     }
 
     /// For it and its derivative along `rates`. States where those are undefined are left out.
@@ -57,13 +54,12 @@ impl Sampled {
         let pairs = states.chunks_exact(dimension).zip(rates.chunks_exact(dimension));
         let defined = pairs.filter(|(_, rate)| rate.iter().all(|part| part.is_finite()));
         let pairs: Vec<f64> = defined.flat_map(|(x, rate)| x.iter().chain(rate)).copied().collect();
-        let table = features(neural, quantity).tangent().values(&pairs);
-        Self {
-            table,
-            features: neural.embedding.width(),
-            moving: true,
-            head: head(neural, quantity, true),
-        }
+        Self::new(neural, quantity, features(neural, quantity).tangent().values(&pairs), true)
+    }
+
+    fn new(neural: &Neural, quantity: Quantity, table: Vec<f64>, moving: bool) -> Self {
+        let head = head(neural, quantity, moving);
+        Self { table, features: neural.embedding.width(), moving, head }
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -95,7 +91,9 @@ impl Sampled {
     }
 
     /// The quantity at the tape's rows, with φ as the tape's first network.
-    pub(crate) fn on<'t>(&self, tape: &'t Tape) -> Values<'t> {
+    ///
+    /// Without rates, `rate` is zero. `distance` is |d|² only if the quantity is V itself.
+    pub(crate) fn on<'t>(&self, tape: &'t Tape) -> Point<'t> {
         let row = tape.read(&self.table, self.width());
         let offset = row[..self.features].to_vec();
         let (outputs, rates) = if self.moving {
@@ -106,7 +104,7 @@ impl Sampled {
         let anchor = tape.network_at(0, &vec![0.0; self.features]);
         let distance = row[self.features];
         let results = Column::call(&self.head, &[row, anchor, outputs, rates].concat());
-        Values {
+        Point {
             value: results[0],
             rate: results.get(1).copied().unwrap_or(0.0.into()),
             distance,

@@ -7,22 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Specification;
 use crate::custom::Custom;
-use crate::neural::TINY;
+use crate::neural::{Point, TINY};
 
 type OfPoint = dyn for<'t> Fn(&Point<'t>) -> Column<'t> + Send + Sync;
 type OfColumn = dyn for<'t> Fn(Column<'t>) -> Column<'t> + Send + Sync;
-
-/// What a condition sees of the training points, in the specification's units.
-pub struct Point<'t> {
-    /// V.
-    pub value: Column<'t>,
-    /// V' = ∇V · f.
-    pub rate: Column<'t>,
-    /// d, as the features of the embedding.
-    pub offset: Vec<Column<'t>>,
-    /// |d|².
-    pub distance: Column<'t>,
-}
 
 /// How V is kept above its value at the equilibrium.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::custom::Custom;
 use crate::neural::NeuralError;
-pub use crate::neural::{Parts, Structure};
+pub use crate::neural::{Parts, Point, Structure};
 pub use benchmark::{Benchmark, Classified, Confusion};
-pub use conditions::{Awareness, Decrease, Minimisation, Outside, Point, Rectifier};
+pub use conditions::{Awareness, Decrease, Minimisation, Outside, Rectifier};
 pub use points::Sampling;
 pub use roa_nn::{Column, History, Optimiser};
 pub use training::Trained;

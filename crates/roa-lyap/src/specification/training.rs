@@ -8,7 +8,7 @@ use roa_math::Matrix;
 use roa_nn::{History, Loss, Network, Observer, UNOBSERVED};
 use roa_sim::{Domain, Field, Linearisation};
 
-use super::{Distance, Point, Specification, SpecificationError, Units, require};
+use super::{Distance, Specification, SpecificationError, Units, require};
 use crate::neural::{Neural, NeuralError, Quantity, Sampled, embed};
 
 /// The result of training. Its level is still to be checked.
@@ -77,11 +77,7 @@ impl Specification {
         require(flowing.rows() > 0, "field", "is undefined at every training point".into())?;
         let pace = if self.units == Units::Ranges { typical(flowing.paces()) } else { 1.0 };
         let flowing = flowing.with_paces(std::iter::repeat(pace));
-        let conditions = Loss::mean(flowing.rows(), move |tape| {
-            let values = flowing.on(tape);
-            let (value, rate, distance) = (values.value, values.rate, values.distance);
-            self.loss(&Point { value, rate, distance, offset: values.offset }, pace)
-        });
+        let conditions = Loss::mean(flowing.rows(), move |tape| self.loss(&flowing.on(tape), pace));
 
         let centre = Sampled::at(&candidate, Quantity::Value, equilibrium);
         let rows = usize::from(self.zero_at_equilibrium);

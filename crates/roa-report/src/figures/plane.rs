@@ -3,7 +3,7 @@
 use super::runs::{self, Coordinate};
 use super::{basin_style, equilibrium_style, inner_style, region_style};
 use crate::plot::{BLACK, GREY, Outline, Plot, Scale, Style, Window, extremes, widen};
-use crate::survey::{reach, within};
+use crate::survey::{lift, reach, within};
 use crate::text::label;
 use roa_core::{Model, RunSummary};
 
@@ -86,12 +86,7 @@ impl Plane<'_> {
 
     /// The whole states at a batch of the plane's points.
     pub fn lift(&self, points: &[f64]) -> Vec<f64> {
-        let mut states = self.model.equilibrium().repeat(points.len() / 2);
-        let lifted = states.chunks_exact_mut(self.model.equilibrium().len());
-        for (state, point) in lifted.zip(points.chunks_exact(2)) {
-            (state[self.states[0]], state[self.states[1]]) = (point[0], point[1]);
-        }
-        states
+        lift(self.model, &self.states, points)
     }
 
     pub fn outline(&self, window: Window, cells: usize, level: f64) -> Outline {
@@ -214,13 +209,11 @@ pub(crate) fn ranked(model: &Model) -> (Vec<[usize; 2]>, usize) {
     planes.sort_by(|a, b| coupling(b).total_cmp(&coupling(a)));
     let (mut unseen, mut first) = (vec![true; dimension], Vec::new());
     for new_states in [2, 1] {
-        for plane in planes.extract_if(.., |plane| {
+        first.extend(planes.extract_if(.., |plane| {
             let is_new = plane.iter().filter(|state| unseen[**state]).count() == new_states;
             plane.iter().for_each(|state| unseen[*state] &= !is_new);
             is_new
-        }) {
-            first.push(plane);
-        }
+        }));
     }
     first.sort_unstable();
     let count = first.len();

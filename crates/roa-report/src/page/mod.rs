@@ -9,10 +9,11 @@ use crate::figures::{growth, line, predictions};
 use crate::survey::Survey;
 use crate::text::{escape, rate_of, significant};
 use crate::{Provenance, Report, region_figure};
-use html::Page;
+use html::{Column, Page};
 use roa_core::{Equations, Findings, Model, Outcome};
 
-pub(crate) fn render(Outcome { model, findings }: &Outcome, provenance: &Provenance) -> Report {
+/// The report of a result.
+pub fn render(Outcome { model, findings }: &Outcome, provenance: &Provenance) -> Report {
     let survey = Survey::new(model);
     let mut page = Page::default();
     opening(&mut page, model, &Answer::new(&survey, findings));
@@ -177,10 +178,10 @@ fn record(page: &mut Page, model: &Model, findings: &Findings, provenance: &Prov
         page.element("dd", &value);
     }
     page.markup("</dl>\n");
-    let model = provenance.model.iter().cloned();
-    let files: Vec<_> = model.chain(provenance.files.iter().cloned()).collect();
-    if !files.is_empty() {
-        tables::files(page, &files);
+    let files = provenance.model.iter().chain(&provenance.files);
+    let rows: Vec<_> = files.map(|file| vec![file.name.clone(), file.sha256.clone()]).collect();
+    if !rows.is_empty() {
+        page.table(&[Column::Words("File"), Column::Code("SHA-256")], &rows);
     }
     page.markup("<div class=signature><span>Reviewed by</span><span>Date</span><span>Signature</span></div>");
 }

@@ -1,8 +1,7 @@
 //! The report's tables.
 
-use super::html::Column::{Code, Numbers, Words};
+use super::html::Column::{Numbers, Words};
 use super::html::Page;
-use crate::DataFile;
 use crate::answer::VERDICTS;
 use crate::figures::predictions::error;
 use crate::survey::{Survey, inwards, outwards};
@@ -146,10 +145,4 @@ pub(super) fn runs(page: &mut Page, survey: &Survey, runs: &[RunSummary], in_sec
         let rest = counted(runs.len() - listed.len(), "more run is", "more runs are");
         page.element("p", &format!("{rest} in the result's experiments folder."));
     }
-}
-
-pub(super) fn files(page: &mut Page, files: &[DataFile]) {
-    let rows: Vec<_> =
-        files.iter().map(|file| vec![file.name.clone(), file.sha256.clone()]).collect();
-    page.table(&[Words("File"), Code("SHA-256")], &rows);
 }

@@ -140,7 +140,7 @@ impl Plot {
     pub fn heat(&mut self, grid: &Grid, label: &str) -> &mut Self {
         let scale = Scale::fit("", grid.values().iter().copied());
         let [least, most] = scale::extremes(grid.values().iter().copied()).unwrap_or([0.0; 2]);
-        let mut levels = scale.levels(8.0);
+        let mut levels = scale.levels_from(0.0, 8.0);
         levels.retain(|(level, _)| least < *level && *level < most);
         let colour = |band: usize| HEAT[0].mix(HEAT[1], band as f64 / levels.len().max(1) as f64);
         for band in (0..=levels.len()).rev() {

@@ -68,11 +68,6 @@ impl Scale {
         1.0 / if self.logarithmic { value * (high.ln() - low.ln()) } else { high - low }
     }
 
-    /// At most about `count` round values in the range, each with its text.
-    pub(super) fn levels(&self, count: f64) -> Vec<(f64, String)> {
-        self.levels_from(0.0, count)
-    }
-
     /// The axis's label and its ticks. The label names the offset, if the ticks need one.
     pub(super) fn ticks(&self, count: f64) -> (String, Vec<(f64, String)>) {
         let [low, high] = self.range;
@@ -83,7 +78,7 @@ impl Scale {
             return (self.label.clone(), (first..=last).step_by(stride).map(tick).collect());
         }
         if decade(low.abs().max(high.abs())) - decade(self.step(count)) < MAX_DIGITS {
-            return (self.label.clone(), self.levels(count));
+            return (self.label.clone(), self.levels_from(0.0, count));
         }
         let place = decade(high - low) + 1;
         let offset = (0.5 * (low + high) / 10f64.powi(place)).round() * 10f64.powi(place);
@@ -98,7 +93,8 @@ impl Scale {
         steps.into_iter().find(|step| *step >= 0.999 * least).unwrap_or(10.0 * power)
     }
 
-    fn levels_from(&self, offset: f64, count: f64) -> Vec<(f64, String)> {
+    /// At most about `count` round distances from `offset` in the range, as values, each with its text.
+    pub(super) fn levels_from(&self, offset: f64, count: f64) -> Vec<(f64, String)> {
         let step = self.step(count);
         let [low, high] = self.range.map(|end| (end - offset) / step);
         let multiples = (low - 1e-6).ceil() as i64..=(high + 1e-6).floor() as i64;
