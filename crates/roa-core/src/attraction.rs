@@ -135,10 +135,7 @@ pub(crate) fn has_kink(field: &Plant, equilibrium: &[f64]) -> bool {
 fn governs(linear: &Linearisation, field: &dyn Field, states: &[f64], scales: &[f64]) -> bool {
     let (rates, mut error, mut size) = (field.rates(states), 0.0, 0.0);
     for (state, rate) in states.chunks_exact(scales.len()).zip(rates.chunks_exact(scales.len())) {
-        let offset: Vec<f64> =
-            state.iter().zip(&linear.equilibrium).map(|(x, rest)| x - rest).collect();
-        for ((expected, rate), scale) in linear.jacobian.apply(&offset).iter().zip(rate).zip(scales)
-        {
+        for ((expected, rate), scale) in linear.rate(state).iter().zip(rate).zip(scales) {
             error += (rate - expected).abs() / scale;
             size += expected.abs() / scale;
         }

@@ -82,11 +82,6 @@ impl Equations {
         if self.rates.len() != states {
             return Err(EquationError::Count { rates: self.rates.len(), states });
         }
-        let invalid = |place, name: &str, cause| EquationError::Invalid {
-            place,
-            name: name.to_owned(),
-            cause,
-        };
         let graph = Graph::new(states + self.inputs.len());
         let variables = graph.inputs();
         let mut scope: HashMap<_, _> =
@@ -152,14 +147,18 @@ impl Equations {
             }
         }
         match missing.into_iter().find(|(_, count)| *count > 0) {
-            Some((name, _)) => Err(EquationError::Invalid {
-                place: Place::Definition(name.to_owned()),
-                name: name.to_owned(),
-                cause: "rests on definitions that go round in a circle",
-            }),
+            Some((name, _)) => Err(invalid(
+                Place::Definition(name.to_owned()),
+                name,
+                "rests on definitions that go round in a circle",
+            )),
             None => Ok(ordered),
         }
     }
+}
+
+fn invalid(place: Place, name: &str, cause: &'static str) -> EquationError {
+    EquationError::Invalid { place, name: name.to_owned(), cause }
 }
 
 fn syntax(place: Place, name: &str, error: ParseError) -> EquationError {

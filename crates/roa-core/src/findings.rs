@@ -157,14 +157,8 @@ impl HeldOut {
         linear: &Linearisation,
         domain: &Domain,
     ) -> Option<Self> {
-        let linear_field = roa_sim::field(start.len(), |state, rate| {
-            let offset: Vec<f64> = state
-                .iter()
-                .zip(&linear.equilibrium)
-                .map(|(value, centre)| value - centre)
-                .collect();
-            rate.copy_from_slice(&linear.jacobian.apply(&offset));
-        });
+        let linear_field =
+            roa_sim::field(start.len(), |state, rate| rate.copy_from_slice(&linear.rate(state)));
         let follow = |field: &dyn Field| {
             let run = roa_sim::integrate(field, domain, start, measured.times(), AtFace::Continue);
             run.ok().map(|run| run.trajectory)

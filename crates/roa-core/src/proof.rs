@@ -25,12 +25,23 @@ pub(crate) enum Ending<'a> {
     /// At the equilibrium, around which this quadratic decreases.
     Equilibrium(&'a Ellipsoid),
     /// At the level of V that this gives.
-    InnerSet(&'a dyn InnerLevel),
+    InnerSet(&'a InnerSet),
 }
 
-/// The level of V at which the data end.
-pub(crate) trait InnerLevel: std::fmt::Debug {
-    fn of(&self, lyapunov: &Lyapunov) -> f64;
+/// The states that decide where a claim ends.
+#[derive(Debug)]
+pub(crate) struct InnerSet {
+    pub held: Vec<f64>,
+    pub nearest: Vec<f64>,
+}
+
+impl InnerSet {
+    /// The level of V at which the data end.
+    pub fn level(&self, lyapunov: &Lyapunov) -> f64 {
+        let value = lyapunov.function();
+        let reached = value.values(&self.nearest).into_iter().fold(f64::INFINITY, f64::min);
+        value.values(&self.held).into_iter().fold(reached, f64::max)
+    }
 }
 
 /// Proves levels for one field, and remembers how each proof went.
@@ -110,7 +121,7 @@ impl<'a> Prover<'a> {
                 let (centre, matrix) = (core.centre().to_vec(), shape.entries().to_vec());
                 Goal::Equilibrium(Quadratic { centre, matrix })
             }
-            (Ending::InnerSet(inner), _) => Goal::InnerLevel(inner.of(lyapunov)),
+            (Ending::InnerSet(inner), _) => Goal::InnerLevel(inner.level(lyapunov)),
             (Ending::Equilibrium(_), Lyapunov::Quadratic(own)) => Goal::Equilibrium(own.clone()),
             (Ending::Equilibrium(core), _) => Goal::Equilibrium(core.quadratic()),
         }

@@ -9,7 +9,7 @@ use faer::{Mat, MatMut, Par};
 
 use crate::basis::{BEFORE, Grid, SUPPORT, heights};
 use crate::series::Series;
-use roa_math::median;
+use roa_math::{median, vectorised};
 
 /// With steps of more grid cells than this the curve would sag between samples, so the grid widens.
 const SPARSE: f64 = 1.5;
@@ -147,15 +147,6 @@ impl Factor {
         );
         self.whitened
     }
-}
-
-/// Runs `body`, which must be `#[inline(always)]`, with the widest SIMD instructions at hand.
-///
-/// The bound makes the closure a plain `FnOnce`. Any other kind is called through a shim that may not
-/// be inlined, and is then compiled without them.
-#[inline(always)]
-fn vectorised(body: impl FnOnce()) {
-    roa_math::vectorised(body);
 }
 
 fn column(entries: &mut [f64]) -> MatMut<'_, f64> {

@@ -80,21 +80,19 @@ impl Samples {
             roles: Vec::new(),
             states,
         };
-        let (count, scales) = (samples.states.len() / samples.dimension, window.scales());
-        samples.roles =
-            (0..count).map(|index| samples.role(index, condition, window, &scales)).collect();
+        let count = samples.states.len() / samples.dimension;
+        samples.roles = (0..count).map(|index| samples.role(index, condition, window)).collect();
         samples
     }
 
-    fn role(&self, index: usize, condition: &Condition, window: &Domain, scales: &[f64]) -> Role {
+    fn role(&self, index: usize, condition: &Condition, window: &Domain) -> Role {
         let (state, local) = (self.state(index), condition.local);
         let distance = window.distance(state, local.centre());
         if distance < AT_REST || local.value(window, state) <= local.level() {
             return Role::Arrived;
         }
-        let squares =
-            self.rate(index).iter().zip(scales).map(|(rate, scale)| (rate / scale).powi(2));
-        let pace = condition.damping * squares.sum::<f64>().sqrt() * distance / (distance + NEAR);
+        let pace =
+            condition.damping * window.length(self.rate(index)) * distance / (distance + NEAR);
         if self.leaves(index, condition, window)
             || !pace.is_normal()
             || condition.uncertainty.is_some_and(|known| !known.supports(state))

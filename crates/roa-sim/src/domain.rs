@@ -145,6 +145,12 @@ impl Domain {
         }
     }
 
+    /// The Euclidean length of a vector, each component in units of [`Self::scales`].
+    pub fn length(&self, vector: &[f64]) -> f64 {
+        let parts = self.0.iter().zip(vector);
+        parts.map(|(axis, part)| (part / (0.5 * axis.width())).powi(2)).sum::<f64>().sqrt()
+    }
+
     /// The Euclidean distance between two states, each component in units of [`Self::scales`].
     pub fn distance(&self, a: &[f64], b: &[f64]) -> f64 {
         let parts = self.0.iter().zip(a.iter().zip(b));

@@ -115,6 +115,12 @@ impl Linearisation {
         })
     }
 
+    /// A (x - x*) at one state.
+    pub fn rate(&self, state: &[f64]) -> Vec<f64> {
+        let offset: Vec<f64> = state.iter().zip(&self.equilibrium).map(|(x, at)| x - at).collect();
+        self.jacobian.apply(&offset)
+    }
+
     /// The slowest rate of decay, which is negative if a mode grows.
     pub fn decay_rate(&self) -> f64 {
         -self.eigenvalues[0].0

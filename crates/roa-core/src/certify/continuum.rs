@@ -32,8 +32,7 @@ pub(super) fn through(field: &Plant, equilibrium: &[f64]) -> Option<Cause> {
     let nudged = &slopes - &Matrix::identity(size).scaled(nudge.max(1e-100));
     let along = nudged.solve(&Matrix::from_fn(size, 1, |i, _| scales[i] / (1.5 + i as f64)))?;
     let along = along.entries();
-    let length = along.iter().zip(&scales).map(|(part, scale)| (part / scale).powi(2));
-    let length = length.sum::<f64>().sqrt();
+    let length = domain.length(along);
     let other = |distance: f64| {
         let mut start = equilibrium.to_vec();
         add_scaled(&mut start, distance / length, along);

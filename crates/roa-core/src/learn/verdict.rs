@@ -28,12 +28,6 @@ const FEWEST_AT_REST: usize = 12;
 /// Without noise a run never quite stops, so motion below this share of its distance is rest too.
 const STILL: f64 = 1e-3;
 
-/// The length of a vector of the states' units, in half-ranges.
-pub(super) fn length(domain: &Domain, sizes: &[f64]) -> f64 {
-    let squares = sizes.iter().zip(domain.scales()).map(|(size, scale)| (size / scale).powi(2));
-    squares.sum::<f64>().sqrt()
-}
-
 /// The farthest that a run is from `point`.
 pub(super) fn peak_distance(run: &Run, domain: &Domain, point: &[f64]) -> f64 {
     run.smooth.samples().map(|(_, state)| domain.distance(state, point)).fold(0.0, f64::max)
@@ -52,7 +46,7 @@ pub(crate) fn last_outside(run: &Run, domain: &Domain, noise: &[f64]) -> Option<
 
 /// What became of a run, given the equilibrium and each state's noise.
 pub(crate) fn verdict(run: &Run, domain: &Domain, equilibrium: &[f64], noise: &[f64]) -> Verdict {
-    let floor = length(domain, noise);
+    let floor = domain.length(noise);
     let near = NEAR.max(NEAR_FLOORS * floor);
     let closed_in =
         (CLOSED_IN * peak_distance(run, domain, equilibrium)).max(ARRIVED_FLOORS * floor);

@@ -182,12 +182,13 @@ impl Model {
                 break;
             }
             hits.extend_from_slice(self.equilibrium());
-            let closer = bounds(&hits, dimension).into_iter().zip(around.axes()).map(
-                |([low, high], axis)| {
-                    let margin = 0.5 * (high - low) + 0.1 * axis.width();
-                    Axis::new((low - margin).max(axis.low), (high + margin).min(axis.high))
-                },
-            );
+            let closer = around.axes().iter().enumerate().map(|(state, axis)| {
+                let values = || hits[state..].iter().step_by(dimension).copied();
+                let (low, high) =
+                    (values().fold(f64::NAN, f64::min), values().fold(f64::NAN, f64::max));
+                let margin = 0.5 * (high - low) + 0.1 * axis.width();
+                Axis::new((low - margin).max(axis.low), (high + margin).min(axis.high))
+            });
             match Domain::new(closer.collect()) {
                 Ok(closer) if closer.volume() < 0.8 * around.volume() => around = closer,
                 _ => break,
@@ -195,12 +196,4 @@ impl Model {
         }
         around
     }
-}
-
-fn bounds(states: &[f64], dimension: usize) -> Vec<[f64; 2]> {
-    let bound = |state: usize| {
-        let values = states.iter().skip(state).step_by(dimension).map(|&value| [value, value]);
-        values.reduce(|[low, high], [value, _]| [low.min(value), high.max(value)])
-    };
-    (0..dimension).filter_map(bound).collect()
 }

@@ -1,6 +1,6 @@
 //! Small changes of a field's form that keep its rates.
 
-use super::{Expansion, Feature, Frame, Summand};
+use super::{Expansion, Feature, Frame, Summand, tabulate};
 use roa_math::{Matrix, dot};
 
 /// The ridge on a change of weight: next to none.
@@ -19,8 +19,7 @@ impl Expansion {
             let terms = self.frame.function(|graph, coordinates| {
                 own.iter().map(|summand| summand.feature.term(graph, coordinates)).collect()
             });
-            let terms =
-                Matrix::new(probes.len() / dimension, own.len(), terms.values(probes)).transpose();
+            let terms = tabulate(&terms, probes).transpose();
             let lacking: Vec<f64> =
                 (state..found.len()).step_by(dimension).map(|at| meant[at] - found[at]).collect();
             let ridge = |summand: &&mut Summand| {

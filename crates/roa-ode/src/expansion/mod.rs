@@ -9,6 +9,7 @@ pub(crate) use feature::{Feature, Shape, Unit};
 pub use frame::Frame;
 
 use roa_expr::{Function, Graph, Term};
+use roa_math::Matrix;
 use serde::{Deserialize, Serialize};
 
 /// One feature's part in one state's rate.
@@ -71,4 +72,9 @@ impl Expansion {
         };
         (0..self.frame.dimension()).map(rate).collect()
     }
+}
+
+/// The outputs of `function` at a batch of states, with a row for each state.
+pub(crate) fn tabulate(function: &Function, states: &[f64]) -> Matrix {
+    Matrix::new(states.len() / function.inputs(), function.outputs(), function.values(states))
 }

@@ -3,7 +3,7 @@
 //! Each unknown rate has one parameter for each column. Parameters are in units of that rate's
 //! typical size, so the priors below hold in any units.
 
-use crate::expansion::{Expansion, Feature, Frame, Shape, Summand, Unit};
+use crate::expansion::{Expansion, Feature, Frame, Shape, Summand, Unit, tabulate};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
@@ -236,13 +236,8 @@ impl Dictionary {
     pub fn field(&self, weights: &[f64], errors: &[f64], probes: &[f64]) -> Expansion {
         let mut field = self.moved(weights, errors);
         if field.summands.iter().any(|summand| matches!(summand.feature, Feature::Unit(_))) {
-            let dimension = self.frame.dimension();
-            let design = Matrix::new(
-                probes.len() / dimension,
-                self.columns(),
-                self.function().values(probes),
-            );
-            let mut meant = Matrix::zeros(dimension, design.rows());
+            let design = tabulate(&self.function(), probes);
+            let mut meant = Matrix::zeros(self.frame.dimension(), design.rows());
             for (&(state, size), weights) in
                 self.rates.iter().zip(weights.chunks_exact(self.columns()))
             {

@@ -3,7 +3,7 @@
 use super::dictionary::Dictionary;
 use super::likelihood::Likelihood;
 use super::select::{Choice, widen};
-use crate::expansion::Expansion;
+use crate::expansion::{Expansion, tabulate};
 use rand::rngs::StdRng;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::StandardNormal;
@@ -48,7 +48,7 @@ impl Doubt {
 
         let (dimension, width) = (dictionary.frame.dimension(), dictionary.columns());
         let columns = dictionary.function();
-        let design = Matrix::new(probes.len() / dimension, width, columns.values(probes));
+        let design = tabulate(&columns, probes);
         let gram = design.transposed_times(&design);
         // Column 0 is the constant, which only moves the equilibrium.
         let (rate, column) =
@@ -73,12 +73,7 @@ impl Doubt {
 
     /// For each of a batch of states a row, which holds each rate's error in each direction.
     pub fn errors(&self, states: &[f64]) -> Matrix {
-        let features = Matrix::new(
-            states.len() / self.columns.inputs(),
-            self.columns.outputs(),
-            self.columns.values(states),
-        );
-        features.times_transposed(&self.directions)
+        tabulate(&self.columns, states).times_transposed(&self.directions)
     }
 
     /// For each of a batch of states, the mean square error of the rate, row by row, with the random

@@ -4,7 +4,7 @@
 
 use super::dictionary::monomials;
 use super::slopes::{INDEPENDENCE, Slopes};
-use crate::expansion::{Frame, Shape, Unit};
+use crate::expansion::{Frame, Shape, Unit, tabulate};
 use rayon::prelude::*;
 use roa_math::{Matrix, add_scaled, dot};
 
@@ -20,8 +20,9 @@ const TUNING_STEPS: usize = 8;
 /// The candidate units, each with the state whose rate it may belong to.
 pub(super) fn candidates(frame: &Frame, slopes: &Slopes) -> Vec<(usize, Unit)> {
     let width = frame.width();
-    let points = frame.function(|_, coordinates| coordinates.to_vec()).values(&slopes.states);
-    let coordinates = Matrix::new(points.len() / width, width, points).transpose();
+    let coordinates =
+        tabulate(&frame.function(|_, coordinates| coordinates.to_vec()), &slopes.states)
+            .transpose();
     let power_row = |powers: &Vec<u8>| -> Vec<f64> {
         (0..coordinates.columns())
             .map(|point| {
@@ -170,14 +171,8 @@ impl ProjectionPursuit {
         let mut now = self.fit(self.affine.clone(), Vec::new(), targets)?;
         for _ in 0..MOST_TERMS {
             let with_power = now.best_row(&self.curved, |_| !sines).and_then(|row| {
-                self.tune(
-                    self.fit(
-                        [now.fixed.clone(), vec![self.curved.row(row).to_vec()]].concat(),
-                        now.units.clone(),
-                        targets,
-                    )?,
-                    targets,
-                )
+                let fixed = [now.fixed.clone(), vec![self.curved.row(row).to_vec()]].concat();
+                self.tune(self.fit(fixed, now.units.clone(), targets)?, targets)
             });
             let with_unit = |unit: Unit| {
                 self.tune(

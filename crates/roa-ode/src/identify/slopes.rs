@@ -3,7 +3,7 @@
 use super::dictionary::Dictionary;
 use super::likelihood::Likelihood;
 use crate::Run;
-use crate::expansion::Frame;
+use crate::expansion::{Frame, tabulate};
 use roa_math::Matrix;
 
 /// The most points: enough for a first shape, which is all that is asked of them.
@@ -67,7 +67,7 @@ impl Slopes {
     pub fn likelihood(&self, dictionary: &Dictionary) -> Option<Likelihood> {
         let (dimension, columns) = (dictionary.frame.dimension(), dictionary.columns());
         let count = self.states.len() / dimension;
-        let design = Matrix::new(count, columns, dictionary.function().values(&self.states));
+        let design = tabulate(&dictionary.function(), &self.states);
         let gram = design.transposed_times(&design);
         let factors = (&gram + &Matrix::identity(columns).scaled(1e-3)).cholesky()?;
         let mut likelihood = Likelihood {

@@ -81,8 +81,8 @@ pub fn integrate(
     } else {
         follow(&mut walk)
     };
-    let ending = if walk.has_escaped() { Ending::Escaped } else { ending };
-    let states = walk.into_samples();
+    let ending = if walk.escaped { Ending::Escaped } else { ending };
+    let states = walk.samples;
     let trajectory = Trajectory::new(times[..states.len() / start.len()].to_vec(), states)?;
     Ok(Solution { trajectory, ending })
 }

@@ -53,12 +53,12 @@ pub(super) struct Walk<'a> {
     pub problem: Scaled<'a>,
     /// The times of the samples that are wanted. An escape cuts them short.
     fractions: Vec<f64>,
-    samples: Vec<f64>,
+    pub samples: Vec<f64>,
     /// When the present leg began, and how long it has lasted.
     epoch: f64,
     elapsed: f64,
     pub offset: Vec<f64>,
-    escaped: bool,
+    pub escaped: bool,
 }
 
 impl<'a> Walk<'a> {
@@ -127,17 +127,9 @@ impl<'a> Walk<'a> {
         self.taken() >= self.fractions.len()
     }
 
-    pub fn has_escaped(&self) -> bool {
-        self.escaped
-    }
-
     pub fn has_blown_up(&self) -> bool {
         let mut rate = vec![0.0; self.offset.len()];
         self.problem.write_rate(&self.offset, &mut rate);
         !rate.iter().chain(&self.offset).all(|part| part.abs() < BLOWN_UP)
-    }
-
-    pub fn into_samples(self) -> Vec<f64> {
-        self.samples
     }
 }

@@ -18,8 +18,9 @@ impl Rollouts<'_> {
         let (mut results, mut ends) = self.run_with_ends(field, starts);
         let dimension = self.domain.dimension();
         let end = |run: usize| &ends[run * dimension..][..dimension];
-        let open: Vec<usize> =
-            (0..results.len()).filter(|&run| self.is_cut(&results[run])).collect();
+        // It was the steps that ran out, and not the time.
+        let is_cut = |run: &Rollout| run.fate == Fate::Undecided && run.time < 0.99 * self.horizon;
+        let open: Vec<usize> = (0..results.len()).filter(|&run| is_cut(&results[run])).collect();
         let stride = open.len().div_ceil(followed).max(1);
         let followed: Vec<usize> = open.iter().copied().step_by(stride).collect();
         let (rests, last_ends) =
@@ -38,10 +39,5 @@ impl Rollouts<'_> {
                 .copy_from_slice(&last_ends[guide * dimension..][..dimension]);
         }
         (results, ends)
-    }
-
-    /// Whether it was the steps that ran out on a rollout, and not the time.
-    pub fn is_cut(&self, rollout: &Rollout) -> bool {
-        rollout.fate == Fate::Undecided && rollout.time < 0.99 * self.horizon
     }
 }

@@ -5,8 +5,8 @@ use super::latest::LatestFit;
 use super::learned::LearnedPlant;
 use crate::evidence::Region;
 use crate::learn::Context;
-use crate::learn::verdict::{last_outside, length};
-use crate::proof::{Ending, InnerLevel, Prover};
+use crate::learn::verdict::last_outside;
+use crate::proof::{Ending, Prover};
 use crate::{Cause, Findings, Verdict};
 use roa_lyap::growth::{Candidate, Family, Growth, System};
 use roa_ode::Run;
@@ -60,7 +60,7 @@ impl<'a> RegionSearch<'a> {
             .filter(|(at, _)| !learned.fit.outliers.contains(at))
             .filter_map(|(_, (run, verdict))| (!verdict.is_lost() || comes_in(run)).then_some(run))
             .collect();
-        let floor = length(domain, data.noise());
+        let floor = domain.length(data.noise());
         let trend = |run: &Run| {
             let last = run.tail(TREND_SHARE);
             [&run.smooth.states()[..last.len()], last].map(|states| learned.distance(states))
@@ -118,7 +118,7 @@ impl<'a> RegionSearch<'a> {
             let inner = self.approach.inner_set(self.learned, &system.local);
             let stops_short = system.local.level() > 0.0;
             let is_wide = |found: &Candidate| {
-                !stops_short || found.level > LEAST_SPAN * inner.of(&found.lyapunov)
+                !stops_short || found.level > LEAST_SPAN * inner.level(&found.lyapunov)
             };
             let sketch = if rank == 0 { self.sketch() } else { self.sketch_of(&system) };
             if !sketch.as_ref().is_some_and(is_wide) {

@@ -92,19 +92,11 @@ impl<'a> Design<'a> {
             .extend(self.learned.domain.quasi_random(CANDIDATES * dimension, self.rng.random()));
         let mut options = self.safe_starts(candidates, trust_radius, &draws);
         // The best lie at the edge of what is safe, so look again around them.
-        let promising: Vec<f64> = self
-            .best(&options, 3 * count)
-            .into_iter()
-            .flat_map(|at| options[at].state.clone())
-            .collect();
+        let promising = self.best(&options, 3 * count);
         let candidates = self.scatter(&promising, 0.4 * trust_radius);
         options.extend(self.safe_starts(candidates, trust_radius, &draws));
 
-        let chosen: Vec<f64> = self
-            .best(&options, count)
-            .into_iter()
-            .flat_map(|at| options[at].state.clone())
-            .collect();
+        let chosen = self.best(&options, count);
         let mut starts: Vec<Start> = chosen
             .chunks_exact(dimension)
             .map(|state| Start { state: state.to_vec(), risk: Some(risk) })
@@ -253,8 +245,8 @@ impl<'a> Design<'a> {
         rollouts.returned(field, &missed)
     }
 
-    /// The places of the `count` safe starts that together add most to the log determinant of the precision, and to the hull.
-    fn best(&self, options: &[SafeStart], count: usize) -> Vec<usize> {
+    /// The batch of the `count` safe starts that together add most to the log determinant of the precision, and to the hull.
+    fn best(&self, options: &[SafeStart], count: usize) -> Vec<f64> {
         let Some(first) = options.first() else { return Vec::new() };
         let (mut precision, mut hull) =
             (Matrix::identity(first.information.rows()), self.learned.hull.clone());
@@ -285,9 +277,9 @@ impl<'a> Design<'a> {
             known = volume(&precision);
             hull.include(&options[top].state);
             bounds[top] = f64::NEG_INFINITY;
-            chosen.push(top);
+            chosen.push(&options[top].state[..]);
         }
-        chosen
+        chosen.concat()
     }
 }
 

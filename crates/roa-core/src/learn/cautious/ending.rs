@@ -1,11 +1,10 @@
 //! How far in the data go: to the equilibrium, or only to an inner set.
 
 use super::learned::LearnedPlant;
-use crate::learn::verdict::{END, length, peak_distance};
-use crate::proof::InnerLevel;
+use crate::learn::verdict::{END, peak_distance};
+use crate::proof::InnerSet;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use roa_lyap::Lyapunov;
 use roa_ode::Run;
 use roa_sim::{AtFace, Ellipsoid, integrate};
 
@@ -59,10 +58,10 @@ impl Approach {
     /// `runs` are those that were not lost.
     pub fn new(learned: &LearnedPlant, runs: &[&Run]) -> Self {
         let (domain, equilibrium) = (&learned.domain, &learned.fit.equilibrium[..]);
-        let in_ranges = |sizes: &[f64]| length(domain, sizes);
-        let floor = (STALL_FLOORS * in_ranges(&learned.fit.identified.noise))
-            .max(LEAST_STALL * in_ranges(learned.fit.scales()));
-        let reached = floor.max(ARRIVED * in_ranges(learned.fit.scales()));
+        let frame = domain.length(learned.fit.scales());
+        let floor =
+            (STALL_FLOORS * domain.length(&learned.fit.identified.noise)).max(LEAST_STALL * frame);
+        let reached = floor.max(ARRIVED * frame);
         let remaining = |run: &Run| learned.distance(run.tail(END));
         let stalled =
             runs.iter().filter(|run| remaining(run) > floor && has_stalled(learned, run, floor));
@@ -153,19 +152,4 @@ fn has_stalled(learned: &LearnedPlant, run: &Run, floor: f64) -> bool {
     });
     distance(last) > NO_PROGRESS * distance(&late[..last.len()])
         || distance(last) - expected > floor.max(SHORTFALL * distance(last))
-}
-
-/// The states that decide where a claim ends.
-#[derive(Debug)]
-pub(super) struct InnerSet {
-    held: Vec<f64>,
-    nearest: Vec<f64>,
-}
-
-impl InnerLevel for InnerSet {
-    fn of(&self, lyapunov: &Lyapunov) -> f64 {
-        let value = lyapunov.function();
-        let reached = value.values(&self.nearest).into_iter().fold(f64::INFINITY, f64::min);
-        value.values(&self.held).into_iter().fold(reached, f64::max)
-    }
 }
