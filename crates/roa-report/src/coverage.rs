@@ -59,10 +59,10 @@ fn advice(limit: Limit) -> &'static str {
             "An end of the ranges close to the equilibrium, at which the region stops. Move it away, or if the rates are undefined past it, just inside: 1e-6 in place of 0 under a root or a power."
         }
         Limit::States => {
-            "The number of states: above 6, only an ellipsoid is proved. Leaving out fast states would help. With equations, --sampled gives a larger region without a proof."
+            "The number of states: above 6, only an ellipsoid is proved. Leaving out fast states would help. With equations, the option `sampled` gives a larger region without a proof."
         }
         Limit::Proof => {
-            "The proof, which ended below the level that sampling supports. --sampled gives that larger region without a proof, and narrower ranges make a proof cheaper."
+            "The proof, which ended below the level that sampling supports. The option `sampled` gives that larger region without a proof, and narrower ranges make a proof cheaper."
         }
         Limit::Shape => {
             "The shape of V: none that was tried follows more of the basin. Narrower ranges around the states that matter often help, and so may another seed."
