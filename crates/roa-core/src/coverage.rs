@@ -49,6 +49,8 @@ pub enum Limit {
     Kink,
     /// The region stops at an end of the ranges that is close to the equilibrium.
     Face,
+    /// One mode is far faster than the rest, which V follows poorly.
+    FastLag,
     /// With this many states, only an ellipsoid is proved.
     States,
     /// Sampling supports a higher level than was proved.

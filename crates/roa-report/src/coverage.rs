@@ -48,7 +48,7 @@ fn size(model: &Model, coverage: Option<Coverage>) -> String {
 
 fn advice(limit: Limit) -> &'static str {
     match limit {
-        Limit::Time => "Time. Run the job again and let it finish.",
+        Limit::Time => "Time. A job that runs to its end may find more.",
         Limit::Candidates => {
             "The forms of V that the problem allows. Without [lyapunov], roa tries every form."
         }
@@ -58,6 +58,9 @@ fn advice(limit: Limit) -> &'static str {
         Limit::Face => {
             "An end of the ranges close to the equilibrium, at which the region stops. Move it away, or if the rates are undefined past it, just inside: 1e-6 in place of 0 under a root or a power."
         }
+        Limit::FastLag => {
+            "A lag far faster than the rest of the system. Replacing its state by the value that it settles to usually gives a far larger region, though for a system without that lag."
+        }
         Limit::States => {
             "The number of states: above 6, only an ellipsoid is proved. Leaving out fast states would help. With equations, the option `sampled` gives a larger region without a proof."
         }
@@ -65,7 +68,7 @@ fn advice(limit: Limit) -> &'static str {
             "The proof, which ended below the level that sampling supports. The option `sampled` gives that larger region without a proof, and narrower ranges make a proof cheaper."
         }
         Limit::Shape => {
-            "The shape of V: none that was tried follows more of the basin. Narrower ranges around the states that matter often help, and so may another seed."
+            "The shape of V: none that was tried follows more of the basin. Another seed may help, and so may ranges that are drawn closer around the states that matter."
         }
         Limit::Unvisited => {
             "Where the runs went: most of the rest lies beyond them, where the model is a guess. Runs from farther out, or a larger budget, would help."

@@ -71,3 +71,26 @@ fn a_small_budget_is_blamed_on_where_the_runs_went() {
     assert!(estimate.share < 0.7 && !findings.interrupted, "{estimate:?}");
     assert_eq!(findings.limit, Some(Limit::Unvisited));
 }
+
+#[test]
+fn a_fast_lag_and_an_end_of_a_range_are_named_as_limits() {
+    let lagged = System::new(&["-x + x^2", "1e3*(x - y)"], &[[-2.0, 2.0]; 2]);
+    let switch = System::new(&["10/(1 + y^2.5) - x", "10/(1 + x^2.5) - y"], &[[0.0, 12.0]; 2])
+        .with(0, |state| state.equilibrium = Some(10.0))
+        .with(1, |state| state.equilibrium = Some(0.1));
+    let candidates = vec![roa_core::Family::Polynomial];
+    let settings = CertifySettings { candidates, ..CertifySettings::default() };
+    for (system, limit) in [(lagged, Limit::FastLag), (switch, Limit::Face)] {
+        assert_eq!(system.certify(&settings).findings.limit, Some(limit));
+    }
+}
+
+#[test]
+fn degrees_in_a_sine_get_a_note() {
+    let notes = |rate| {
+        let system =
+            System::new(&[rate], &[[-90.0, 90.0]]).with(0, |x| x.unit = Some("deg".into()));
+        system.certify(&quadratic_only()).findings.notes
+    };
+    assert!(notes("-sin(x)")[0].contains("x*pi/180") && notes("-sin(x*pi/180)").is_empty());
+}

@@ -1,6 +1,6 @@
 use crate::{Cancelled, System, on_one_thread};
 use roa_core::{CertifySettings, LearnSettings, Model, Observation, Proposal, Validation, certify};
-use roa_sim::{Oracle, Simulator, Trajectory};
+use roa_sim::{Experiment, Oracle, Simulator, Trajectory};
 
 /// The region of x' = -x + x³, and runs of `truth` that test it.
 fn trials(truth: &System, inside: usize, outside: usize) -> (Model, Vec<Observation>) {
@@ -49,4 +49,19 @@ fn a_cancelled_validation_passes_no_region_on_a_part_of_its_runs() {
     assert_eq!(model.validate(&runs, &Cancelled), Ok(None));
     assert!(model.validate(&runs[..50], &Cancelled).unwrap().unwrap().passed());
     assert!(!model.validate(&[], &()).unwrap().unwrap().passed());
+}
+
+#[test]
+fn a_run_that_left_the_ranges_between_two_samples_is_not_blamed_on_the_second() {
+    // Its slowest mode is so slow that the default samples lie half a swing apart.
+    let system = System::new(&["y", "-x - 0.001*y - y*abs(y)"], &[[-3.0, 3.0], [-5.0, 5.0]]);
+    let model = system.certify(&crate::quadratic_only()).model;
+    let experiment = Experiment { start: vec![2.8, 4.0], dt: 3.3, horizon: 330.0, seed: 0 };
+    let rig = Simulator::new(system.field(), system.space.domain().clone(), &[]);
+    let run = rig.run(&experiment).unwrap();
+    assert_eq!(model.contains(run.states()), [false, true]);
+    let run =
+        Observation::of(String::new(), Proposal { experiment, stage: 0, risk: None }, Some(run));
+    let Validation { inside, outside, .. } = model.validate(&[run], &()).unwrap().unwrap();
+    assert_eq!((inside.lost, outside.lost), (0, 1));
 }

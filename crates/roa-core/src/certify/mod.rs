@@ -1,5 +1,6 @@
 //! The pipeline for known equations: equilibrium, linearisation, growth, proof.
 
+mod advice;
 mod continuum;
 mod control;
 mod equilibrium;
@@ -7,8 +8,8 @@ mod job;
 
 use crate::proof::is_lost_in_rounding;
 use crate::{
-    Cause, Dynamics, EquationError, Equations, Evidence, Findings, Limit, Model, Observer, Outcome,
-    Space, coverage, periods,
+    Cause, Dynamics, EquationError, Equations, Evidence, Findings, Model, Observer, Outcome, Space,
+    coverage, periods,
 };
 use control::Controllers;
 use job::Job;
@@ -120,27 +121,14 @@ fn finish(
     observer: &dyn Observer,
 ) -> Outcome {
     findings.seed = settings.seed;
-    findings.notes.extend(notes);
+    findings.notes.extend(notes.into_iter().chain(advice::degrees_as_radians(&model)));
     if model.evidence() != Evidence::Proved && is_lost_in_rounding(model.plant()) {
         (findings.cause, findings.stages, findings.limit) =
             (Some(Cause::Rounding), Vec::new(), None);
         model = model.with(model.equilibrium(), None);
     }
-    let limit = match findings.limit {
-        Some(Limit::Shape | Limit::Proof) if is_cornered(&model) => Some(Limit::Face),
-        limit => limit,
-    };
+    let limit = findings.limit.map(|limit| advice::sharpened(limit, &model));
     coverage::assess(Outcome { model, findings }, observer, |_| limit)
-}
-
-/// Whether the region reaches a face, and is no wider on that axis than a few times the way to it.
-fn is_cornered(model: &Model) -> bool {
-    let sides = model.domain().axes().iter().zip(model.extent().bounds).zip(model.equilibrium());
-    sides.into_iter().any(|((axis, [low, high]), at)| {
-        let (width, room) = (high - low, (at - axis.low).min(axis.high - at));
-        let touches = (low - axis.low).min(axis.high - high) < 0.05 * width;
-        !axis.periodic && touches && width < 4.0 * room && room < 0.05 * axis.width()
-    })
 }
 
 /// [`certify`] for a field that is code, such as a closure. It cannot be proved or stored, so the

@@ -157,8 +157,10 @@ impl Model {
         if arrived && seen != Verdict::Escaped {
             return (start.to_vec(), Verdict::Returned);
         }
-        let deep =
-            values.iter().position(|value| value.is_some_and(|value| value <= DEEP * self.level()));
+        // A run that is stopped for leaving the ranges between two samples may be back inside at the second.
+        let before_loss = &values[..count.min(run.smooth.count() - usize::from(run.cut_short))];
+        let is_deep = |value: &Option<f64>| value.is_some_and(|value| value <= DEEP * self.level());
+        let deep = before_loss.iter().position(is_deep);
         let starts_inside = self.contains(start)[0];
         // No motion leaves a true region, so one that ends clear of it needs no more time to be wrong.
         let has_left = seen == Verdict::Undecided
