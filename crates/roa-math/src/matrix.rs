@@ -176,6 +176,13 @@ impl Matrix {
         Some(values)
     }
 
+    /// The eigenvalues of a symmetric matrix, smallest first, and a matrix with their eigenvectors as columns.
+    pub fn symmetric_eigen(&self) -> Option<(Vec<f64>, Self)> {
+        let eigen = self.is_finite().then(|| self.view().self_adjoint_eigen(faer::Side::Lower))?;
+        let eigen = eigen.ok()?;
+        Some((eigen.S().column_vector().iter().copied().collect(), Self::from_view(eigen.U())))
+    }
+
     /// The solution P of A'P + PA = -Q, unless two eigenvalues of A sum to zero.
     pub fn solve_lyapunov(&self, cost: &Self) -> Option<Self> {
         let size = self.rows;

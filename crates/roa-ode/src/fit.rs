@@ -1,7 +1,7 @@
 //! The field that a dataset supports: chooses the frame, finds the equilibrium, and leaves out outlier runs.
 
 use crate::{
-    Dataset, Frame, Identified, IdentifyError, Recording, Run, Setup, identify, rms_distance,
+    Audit, Dataset, Doubt, Frame, Identified, IdentifyError, Recording, Run, Setup, identify, rms_distance,
 };
 use roa_math::median;
 use roa_sim::{Trajectory, find_equilibrium};
@@ -23,6 +23,10 @@ const OUTLIER: f64 = 3.0;
 /// The median is taken as at least this many deviations of the noise, so that a log which fits to the
 /// noise is no outlier beside quieter ones.
 const LEAST_MISFIT: f64 = 0.5;
+/// At most one run in this many is an outlier. More are a second rig, which the region must hold for too.
+const OUTLIER_SHARE: usize = 10;
+/// An outlier whose rates the field misses by less than this share may be of the same rig on another day.
+const SAME_RIG: f64 = 0.5;
 /// With fewer runs than this, there is no majority for one to stand out from.
 const FEWEST_RUNS: usize = 3;
 
@@ -78,7 +82,7 @@ impl Dataset {
         let all: Vec<usize> = (0..self.runs().len()).collect();
         let fit = self.fit_from(&all, span, previous)?;
         let outliers = self.outliers(&fit);
-        if outliers.is_empty() {
+        if outliers.is_empty() || outliers.len() > (all.len() / OUTLIER_SHARE).max(1) {
             return Ok(fit);
         }
         let others: Vec<usize> = all.into_iter().filter(|run| !outliers.contains(run)).collect();
@@ -88,6 +92,33 @@ impl Dataset {
     /// Fits a field to exactly the runs with these indices, as a test on the others needs.
     pub fn fit_only(&self, runs: &[usize], span: Span) -> Result<Fit, IdentifyError> {
         self.fit_from(runs, span, None)
+    }
+
+    /// How a fit of this dataset fails its runs, which are numbered as in [`Fit::used`].
+    pub fn audit(&self, fit: &Fit) -> Audit {
+        let similar: Vec<usize> =
+            fit.outliers.iter().copied().filter(|&run| self.mismatch(fit, run) < SAME_RIG).collect();
+        fit.identified.audit(&self.select(&fit.used), &self.select(&similar), self.noise())
+    }
+
+    /// The posterior of a fit of this dataset that judges the motion over whole swings.
+    pub fn long_term_doubt(&self, fit: &Fit) -> Option<Doubt> {
+        fit.identified.long_term_doubt(&self.select(&fit.used))
+    }
+
+    /// How far the field is from the slopes of a run, as a share of their size.
+    pub fn mismatch(&self, fit: &Fit, run: usize) -> f64 {
+        let (Run { smooth, rates, .. }, field) = (&self.runs()[run], &fit.identified.field);
+        let mut errors = field.function().values(smooth.states());
+        roa_math::add_scaled(&mut errors, -1.0, rates);
+        let size = |rates: &[f64]| {
+            rates.chunks_exact(smooth.dimension()).map(|rate| field.frame.length(rate)).sum::<f64>()
+        };
+        size(&errors) / size(rates)
+    }
+
+    fn select(&self, runs: &[usize]) -> Vec<Run> {
+        runs.iter().map(|&at| self.runs()[at].clone()).collect()
     }
 
     fn fit_from(

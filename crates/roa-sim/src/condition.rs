@@ -24,11 +24,11 @@ pub fn change<'g>(graph: &'g Graph, gradient: &[Term<'g>], rates: &[Term<'g>]) -
 /// How wrong a field may be.
 pub trait Uncertainty: Sync {
     /// For each of a batch of states, row by row, the matrix C such that the true rate is taken to
-    /// differ from the field's by at most sqrt(n'Cn) along any direction n.
+    /// differ from the field's by at most sqrt(n'Cn) along any direction n. None at all means zero.
     fn spreads(&self, states: &[f64]) -> Vec<f64>;
 
-    /// Whether anything may be claimed of a state at all.
-    fn supports(&self, state: &[f64]) -> bool;
+    /// Whether anything at all may be claimed of each of a batch of states.
+    fn supports(&self, states: &[f64]) -> Vec<bool>;
 }
 
 /// The demands on V around one equilibrium.
@@ -81,7 +81,12 @@ impl Samples {
             states,
         };
         let count = samples.states.len() / samples.dimension;
-        samples.roles = (0..count).map(|index| samples.role(index, condition, window)).collect();
+        let supported = condition.uncertainty.map(|known| known.supports(&samples.states));
+        let role = |index: usize| match samples.role(index, condition, window) {
+            Role::Moving { .. } if supported.as_ref().is_some_and(|is| !is[index]) => Role::Outside,
+            role => role,
+        };
+        samples.roles = (0..count).map(role).collect();
         samples
     }
 
@@ -93,10 +98,7 @@ impl Samples {
         }
         let pace =
             condition.damping * window.length(self.rate(index)) * distance / (distance + NEAR);
-        if self.leaves(index, condition, window)
-            || !pace.is_normal()
-            || condition.uncertainty.is_some_and(|known| !known.supports(state))
-        {
+        if self.leaves(index, condition, window) || !pace.is_normal() {
             Role::Outside
         } else {
             Role::Moving { pace }

@@ -228,8 +228,8 @@ mod tests {
                 .collect()
         }
 
-        fn supports(&self, _state: &[f64]) -> bool {
-            true
+        fn supports(&self, states: &[f64]) -> Vec<bool> {
+            vec![true; states.len() / 2]
         }
     }
 

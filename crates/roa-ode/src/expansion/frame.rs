@@ -80,6 +80,17 @@ impl Frame {
         if self.periodic[component] { offset - period * (offset / period).round() } else { offset }
     }
 
+    /// The length of a vector, with each component in units of its scale.
+    pub(crate) fn length(&self, vector: &[f64]) -> f64 {
+        vector.iter().zip(&self.scales).map(|(part, scale)| (part / scale).powi(2)).sum::<f64>().sqrt()
+    }
+
+    /// How far a state is from the centre, in the same units.
+    pub(crate) fn distance(&self, state: &[f64]) -> f64 {
+        let square = |i: usize| (self.offset(state, i) / self.scales[i]).powi(2);
+        (0..state.len()).map(square).sum::<f64>().sqrt()
+    }
+
     /// Whether a state is near enough to the centre to bear on the field within the ranges.
     pub(crate) fn reaches(&self, state: &[f64]) -> bool {
         (0..state.len())

@@ -65,6 +65,11 @@ pub(super) fn monomials(width: usize) -> Vec<Vec<u8>> {
         7..=14 => 2,
         _ => 1,
     };
+    monomials_up_to(degree, width)
+}
+
+/// The powers of every monomial of at most this degree, by rising degree.
+pub(super) fn monomials_up_to(degree: u8, width: usize) -> Vec<Vec<u8>> {
     let mut all = vec![vec![0u8; width]];
     let mut parent = 0;
     while all[parent].iter().sum::<u8>() < degree {
@@ -141,6 +146,17 @@ impl Dictionary {
         Self { frame: frame.clone(), rates, groups, columns, first_wave }
     }
 
+    /// The dictionary with the units of `field`, and those of `candidates` that it lacks.
+    pub fn around(field: &Expansion, typical_rate: f64, candidates: &[(usize, Unit)]) -> Self {
+        let own = field.summands.iter().filter_map(|summand| match &summand.feature {
+            Feature::Unit(unit) => Some((summand.state, unit.clone())),
+            _ => None,
+        });
+        let own: Vec<(usize, Unit)> = own.collect();
+        let new = candidates.iter().filter(|unit| !own.contains(unit));
+        Self::new(&field.frame, typical_rate, &own.iter().chain(new).cloned().collect::<Vec<_>>())
+    }
+
     pub fn columns(&self) -> usize {
         self.columns.len()
     }
@@ -175,8 +191,25 @@ impl Dictionary {
     /// Whether a group is a monomial of at most the third degree, or of the first if there are many states.
     pub fn is_low_order(&self, group: usize) -> bool {
         let most = if self.frame.width() <= 4 { 3 } else { 1 };
-        let feature = &self.columns[self.groups[group].parameters.start % self.columns()];
-        matches!(feature, Some(Feature::Monomial(powers)) if powers.iter().sum::<u8>() <= most)
+        self.degree(group).is_some_and(|degree| degree <= most)
+    }
+
+    /// A group's degree, if it is a monomial.
+    pub fn degree(&self, group: usize) -> Option<u8> {
+        match &self.columns[self.groups[group].parameters.start % self.columns()] {
+            Some(Feature::Monomial(powers)) => Some(powers.iter().sum()),
+            _ => None,
+        }
+    }
+
+    /// Whether a parameter is the constant of its rate.
+    pub fn is_constant(&self, parameter: usize) -> bool {
+        parameter.is_multiple_of(self.columns())
+    }
+
+    /// Whether a parameter is one of a kernel's.
+    pub fn is_wave(&self, parameter: usize) -> bool {
+        parameter % self.columns() >= self.first_wave
     }
 
     /// Whether a group is a unit with its tangents.

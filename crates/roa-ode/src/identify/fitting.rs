@@ -11,7 +11,7 @@ use super::step::{Step, Stepper};
 use super::window::{self, Window};
 use super::{Doubt, Identified, projection_pursuit};
 use crate::Run;
-use crate::expansion::{Expansion, Feature, Frame, Unit};
+use crate::expansion::{Expansion, Frame, Unit};
 
 /// The most Gauss-Newton steps.
 const MAX_STEPS: usize = 16;
@@ -105,8 +105,14 @@ impl<'a> Fitting<'a> {
         } else {
             (self.posterior_after(&round)?, round.step.paths)
         };
+        let misfits = self.misfits(&paths, runs);
+        let mut stretches: Vec<_> = self.windows.into_iter().map(Window::into_stretch).collect();
+        stretches.sort_by_key(|stretch| (stretch.run, stretch.first));
         Some(Identified {
-            misfits: self.misfits(&paths, runs),
+            misfits,
+            stretches,
+            slopes: self.slopes,
+            overdispersion: self.overdispersion,
             field: self.field,
             doubt: posterior,
             noise: self.noise.deviations,
@@ -150,7 +156,7 @@ impl<'a> Fitting<'a> {
     /// Steps towards the most probable choice of features or, if the linear model misleads about it, refits the present one.
     fn step(&mut self, dictionary: &Dictionary, linearised: &Linearised) -> Option<(Choice, Step)> {
         let likelihood = linearised.likelihood.tempered(self.overdispersion);
-        let present = self.present(dictionary, linearised);
+        let present = Choice::of(dictionary, &linearised.weights, &self.kernels);
         let mut step_for = |choice: Choice| {
             let (target, errors) = likelihood.estimate(&choice.prior(dictionary))?;
             let (windows, noise, probes) = (&self.windows, &self.noise, &self.slopes.states);
@@ -178,26 +184,10 @@ impl<'a> Fitting<'a> {
         }
     }
 
-    /// The choice of features that the field has now.
-    fn present(&self, dictionary: &Dictionary, linearised: &Linearised) -> Choice {
-        let in_use =
-            |group: &usize| linearised.weights[dictionary.groups[*group].parameters.start] != 0.0;
-        Choice {
-            groups: (0..dictionary.groups.len()).filter(in_use).collect(),
-            kernels: self.kernels.clone(),
-        }
-    }
-
     /// The field's own units, with or without the new ones.
     fn dictionary(&self, with_candidates: bool) -> Dictionary {
-        let own = self.field.summands.iter().filter_map(|summand| match &summand.feature {
-            Feature::Unit(unit) => Some((summand.state, unit.clone())),
-            _ => None,
-        });
-        let own: Vec<(usize, Unit)> = own.collect();
-        let new = self.candidates.iter().filter(|unit| with_candidates && !own.contains(unit));
-        let units: Vec<_> = own.iter().chain(new).cloned().collect();
-        Dictionary::new(&self.field.frame, self.slopes.typical_rate, &units)
+        let candidates = if with_candidates { &self.candidates[..] } else { &[] };
+        Dictionary::around(&self.field, self.slopes.typical_rate, candidates)
     }
 
     /// The posterior that the last step's own problem leaves.
@@ -216,7 +206,7 @@ impl<'a> Fitting<'a> {
         let dictionary = self.dictionary(false);
         let local = Linearised::new(&self.field, &dictionary, &self.windows, noise, window::LENGTH);
         let (likelihood, choice) =
-            (local.likelihood.tempered(overdispersion), self.present(&dictionary, &local));
+            (local.likelihood.tempered(overdispersion), Choice::of(&dictionary, &local.weights, &self.kernels));
         Doubt::new(
             &self.field,
             &dictionary,

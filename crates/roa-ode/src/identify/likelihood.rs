@@ -1,6 +1,6 @@
 //! A Gaussian likelihood of the parameters, and what it makes of any Gaussian prior.
 
-use roa_math::{Cholesky, Matrix, dot};
+use roa_math::{Cholesky, Matrix, add_scaled, dot};
 
 /// A share of the diagonal that is added to it, so that nearly dependent features still factorise.
 const JITTER: f64 = 1e-12;
@@ -31,6 +31,16 @@ impl Likelihood {
             curvature: self.curvature.scaled(overdispersion.recip()),
             pull: self.pull.iter().map(|pull| pull / overdispersion).collect(),
         }
+    }
+
+    /// That of several sets of observations together, each counted as many times as its weight says.
+    pub fn sum<'a>(size: usize, parts: impl IntoIterator<Item = (f64, &'a Self)>) -> Self {
+        let mut sum = Self { curvature: Matrix::zeros(size, size), pull: vec![0.0; size] };
+        for (weight, part) in parts {
+            add_scaled(sum.curvature.entries_mut(), weight, part.curvature.entries());
+            add_scaled(&mut sum.pull, weight, &part.pull);
+        }
+        sum
     }
 
     /// The posterior mean and standard error of every parameter.

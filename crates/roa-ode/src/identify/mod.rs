@@ -1,5 +1,6 @@
 //! Learns a field and its uncertainty: gradient matching starts it, and multiple shooting finishes it.
 
+mod audit;
 mod dictionary;
 mod fitting;
 mod likelihood;
@@ -13,9 +14,12 @@ mod shooting;
 mod slopes;
 mod step;
 mod terms;
+mod widen;
 mod window;
 
+pub use audit::{Audit, ErrorBound, Pattern, Unexcited, Variation};
 pub use posterior::Doubt;
+pub use window::Stretch;
 
 use crate::Run;
 use crate::expansion::{Expansion, Frame};
@@ -61,8 +65,19 @@ pub struct Identified {
     pub start_errors: Vec<f64>,
     /// For each run, the root mean square of its residuals in units of the noise, outliers capped.
     pub misfits: Vec<f64>,
+    /// The fitted states, by run and time. The samples less these are the residuals.
+    pub stretches: Vec<Stretch>,
+    slopes: slopes::Slopes,
+    overdispersion: f64,
     correlation_time: Vec<f64>,
     kernels: select::Kernels,
+}
+
+impl Identified {
+    /// The typical speed over the typical distance from the centre: the system's own unit of rate.
+    pub fn typical_rate(&self) -> f64 {
+        self.slopes.typical_rate
+    }
 }
 
 /// Fits a field to `runs`, starting from `previous` if there is one and from gradient matching if not.

@@ -2,7 +2,8 @@
 
 use super::dictionary::Dictionary;
 use super::likelihood::Likelihood;
-use super::select::{Choice, widen};
+use super::select::Choice;
+use super::widen::widen;
 use crate::expansion::{Expansion, tabulate};
 use rand::rngs::StdRng;
 use rand::{Rng, RngExt, SeedableRng};
@@ -30,6 +31,15 @@ pub struct Doubt {
     directions: Matrix,
 }
 
+/// A Gaussian error of some of a dictionary's parameters.
+pub(super) struct Errors {
+    pub parameters: Vec<usize>,
+    /// The mean of each.
+    pub bias: Vec<f64>,
+    /// The map from independent unit errors to theirs.
+    pub root: Matrix,
+}
+
 impl Doubt {
     /// The posterior of the error of `field`, whose features are `choice` and whose parameters in `dictionary` are `weights`.
     /// `probes` are states where it matters.
@@ -43,37 +53,70 @@ impl Doubt {
     ) -> Option<Self> {
         let prior = widen(dictionary, likelihood, choice)?;
         let posterior = likelihood.posterior(&prior)?;
-        // This maps independent unit errors to those of the prior's parameters.
-        let root = &posterior.precision.inverse_root();
+        // The constant only moves the equilibrium.
+        let kept: Vec<usize> =
+            (0..prior.len()).filter(|&place| !dictionary.is_constant(prior[place].0)).collect();
+        let root = posterior.precision.inverse_root();
+        let errors = Errors {
+            parameters: kept.iter().map(|&place| prior[place].0).collect(),
+            bias: kept.iter().map(|&at| posterior.mean[at] - weights[prior[at].0]).collect(),
+            root: Matrix::from_fn(kept.len(), prior.len(), |i, j| root[(kept[i], j)]),
+        };
+        Some(Self::of(field, dictionary, &errors, probes))
+    }
 
+    /// That of a field whose parameters in `dictionary` have these errors.
+    pub(super) fn of(
+        field: &Expansion,
+        dictionary: &Dictionary,
+        Errors { parameters, bias, root }: &Errors,
+        probes: &[f64],
+    ) -> Self {
         let (dimension, width) = (dictionary.frame.dimension(), dictionary.columns());
         let columns = dictionary.function();
         let design = tabulate(&columns, probes);
         let gram = design.transposed_times(&design);
-        // Column 0 is the constant, which only moves the equilibrium.
-        let (rate, column) =
-            (|place: usize| prior[place].0 / width, |place: usize| prior[place].0 % width);
-        let same_rate = |i: usize, j: usize| rate(i) == rate(j) && column(i) > 0 && column(j) > 0;
-        let metric = Matrix::from_fn(prior.len(), prior.len(), |i, j| {
-            if same_rate(i, j) { gram[(column(i), column(j))] } else { 0.0 }
+        let rate = |place: usize| parameters[place] / width;
+        let column = |place: usize| parameters[place] % width;
+        let metric = Matrix::from_fn(parameters.len(), parameters.len(), |i, j| {
+            if rate(i) == rate(j) { gram[(column(i), column(j))] } else { 0.0 }
         });
         let mixes = root * &condense(&root.transposed_times(&(&metric * root)));
 
         let mut directions = Matrix::zeros(dimension * (DIRECTIONS + 1), width);
-        for place in (0..prior.len()).filter(|&place| column(place) > 0) {
+        for (place, &bias) in bias.iter().enumerate() {
             let (state, size) = dictionary.rates[rate(place)];
-            let bias = posterior.mean[place] - weights[prior[place].0];
             let spread = mixes.row(place).iter().copied().enumerate();
             for (direction, weight) in spread.chain([(DIRECTIONS, bias)]) {
                 directions[(state * (DIRECTIONS + 1) + direction, column(place))] = size * weight;
             }
         }
-        Some(Self { field: field.clone(), columns, directions })
+        Self { field: field.clone(), columns, directions }
+    }
+
+    /// The mean square error of the sum, over a batch of states, of each one's rate times its `weights`.
+    /// The random part is inflated by `deviations`.
+    pub fn spread_of_sum(&self, states: &[f64], weights: &[f64], deviations: f64) -> f64 {
+        let dimension = self.columns.inputs();
+        let weights = Matrix::new(states.len() / dimension, dimension, weights.to_vec());
+        let sums = weights.transposed_times(&tabulate(&self.columns, states));
+        let error = |direction: usize| {
+            let of_state =
+                |i: usize| dot(sums.row(i), self.directions.row(i * (DIRECTIONS + 1) + direction));
+            (0..dimension).map(of_state).sum()
+        };
+        let errors: Vec<f64> = (0..=DIRECTIONS).map(error).collect();
+        inflated_product(&errors, &errors, deviations)
     }
 
     /// For each of a batch of states a row, which holds each rate's error in each direction.
     pub fn errors(&self, states: &[f64]) -> Matrix {
         tabulate(&self.columns, states).times_transposed(&self.directions)
+    }
+
+    /// For each of a batch of states, the mean of each rate's error.
+    pub(super) fn biases(&self, states: &[f64]) -> Vec<f64> {
+        self.errors(states).entries()[DIRECTIONS..].iter().step_by(DIRECTIONS + 1).copied().collect()
     }
 
     /// For each of a batch of states, the mean square error of the rate, row by row, with the random
@@ -84,10 +127,7 @@ impl Doubt {
             let errors = self.errors(chunk);
             for row in (0..errors.rows()).map(|state| errors.row(state)) {
                 for a in row.chunks_exact(DIRECTIONS + 1) {
-                    let product = |b: &[f64]| {
-                        deviations * deviations * dot(&a[..DIRECTIONS], b)
-                            + deviations * a[DIRECTIONS] * b[DIRECTIONS]
-                    };
+                    let product = |b: &[f64]| inflated_product(a, b, deviations);
                     spreads.extend(row.chunks_exact(DIRECTIONS + 1).map(product));
                 }
             }
@@ -118,6 +158,12 @@ impl Doubt {
             })
         })
     }
+}
+
+/// The mean product of two errors, given each in every direction.
+#[inline]
+fn inflated_product(a: &[f64], b: &[f64], deviations: f64) -> f64 {
+    deviations * (deviations * dot(&a[..DIRECTIONS], b) + a[DIRECTIONS] * b[DIRECTIONS])
 }
 
 /// A thin matrix M with M M' equal to the identity on average, and exactly so along the leading eigenvectors of `form`.

@@ -1,18 +1,14 @@
-//! Lets evidence choose the terms and the kernel of each rate, and says what it cannot rule out.
+//! Lets evidence choose the terms and the kernel of each rate.
 
 use super::dictionary::{Dictionary, Spectrum};
-use super::likelihood::{Likelihood, Prior};
+use super::likelihood::Likelihood;
 use super::terms::{Terms, best};
 use rayon::prelude::*;
 
 /// The log of the prior odds against a kernel.
 const KERNEL_COST: f64 = 4.0;
-/// An amplitude is ruled out when its log evidence is this far below the best.
-const RULED_OUT: f64 = 2.5;
 /// The amplitudes tried for a kernel or for the terms left out, in typical rates.
-const AMPLITUDES: [f64; 12] = [1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.02, 0.05, 0.1, 0.3, 1.0, 3.0, 10.0];
-/// No data rule out a rough kernel of this amplitude, so a few terms never decide alone what is safe.
-const KERNEL_FLOOR: f64 = 3e-3;
+pub(super) const AMPLITUDES: [f64; 12] = [1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.02, 0.05, 0.1, 0.3, 1.0, 3.0, 10.0];
 
 /// Each rate's kernel and its amplitude, if it has one.
 pub(super) type Kernels = Vec<Option<(Spectrum, f64)>>;
@@ -26,6 +22,21 @@ pub(super) struct Choice {
 }
 
 impl Choice {
+    /// That of a field with these parameters and kernels.
+    pub fn of(dictionary: &Dictionary, weights: &[f64], kernels: &Kernels) -> Self {
+        let in_use = |group: &usize| weights[dictionary.groups[*group].parameters.start] != 0.0;
+        Self {
+            groups: (0..dictionary.groups.len()).filter(in_use).collect(),
+            kernels: kernels.clone(),
+        }
+    }
+
+    /// The same with every group that `wanted` accepts.
+    pub fn with(&self, dictionary: &Dictionary, wanted: impl Fn(usize) -> bool) -> Self {
+        let is_in = |group: &usize| self.groups.contains(group) || wanted(*group);
+        Self { groups: (0..dictionary.groups.len()).filter(is_in).collect(), ..self.clone() }
+    }
+
     pub fn prior(&self, dictionary: &Dictionary) -> Vec<(usize, f64)> {
         self.groups
             .iter()
@@ -84,69 +95,8 @@ pub(super) fn select(dictionary: &Dictionary, likelihood: &Likelihood, present: 
     best(ends.into_iter()).map_or(present, |(choice, _)| choice)
 }
 
-/// The prior under which uncertainty is judged: `choice`, with every affine term, and with the other
-/// monomials and a rough kernel at the largest amplitudes that the data do not rule out.
-pub(super) fn widen(
-    dictionary: &Dictionary,
-    likelihood: &Likelihood,
-    choice: &Choice,
-) -> Option<Vec<(usize, f64)>> {
-    let mut base = choice.clone();
-    base.groups.extend(
-        (0..dictionary.groups.len())
-            .filter(|group| dictionary.groups[*group].affine && !choice.groups.contains(group)),
-    );
-    let mut variances = vec![0.0; dictionary.parameters()];
-    let base_prior = base.prior(dictionary);
-    let mut include = |prior: &Prior| {
-        prior.iter().for_each(|&(parameter, variance)| {
-            variances[parameter] = variance.max(variances[parameter])
-        })
-    };
-    include(&base_prior);
-    for rate in 0..dictionary.rates.len() {
-        let rough =
-            scan_kernels(dictionary, likelihood, &base, rate, &[Spectrum::Rough])?.into_iter();
-        let amplitude = largest_plausible(&rough.map(|(_, gain)| gain).collect::<Vec<_>>());
-        include(&dictionary.kernel_prior(
-            rate,
-            Spectrum::Rough,
-            amplitude.clamp(KERNEL_FLOOR, 1.0),
-        ));
-
-        let left_out = |&group: &usize| {
-            dictionary.groups[group].rate == rate
-                && dictionary.is_curved_monomial(group)
-                && !base.groups.contains(&group)
-        };
-        let others: Vec<usize> = (0..dictionary.groups.len())
-            .filter(left_out)
-            .map(|group| dictionary.groups[group].parameters.start)
-            .collect();
-        let (rest, _) = likelihood.given(&base_prior, &others)?;
-        let gains = AMPLITUDES.map(|amplitude| {
-            rest.evidence(
-                &(0..others.len()).map(|place| (place, amplitude * amplitude)).collect::<Vec<_>>(),
-            )
-        });
-        let variance = largest_plausible(&gains).powi(2);
-        include(&others.iter().map(|&parameter| (parameter, variance)).collect::<Vec<_>>());
-    }
-    Some(variances.into_iter().enumerate().filter(|(_, variance)| *variance > 0.0).collect())
-}
-
-/// The largest amplitude that is not ruled out, given the gain in evidence at each of [`AMPLITUDES`].
-fn largest_plausible(gains: &[f64]) -> f64 {
-    let bar = gains.iter().copied().fold(0.0, f64::max) - RULED_OUT;
-    let last = gains.iter().rposition(|&gain| gain >= bar).unwrap_or(0);
-    let Some(&next) = gains.get(last + 1) else { return AMPLITUDES[last] };
-    AMPLITUDES[last]
-        * (AMPLITUDES[last + 1] / AMPLITUDES[last])
-            .powf(((gains[last] - bar) / (gains[last] - next)).clamp(0.0, 1.0))
-}
-
 /// What each kernel of these `spectra` for `rate` would add to the evidence, with the rest of `choice` as it is.
-fn scan_kernels(
+pub(super) fn scan_kernels(
     dictionary: &Dictionary,
     likelihood: &Likelihood,
     choice: &Choice,

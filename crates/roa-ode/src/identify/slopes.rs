@@ -12,6 +12,7 @@ const MOST_POINTS: usize = 1500;
 pub(super) const INDEPENDENCE: f64 = 0.2;
 
 /// Smoothed states with their rates, spread evenly along the paths rather than in time.
+#[derive(Debug, Clone)]
 pub(super) struct Slopes {
     pub states: Vec<f64>,
     pub rates: Vec<f64>,
@@ -22,9 +23,6 @@ pub(super) struct Slopes {
 impl Slopes {
     pub fn new(frame: &Frame, runs: &[Run]) -> Option<Self> {
         let dimension = frame.dimension();
-        let size = |parts: &mut dyn Iterator<Item = f64>| {
-            parts.zip(&frame.scales).map(|(part, scale)| (part / scale).powi(2)).sum::<f64>().sqrt()
-        };
         let mut points = Vec::new();
         for run in runs {
             // An interpolant's slope is poor at its ends.
@@ -33,8 +31,7 @@ impl Slopes {
             {
                 let (state, rate) =
                     (run.smooth.state(at), &run.rates[at * dimension..][..dimension]);
-                let distance = size(&mut (0..dimension).map(|i| frame.offset(state, i)));
-                points.push((state, rate, distance, size(&mut rate.iter().copied())));
+                points.push((state, rate, frame.distance(state), frame.length(rate)));
             }
         }
         let total = |part: &dyn Fn(f64, f64) -> f64| {

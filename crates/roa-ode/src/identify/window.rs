@@ -20,6 +20,8 @@ const AT_REST: f64 = 3.0;
 pub(super) struct Window<'a> {
     /// The run's place among the runs.
     pub run: usize,
+    /// Its first sample's place in the run.
+    pub first: usize,
     pub times: &'a [f64],
     pub samples: &'a [f64],
     pub measured: &'a [bool],
@@ -29,12 +31,34 @@ pub(super) struct Window<'a> {
     pub fitted: Vec<f64>,
 }
 
+/// The states that a field gives for consecutive samples of one run.
+#[derive(Debug, Clone)]
+pub struct Stretch {
+    /// The run's place among those that were fitted.
+    pub run: usize,
+    /// The first sample's place in the run.
+    pub first: usize,
+    /// A batch with a state for each sample.
+    pub states: Vec<f64>,
+}
+
 impl<'a> Window<'a> {
+    /// The window that gave `stretch`.
+    pub fn of(runs: &'a [Run], Stretch { run, first, states }: &Stretch) -> Self {
+        let count = states.len() / runs[*run].samples.dimension();
+        Self { fitted: states.clone(), ..Self::new(runs, *run, *first..first + count) }
+    }
+
+    pub fn into_stretch(self) -> Stretch {
+        Stretch { run: self.run, first: self.first, states: self.fitted }
+    }
+
     fn new(runs: &'a [Run], place: usize, span: Range<usize>) -> Self {
         let (run, dimension) = (&runs[place], runs[place].samples.dimension());
         let values = span.start * dimension..span.end * dimension;
         Self {
             run: place,
+            first: span.start,
             request: run.start.as_deref().filter(|_| span.start == 0),
             times: &run.samples.times()[span],
             samples: &run.samples.states()[values.clone()],

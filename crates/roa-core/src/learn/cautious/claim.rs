@@ -1,15 +1,21 @@
 //! The region that the data support: grown under the uncertainty, and proved for the learned field.
 
+use super::allowance::{Allowance, Eroded, Exact};
 use super::ending::Approach;
 use super::latest::LatestFit;
 use super::learned::LearnedPlant;
+use super::swing::{self, SwingChecker, Swings};
 use crate::evidence::Region;
 use crate::learn::Context;
 use crate::learn::verdict::last_outside;
-use crate::proof::{Ending, Prover};
-use crate::{Cause, Findings, Verdict};
+use crate::proof::{Ending, InnerSet, Prover};
+use crate::{Cause, Dynamics, Model, Verdict};
+use roa_lyap::Lyapunov;
 use roa_lyap::growth::{Candidate, Family, Growth, System};
 use roa_ode::Run;
+use roa_sim::Linearisation;
+use roa_sim::condition::Uncertainty;
+use std::cell::OnceCell;
 
 /// A run's trend compares its distance over this share at each end. A long share averages over an
 /// oscillation, and the gap between the two lets a slow trend show.
@@ -32,11 +38,20 @@ const WIDENING: f64 = 6.0;
 /// only that runs stay about where they are. Tuned.
 const LEAST_SPAN: f64 = 1.3;
 
+/// A claim whose sketch holds this share of the runs' motion leaves a weaker one little to add.
+const ENOUGH_HELD: f64 = 0.8;
+/// A weaker claim is preferred only if it has this many times the volume.
+const WORTH: f64 = 1.15;
+
 /// The search for the strongest claim that one fit supports.
 pub(super) struct RegionSearch<'a> {
     context: &'a Context<'a>,
     learned: &'a LearnedPlant,
     latest: &'a LatestFit,
+    allowance: Allowance<'a>,
+    exact: Exact<'a>,
+    /// The runs that were not lost.
+    kept: Vec<&'a Run>,
     approach: Approach,
     /// A batch of the states from which a run was seen not to return, or to move away.
     excluded: Vec<f64>,
@@ -44,9 +59,40 @@ pub(super) struct RegionSearch<'a> {
     shows_decay: bool,
 }
 
+/// What may be claimed: where the motion ends, and whether V falls at each instant or from swing to swing.
+struct Claim<'a> {
+    system: System<'a>,
+    inner: InnerSet,
+    swings: Option<&'a Swings<'a>>,
+}
+
+impl Claim<'_> {
+    fn stops_short(&self) -> bool {
+        self.system.local.level() > 0.0
+    }
+
+    fn inner_level(&self, lyapunov: &Lyapunov) -> f64 {
+        if self.stops_short() { self.inner.level(lyapunov) } else { 0.0 }
+    }
+
+    fn is_wide(&self, found: &Candidate) -> bool {
+        found.level > LEAST_SPAN * self.inner_level(&found.lyapunov)
+    }
+
+    /// The largest level set that sampling supports.
+    fn sampled(&self, growth: &Growth) -> Option<Candidate> {
+        let inner = &|lyapunov: &Lyapunov| self.inner_level(lyapunov);
+        match self.swings {
+            Some(swings) => growth.run(&self.system, &SwingChecker { swings, inner }).pop(),
+            None => growth.run(&self.system, &()).pop(),
+        }
+    }
+}
+
 impl<'a> RegionSearch<'a> {
-    /// `learned` is that of `latest`.
-    pub fn new(context: &'a Context<'a>, learned: &'a LearnedPlant, latest: &'a LatestFit) -> Self {
+    /// `allowance` is for the fit of `latest`.
+    pub fn new(context: &'a Context<'a>, allowance: Allowance<'a>, latest: &'a LatestFit) -> Self {
+        let learned = allowance.learned;
         let (data, domain) = (context.data, &learned.domain);
         // A log that begins outside the ranges still shows the way in.
         let comes_in = |run: &Run| {
@@ -78,10 +124,13 @@ impl<'a> RegionSearch<'a> {
             context,
             learned,
             latest,
+            allowance,
+            exact: Exact(allowance),
             approach: Approach::new(learned, &kept),
             excluded,
             longest_run: kept.iter().map(|run| run.samples.duration()).fold(0.0, f64::max),
             shows_decay: kept.iter().any(|run| decays(trend(run))),
+            kept,
         }
     }
 
@@ -92,14 +141,58 @@ impl<'a> RegionSearch<'a> {
 
     /// A quick level set for the strongest claim by sampling alone, to show and to judge progress by.
     pub fn sketch(&self) -> Option<Candidate> {
-        self.latest.sketch.get_or_init(|| self.sketch_of(&self.systems().next()?)).clone()
+        let sketch = || self.claims(None).next()?.sampled(&self.sketching());
+        match self.allowance.adds_to_posterior() {
+            true => sketch(),
+            false => self.latest.sketch.get_or_init(sketch).clone(),
+        }
     }
 
     /// The proved region, or why there is none.
-    pub fn region(&self, findings: &mut Findings) -> Result<Region, Cause> {
+    pub fn region(&self) -> Result<(Region, bool), Cause> {
         if !self.shows_decay {
             return Err(Cause::NoDecay);
         }
+        let swings = OnceCell::new();
+        let by_swings = std::iter::once_with(|| swings.get_or_init(|| self.swings()).as_ref());
+        let by_swings = by_swings.flatten().flat_map(|swings| self.claims(Some(swings)));
+        let (mut ranked, mut any_stable, mut largest) = (Vec::new(), false, 0.0);
+        for (rank, claim) in self.claims(None).chain(by_swings).enumerate() {
+            any_stable = true;
+            let sketch = if rank == 0 { self.sketch() } else { claim.sampled(&self.sketching()) };
+            if std::env::var("DBG").is_ok() { eprintln!("claim {rank} swings {} inner {:.2e} sketch {:?}", claim.swings.is_some(), claim.system.local.level(), sketch.as_ref().map(|it| (it.level, claim.is_wide(it), self.measure(it), it.lyapunov.describe()))); }
+            let Some(sketch) = sketch.filter(|sketch| claim.is_wide(sketch)) else { continue };
+            let (volume, held) = self.measure(&sketch);
+            if volume > WORTH * largest {
+                largest = volume;
+                ranked.push(claim);
+            }
+            if held > ENOUGH_HELD || self.context.observer.cancelled() {
+                break;
+            }
+        }
+        let proved = |claim: &Claim| Some((self.prove(claim)?, claim.swings.is_some()));
+        let cause = if any_stable { Cause::TooUncertain } else { Cause::LearnedUnstable };
+        ranked.iter().rev().find_map(proved).ok_or(cause)
+    }
+
+    /// A level set's volume, and the share of the runs' motion that it holds.
+    fn measure(&self, Candidate { lyapunov, level }: &Candidate) -> (f64, f64) {
+        let LearnedPlant { domain, fit, .. } = self.learned;
+        let region = Some(Region::sampled(lyapunov.clone(), *level));
+        let model = Model::new(self.context.space, &fit.equilibrium, Dynamics::Unknown, region);
+        let (mut held, mut all) = (0.0, 0.0);
+        for run in &self.kept {
+            for ((_, state), inside) in run.smooth.samples().zip(model.contains(run.smooth.states())) {
+                // Far states weigh as the area that they stand for.
+                let weight = domain.distance(state, &fit.equilibrium).powi(2);
+                (held, all) = (held + weight * f64::from(inside), all + weight);
+            }
+        }
+        (model.volume_and_hits(*level).0, held / all)
+    }
+
+    fn prove(&self, claim: &Claim) -> Option<Region> {
         let families: &[Family] = if self.learned.fit.equilibrium.len() <= roa_verify::BOXED_STATES
         {
             &[Family::Quadratic, Family::Polynomial]
@@ -112,44 +205,44 @@ impl<'a> RegionSearch<'a> {
             observer: self.context.observer,
             ..Growth::default()
         };
-        let mut any_stable = false;
-        for (rank, system) in self.systems().enumerate() {
-            any_stable = true;
-            let inner = self.approach.inner_set(self.learned, &system.local);
-            let stops_short = system.local.level() > 0.0;
-            let is_wide = |found: &Candidate| {
-                !stops_short || found.level > LEAST_SPAN * inner.level(&found.lyapunov)
-            };
-            let sketch = if rank == 0 { self.sketch() } else { self.sketch_of(&system) };
-            if !sketch.as_ref().is_some_and(is_wide) {
-                continue;
-            }
-            let ending = if stops_short {
-                Ending::InnerSet(&inner)
-            } else {
-                Ending::Equilibrium(&system.local)
-            };
-            // A cancelled job still proves the quadratic, which takes moments.
-            let prover = Prover::new(&self.learned.plant, ending, &());
-            let best = growth.run(&system, &prover).pop().filter(is_wide);
-            if let Some(region) = best.and_then(|best| prover.region(best)) {
-                findings.boxes = region.boxes();
-                return Ok(region);
-            }
-        }
-        Err(if any_stable { Cause::TooUncertain } else { Cause::LearnedUnstable })
+        let ending = match claim.stops_short() {
+            true => Ending::InnerSet(&claim.inner),
+            false => Ending::Equilibrium(&claim.system.local),
+        };
+        // A cancelled job still proves the quadratic, which takes moments.
+        let prover = Prover::new(&self.learned.plant, ending, &());
+        let swinging = claim.swings.is_some();
+        let mut best = if swinging || self.allowance.audit.start_error.is_some() {
+            // The true motion keeps to the safe set, and the region keeps clear of its edge.
+            let safe = claim.sampled(&growth)?;
+            let eroded = Eroded::new(self.allowance, swinging, &safe);
+            if std::env::var("DBG").is_ok() { eprintln!("safe {:?} {}", self.measure(&safe), safe.lyapunov.describe()); }
+            growth.run(&System { uncertainty: Some(&eroded), ..claim.system.clone() }, &prover)
+        } else {
+            growth.run(&claim.system, &prover)
+        };
+        prover.region(best.pop().filter(|best| claim.is_wide(best))?)
+    }
+
+    /// The means of judging whole swings, if the motion is lightly damped.
+    fn swings(&self) -> Option<Swings<'a>> {
+        let linear = self.learned.linear_fit(&self.approach.innermost)?;
+        swing::period(&linear)?;
+        let shape = self.learned.system(&linear, &self.exact, &[])?.local;
+        let doubt = self.context.data.dataset().long_term_doubt(&self.learned.fit)?;
+        Swings::new(self.allowance, doubt, (&linear, &shape), self.kept.clone())
     }
 
     /// The claims to try, strongest first: to the equilibrium if the data go there, then to ever wider inner sets.
-    fn systems(&self) -> impl Iterator<Item = System<'_>> {
+    fn claims<'s>(&'s self, swings: Option<&'s Swings<'s>>) -> impl Iterator<Item = Claim<'s>> {
         let learned = self.learned;
+        let uncertainty: &dyn Uncertainty = if swings.is_some() { &self.exact } else { &self.allowance };
+        let system = |linear: Linearisation| learned.system(&linear, uncertainty, &self.excluded);
         let seen = learned.linearisation().filter(|linear| {
             self.approach.arrives && linear.decay_rate() * self.longest_run > TIME_CONSTANTS
         });
-        let whole_way = seen.and_then(|linear| learned.system(&linear, &self.excluded));
-        let outer = learned
-            .linear_fit(&self.approach.innermost)
-            .and_then(|linear| learned.system(&linear, &self.excluded));
+        let whole_way = seen.and_then(system);
+        let outer = learned.linear_fit(&self.approach.innermost).and_then(system);
         let short = outer.into_iter().flat_map(move |system| {
             let within =
                 system.local.level_within(&learned.domain) * learned.hull.radius().min(1.0).powi(2);
@@ -172,19 +265,22 @@ impl<'a> RegionSearch<'a> {
                 ..system.clone()
             })
         });
-        whole_way.into_iter().chain(short)
+        whole_way.into_iter().chain(short).map(move |system| Claim {
+            inner: self.approach.inner_set(learned, &system.local),
+            system,
+            swings,
+        })
     }
 
-    fn sketch_of(&self, system: &System) -> Option<Candidate> {
-        // It runs at every stage, so it is small. It only screens claims, and none rests on it.
-        let sketch = Growth {
+    /// A growth that runs at every stage, so it is small. It only screens claims, and none rests on it.
+    fn sketching(&self) -> Growth<'static> {
+        Growth {
             families: &[Family::Quadratic, Family::Polynomial],
             max_terms: 70,
             max_degree: 6,
             thoroughness: 0.15,
             seed: self.context.settings.seed,
             ..Growth::default()
-        };
-        sketch.run(system, &()).pop()
+        }
     }
 }

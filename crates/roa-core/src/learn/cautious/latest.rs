@@ -47,6 +47,6 @@ impl LatestFit {
 }
 
 /// Experiments may go anywhere in the ranges, and logs go no further than they did.
-pub(super) fn span(context: &Context) -> Span {
+fn span(context: &Context) -> Span {
     if context.settings.protocol.is_some() { Span::Ranges } else { Span::Runs }
 }

@@ -1,5 +1,6 @@
 //! The fitted field as a plant to find a region for, with its uncertainty and how far the data reach.
 
+use super::allowance::OVERHANG;
 use super::hull::Hull;
 use crate::Space;
 use crate::learn::Context;
@@ -9,16 +10,6 @@ use roa_ode::{Fit, SAME_EQUILIBRIUM};
 use roa_sim::condition::Uncertainty;
 use roa_sim::{Domain, Field, Linearisation, Plant, find_equilibrium};
 
-/// V must fall under every field within this many standard deviations, at each state separately.
-///
-/// A Gaussian error is that far to one side once in 4,300. That holds for one state, and only if the
-/// posterior is right, so it is no confidence level for the region: the value is tuned. More cost
-/// volume: 60 runs of Van der Pol cover 99% of its basin at 1, 97% at 3.5 and 94% at 10. Fewer gave no
-/// false state there, so the margin is for systems whose posterior is too narrow.
-const DEVIATIONS: f64 = 3.5;
-/// How far past the hull of the data a region may reach, as a share of the frame. A smooth level set
-/// needs some room around a hull of few runs, and nothing out there was seen. Tuned.
-const OVERHANG: f64 = 0.02;
 /// A guess names another equilibrium if it is this many times nearer to it. One about midway names neither. Tuned.
 const NEARER: f64 = 3.0;
 
@@ -34,9 +25,10 @@ impl LearnedPlant {
     /// `fit` is of the context's runs.
     pub fn new(context: &Context, fit: Fit) -> Self {
         let domain = context.space.domain().around(&fit.equilibrium);
-        let mut hull = Hull::new(&domain, &fit.equilibrium, fit.scales());
         let runs = context.data.dataset().runs();
-        fit.used.iter().for_each(|&at| hull.include(runs[at].smooth.states()));
+        let states: Vec<f64> =
+            fit.used.iter().flat_map(|&at| runs[at].smooth.states()).copied().collect();
+        let hull = Hull::new(&domain, &fit.equilibrium, fit.scales(), &states);
         let plant = Plant::of_equations(domain.clone(), fit.identified.field.function());
         Self { fit, plant, domain, hull }
     }
@@ -53,7 +45,7 @@ impl LearnedPlant {
                 && NEARER * distance(other, &guess) < distance(found, &guess)
         };
         find_equilibrium(&self.plant, &self.domain, &guess)
-            .filter(|other| is_meant(other) && self.supports(other))
+            .filter(|other| is_meant(other) && self.hull.holds(other, OVERHANG)[0])
     }
 
     /// The root-mean-square distance of a batch of states from the equilibrium, in half-ranges.
@@ -97,22 +89,14 @@ impl LearnedPlant {
         )
     }
 
-    /// The system whose level sets allow for the uncertainty, stay with the data, and hold none of `excluded`.
-    pub fn system<'a>(&'a self, linear: &Linearisation, excluded: &'a [f64]) -> Option<System<'a>> {
-        Some(System {
-            uncertainty: Some(self),
-            excluded,
-            ..System::new(&self.plant, &self.domain, linear)?
-        })
-    }
-}
-
-impl Uncertainty for LearnedPlant {
-    fn spreads(&self, states: &[f64]) -> Vec<f64> {
-        self.fit.identified.doubt.spreads(states, DEVIATIONS)
-    }
-
-    fn supports(&self, state: &[f64]) -> bool {
-        self.hull.holds(state, OVERHANG)
+    /// The system whose level sets allow for `uncertainty`, and hold none of `excluded`.
+    pub fn system<'a>(
+        &'a self,
+        linear: &Linearisation,
+        uncertainty: &'a dyn Uncertainty,
+        excluded: &'a [f64],
+    ) -> Option<System<'a>> {
+        let exact = System::new(&self.plant, &self.domain, linear)?;
+        Some(System { uncertainty: Some(uncertainty), excluded, ..exact })
     }
 }

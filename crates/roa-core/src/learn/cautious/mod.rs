@@ -1,5 +1,6 @@
 //! The default method: few, safe experiments, and a region that allows for what is still unknown.
 
+mod allowance;
 mod claim;
 mod design;
 mod ending;
@@ -8,14 +9,17 @@ mod hull;
 mod latest;
 mod learned;
 mod opening;
+mod swing;
 
 use super::{Context, Start, Strategy};
 use crate::evidence::Region;
 use crate::{Cause, Dynamics, Evidence, Findings, Limit, Model, Stage, Stop};
+use allowance::Allowance;
 use claim::RegionSearch;
 use design::Design;
 use latest::LatestFit;
 use learned::LearnedPlant;
+use roa_ode::Audit;
 
 /// Each stage adds this share of the runs so far, so the number of fits grows only with their logarithm.
 const STAGE_GROWTH: f64 = 0.25;
@@ -56,8 +60,9 @@ impl Strategy for Cautious {
             return opening::starts(context);
         }
         // Short runs never get all the way in, unless one starts there.
+        let allowance = Allowance { learned, audit: &Audit::default() };
         if self.history.len() == CENTRE_FIT
-            && !RegionSearch::new(context, learned, &self.latest).arrives()
+            && !RegionSearch::new(context, allowance, &self.latest).arrives()
         {
             starts[0] = Start { state: learned.fit.equilibrium.clone(), risk: None };
             context.settings.restrict(&mut starts[0].state);
@@ -77,7 +82,8 @@ impl Strategy for Cautious {
         let learned =
             self.latest.learned.as_ref().ok().filter(|_| context.settings.protocol.is_some())?;
         context.report("sketching the region");
-        let stage = RegionSearch::new(context, learned, &self.latest).sketch().map(|found| {
+        let allowance = Allowance { learned, audit: &Audit::default() };
+        let stage = RegionSearch::new(context, allowance, &self.latest).sketch().map(|found| {
             let region = Some(Region::sampled(found.lyapunov, found.level));
             let model =
                 Model::new(context.space, &learned.fit.equilibrium, Dynamics::Unknown, region);
@@ -97,15 +103,19 @@ impl Strategy for Cautious {
                 return Model::new(context.space, context.data.rest(), Dynamics::Unknown, None);
             }
         };
-        self.describe_field(context, learned, findings);
+        context.report("testing the field");
+        let audit = &context.data.dataset().audit(&learned.fit);
+        if std::env::var("DBG").is_ok() { eprintln!("audit: unexcited {:?} variation {:?} start {:?} rate {:?} outliers {:?}", audit.unexcited, audit.variation.as_ref().map(|it| (&it.pattern, it.size)), audit.start_error.as_ref().map(|it| it.worst()), audit.rate_error.as_ref().map(|it| it.worst()), learned.fit.outliers); }
+        self.describe_field(context, learned, audit, findings);
         let dynamics = Dynamics::Expansion(learned.fit.identified.field.clone());
         if let Some(meant) = learned.guessed_equilibrium(context.space) {
             findings.stages.clear();
             findings.cause = Some(Cause::RestsElsewhere(learned.fit.equilibrium.clone()));
             return Model::new(context.space, &meant, dynamics, None);
         }
-        let region = RegionSearch::new(context, learned, &self.latest).region(findings);
-        let region = region.map_err(|cause| findings.cause = Some(cause)).ok();
+        let region = RegionSearch::new(context, Allowance { learned, audit }, &self.latest).region();
+        let region = region.map_err(|cause| findings.cause = Some(cause)).ok().map(|it| it.0);
+        findings.boxes = region.as_ref().map_or(0, Region::boxes);
         let mut model = Model::new(context.space, &learned.fit.equilibrium, dynamics, region);
         if model.evidence() != Evidence::None && is_lost_in_noise(&model, context.data.noise()) {
             findings.cause = Some(Cause::LostInNoise(worst_fitted(context, learned)));
@@ -121,8 +131,8 @@ impl Strategy for Cautious {
 
     fn limit(&self, missed: &[f64]) -> Option<Limit> {
         let learned = self.latest.learned.as_ref().ok()?;
-        let missed = missed.chunks_exact(learned.fit.equilibrium.len());
-        let among_runs = missed.clone().filter(|state| learned.hull.holds(state, 0.0)).count();
+        let missed = learned.hull.holds(missed, 0.0);
+        let among_runs = missed.iter().filter(|is| **is).count();
         Some(if learned.fit.equilibrium.len() > roa_verify::BOXED_STATES {
             Limit::States
         } else if 2 * among_runs < missed.len() {
@@ -156,7 +166,7 @@ impl Cautious {
     }
 
     /// Adds the logs left out, the noise, the equations and the predictions to `findings`.
-    fn describe_field(&self, context: &Context, learned: &LearnedPlant, findings: &mut Findings) {
+    fn describe_field(&self, context: &Context, learned: &LearnedPlant, audit: &Audit, findings: &mut Findings) {
         for &run in &learned.fit.outliers {
             findings.notes.push(format!(
                 "{} does not fit the other runs, and was left out of the fit. Check its units, and that it is of the same system.",
@@ -170,7 +180,7 @@ impl Cautious {
             learned.fit.identified.field.equations(&context.space.names()).unwrap_or_default();
         findings.held_out.clone_from(&self.latest.held_out);
         if findings.held_out.is_empty() {
-            findings.held_out.extend(held_out::of_one_left_out(context, learned));
+            findings.held_out.extend(held_out::of_one_left_out(context, learned, audit));
         }
     }
 }

@@ -1,0 +1,141 @@
+//! How wrong the learned field is taken to be, and where nothing is claimed at all.
+
+use super::learned::LearnedPlant;
+use roa_expr::Function;
+use roa_lyap::growth::Candidate;
+use roa_math::add_scaled;
+use roa_ode::{Audit, Doubt};
+use roa_sim::condition::Uncertainty;
+
+/// V must fall under every field within this many standard deviations, at each state separately.
+///
+/// A Gaussian error is that far to one side once in 4,300. That holds for one state, and only if the
+/// posterior is right, so it is no confidence level for the region: the value is tuned. More cost
+/// volume: 60 runs of Van der Pol cover 99% of its basin at 1, 97% at 3.5 and 94% at 10. Fewer gave no
+/// false state there, so the margin is for systems whose posterior is too narrow.
+pub(super) const DEVIATIONS: f64 = 3.5;
+/// How far past the hull of the data a region may reach, as a share of the frame. A smooth level set
+/// needs some room around a hull of few runs, and nothing out there was seen. Tuned.
+pub(super) const OVERHANG: f64 = 0.02;
+/// Runs that lie on a few lines leave no state within this share of the frame more than the overhang from them.
+const UNEXCITED_REACH: f64 = 2.0 * OVERHANG;
+
+/// What V must fall under: the posterior, and the errors that the audit found.
+#[derive(Clone, Copy)]
+pub(super) struct Allowance<'a> {
+    pub learned: &'a LearnedPlant,
+    pub audit: &'a Audit,
+}
+
+impl Allowance<'_> {
+    /// Whether it differs from that of an audit which found nothing.
+    pub fn adds_to_posterior(&self) -> bool {
+        let Audit { unexcited, variation, rate_error, .. } = self.audit;
+        unexcited.is_some() || variation.is_some() || rate_error.is_some()
+    }
+
+    /// `posterior`, and the difference between the runs.
+    pub fn doubts<'a>(&'a self, posterior: &'a Doubt) -> impl Iterator<Item = &'a Doubt> {
+        std::iter::once(posterior).chain(self.audit.variation.as_ref().map(|it| &it.doubt))
+    }
+
+    /// For each of a batch of states, how far off each component may be at a run's start. With `swinging`,
+    /// the rates' errors add what they do in one unit of the system's own time.
+    fn offsets(&self, states: &[f64], swinging: bool) -> Vec<f64> {
+        let start_error = self.audit.start_error.as_ref();
+        let mut offsets = start_error.map_or_else(|| vec![0.0; states.len()], |it| it.at(states));
+        if swinging {
+            let (spreads, dimension) = (self.spreads(states), self.learned.domain.dimension());
+            let rate = self.learned.fit.identified.typical_rate();
+            for (at, offset) in offsets.iter_mut().enumerate() {
+                *offset += spreads[at * dimension + at % dimension].sqrt() / rate;
+            }
+        }
+        offsets
+    }
+}
+
+impl Uncertainty for Allowance<'_> {
+    fn spreads(&self, states: &[f64]) -> Vec<f64> {
+        let dimension = self.learned.domain.dimension();
+        let mut spreads = vec![0.0; states.len() * dimension];
+        for doubt in self.doubts(&self.learned.fit.identified.doubt) {
+            add_scaled(&mut spreads, 1.0, &doubt.spreads(states, DEVIATIONS));
+        }
+        let errors = self.audit.rate_error.iter().flat_map(|bound| bound.at(states));
+        for (at, error) in errors.enumerate() {
+            spreads[at * dimension + at % dimension] += error * error;
+        }
+        spreads
+    }
+
+    fn supports(&self, states: &[f64]) -> Vec<bool> {
+        let LearnedPlant { hull, .. } = self.learned;
+        let mut supported = hull.holds(states, OVERHANG);
+        if self.audit.unexcited.is_some() {
+            for (is, distance) in supported.iter_mut().zip(hull.distances(states)) {
+                *is &= distance <= UNEXCITED_REACH;
+            }
+        }
+        supported
+    }
+}
+
+/// The same states, under a field that is taken as exact. Its errors are then judged over whole swings.
+pub(super) struct Exact<'a>(pub Allowance<'a>);
+
+impl Uncertainty for Exact<'_> {
+    fn spreads(&self, _states: &[f64]) -> Vec<f64> {
+        Vec::new()
+    }
+
+    fn supports(&self, states: &[f64]) -> Vec<bool> {
+        self.0.supports(states)
+    }
+}
+
+/// The states that stay in a safe set when they are off by the allowance's offsets.
+pub(super) struct Eroded<'a> {
+    allowance: Allowance<'a>,
+    swinging: bool,
+    value: Function,
+    slopes: Function,
+    level: f64,
+}
+
+impl<'a> Eroded<'a> {
+    pub fn new(allowance: Allowance<'a>, swinging: bool, safe: &Candidate) -> Self {
+        let value = safe.lyapunov.function();
+        Self { allowance, swinging, slopes: value.with_gradient(), value, level: safe.level }
+    }
+}
+
+impl Uncertainty for Eroded<'_> {
+    fn spreads(&self, _states: &[f64]) -> Vec<f64> {
+        Vec::new()
+    }
+
+    fn supports(&self, states: &[f64]) -> Vec<bool> {
+        let LearnedPlant { domain, fit, .. } = self.allowance.learned;
+        let (dimension, slopes) = (domain.dimension(), self.slopes.values(states));
+        let offsets = self.allowance.offsets(states, self.swinging);
+        let mut supported = self.allowance.supports(states);
+        // The corner of the offsets' box where V is highest, to first order.
+        let mut worst = states.to_vec();
+        for (at, (value, offset)) in worst.iter_mut().zip(offsets).enumerate() {
+            let (index, i) = (at / dimension, at % dimension);
+            let axis = domain.axes()[i];
+            // A face that the equilibrium itself is that near to is one that the system keeps to.
+            let clears = |face: f64| {
+                (*value - face).abs() >= offset || (fit.equilibrium[i] - face).abs() < offset
+            };
+            let slopes = &slopes[index * (dimension + 1)..];
+            supported[index] &=
+                slopes[0] <= self.level && (axis.periodic || clears(axis.low) && clears(axis.high));
+            *value += offset.copysign(slopes[1 + i]);
+            *value = if axis.periodic { axis.wrap(*value) } else { value.clamp(axis.low, axis.high) };
+        }
+        let pairs = supported.into_iter().zip(self.value.values(&worst));
+        pairs.map(|(is, value)| is && value <= self.level).collect()
+    }
+}
