@@ -1,10 +1,12 @@
 //! Reproduction of the paper, benchmarks and installation checks.
 
 mod benchmark;
+mod decays;
 mod install;
 mod measure;
 mod pendulum;
 mod reproduce;
+mod returns;
 
 use clap::Parser;
 
@@ -19,6 +21,8 @@ enum Task {
     Reproduce(reproduce::Reproduce),
     /// Learn a measured pendulum, and check the predictions of the pieces left out.
     Pendulum(pendulum::Pendulum),
+    /// Learn measured decays, and check that each region reaches the swing that was seen.
+    Decays(decays::Decays),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -27,5 +31,6 @@ fn main() -> anyhow::Result<()> {
         Task::Install(install) => install.run(),
         Task::Reproduce(reproduce) => reproduce.run(),
         Task::Pendulum(pendulum) => pendulum.run(),
+        Task::Decays(decays) => decays.run(),
     }
 }

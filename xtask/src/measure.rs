@@ -1,13 +1,18 @@
 //! The measures of a result, against a simulation of the true equations.
 
+use crate::returns::Returns;
 use anyhow::{Context, Result};
 use roa_core::{Model, Outcome};
 use roa_expr::Function;
 use roa_io::Problem;
-use roa_sim::{Domain, Ellipsoid, Field, Linearisation, Rollouts, find_equilibrium};
+use roa_sim::{Domain, Field, find_equilibrium};
 
 /// Probes of the ranges: a share of a planar region to about a hundredth of a percent.
 const PROBES: usize = 1 << 18;
+/// Stiff runs are followed one by one, so there are fewer: a share to about a tenth of a percent.
+const STIFF_PROBES: usize = 1 << 13;
+/// The error in a step, as a share of the ranges: far below the spacing of the probes.
+const TOLERANCE: f64 = 1e-7;
 /// A run has converged within this share of the half-ranges.
 const ARRIVAL: f64 = 0.005;
 
@@ -16,8 +21,8 @@ pub struct Truth {
     /// The true field.
     pub field: Function,
     domain: Domain,
-    target: Ellipsoid,
-    horizon: f64,
+    returns: Returns,
+    /// Those whose fate is known.
     probes: Vec<f64>,
     inside: Vec<bool>,
 }
@@ -51,31 +56,40 @@ impl Truth {
     }
 
     fn of(field: Function, domain: Domain, equilibrium: Vec<f64>) -> Result<Self> {
-        let decay =
-            Linearisation::new(&field, &domain, &equilibrium).context("no Jacobian")?.decay_rate();
-        let target = Ellipsoid::ball(&equilibrium, &domain.scales(), ARRIVAL);
-        let probes = domain.quasi_random(PROBES, 7);
-        let mut truth = Self {
-            field,
-            domain,
-            target,
-            horizon: 100.0 / decay.max(1e-6),
-            probes,
-            inside: Vec::new(),
-        };
-        truth.inside = truth.contains(&truth.probes);
+        let returns =
+            Returns::new(field.clone(), domain.clone(), &equilibrium, ARRIVAL, TOLERANCE)?;
+        let all = domain.quasi_random(if returns.is_stiff() { STIFF_PROBES } else { PROBES }, 7);
+        let mut truth = Self { field, domain, returns, probes: Vec::new(), inside: Vec::new() };
+        for (probe, fate) in all.chunks_exact(truth.domain.dimension()).zip(truth.fates(&all)) {
+            if let Some(inside) = fate {
+                truth.probes.extend_from_slice(probe);
+                truth.inside.push(inside);
+            }
+        }
         Ok(truth)
     }
 
-    /// Whether each of a batch of states is in the true region.
+    /// Whether each of a batch of states returns, with a warning if any cannot be followed.
+    fn fates(&self, states: &[f64]) -> Vec<Option<bool>> {
+        let fates = self.returns.of(states);
+        let unknown = fates.iter().filter(|fate| fate.is_none()).count();
+        if unknown > 0 {
+            eprintln!(
+                "warning: no solver could follow {unknown} of {} true runs, so no share counts them",
+                fates.len()
+            );
+        }
+        fates
+    }
+
+    /// Whether each of a batch of states is seen to be in the true region.
     pub fn contains(&self, states: &[f64]) -> Vec<bool> {
-        Rollouts { tolerance: 1e-7, ..Rollouts::new(&self.domain, &self.target, self.horizon) }
-            .returned(&self.field, states)
+        self.fates(states).into_iter().map(|fate| fate == Some(true)).collect()
     }
 
     /// The share of a batch of starts that is outside the true region.
     pub fn lost(&self, starts: &[f64]) -> f64 {
-        let inside = self.contains(starts);
+        let inside: Vec<bool> = self.fates(starts).into_iter().flatten().collect();
         inside.iter().filter(|&&inside| !inside).count() as f64 / inside.len().max(1) as f64
     }
 

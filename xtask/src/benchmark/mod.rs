@@ -1,6 +1,7 @@
 //! `cargo xtask benchmark`: the tables of docs/performance.md.
 
 mod control;
+mod flaws;
 mod known;
 mod learned;
 mod peer;
@@ -21,6 +22,8 @@ pub struct Benchmark {
     table: Option<Table>,
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    flaws: flaws::Options,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -35,14 +38,16 @@ enum Table {
     Rollouts,
     /// `roa certify` on plants with inputs.
     Control,
+    /// The default `roa learn` on logs with the flaws of real rigs.
+    Flaws,
 }
 
 #[derive(clap::Args)]
 struct Selection {
-    /// Catalogue names or problem files to run instead of the table's own.
+    /// Catalogue names or problem files to run instead of the table's own. For `flaws`, parts of jobs' names.
     #[arg(long, num_args = 1..)]
     only: Vec<String>,
-    /// The first seed.
+    /// The first seed, and the only one for `flaws`.
     #[arg(long, default_value_t = 100)]
     first_seed: u64,
     /// The number of seeds for each learning protocol.
@@ -51,7 +56,7 @@ struct Selection {
     /// Another budget for every learning protocol.
     #[arg(long)]
     budget: Option<usize>,
-    /// Also print each seed's measures and equations.
+    /// Also print each seed's measures and equations, or each flawed rig's answer.
     #[arg(long)]
     verbose: bool,
     /// Leave out what needs Python: the rivals of xtask/peers/requirements.txt, and the roa package.
@@ -93,6 +98,10 @@ impl Benchmark {
         }
         if wanted(Table::Control) {
             control::run(&self.selection)?;
+        }
+        // Problems that are named for every table are no jobs of this one.
+        if wanted(Table::Flaws) && (self.table.is_some() || self.selection.only.is_empty()) {
+            flaws::run(&self.selection, &self.flaws)?;
         }
         Ok(())
     }
