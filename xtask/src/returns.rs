@@ -1,6 +1,6 @@
 //! Which starts return under true equations, however stiff those are.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 use roa_expr::Function;
 use roa_sim::{
@@ -38,7 +38,6 @@ impl Returns {
     ) -> Result<Self> {
         let linear = Linearisation::new(&field, &domain, equilibrium).context("no Jacobian")?;
         let decay = linear.decay_rate();
-        ensure!(decay > -LEAST_DECAY, "the equilibrium is unstable");
         Ok(Self {
             target: Ellipsoid::ball(equilibrium, &domain.scales(), arrival),
             horizon: PATIENCE / decay.max(LEAST_DECAY),

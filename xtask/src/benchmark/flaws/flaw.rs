@@ -19,8 +19,6 @@ const WOBBLE_FREQUENCY: f64 = 0.13;
 /// A higher mode is no harmonic of the first, and one that beats with it is close by.
 const HIGHER_MODE: f64 = 2.76;
 const BEATING_MODE: f64 = 1.09;
-/// Trips are set inside the ranges, so starts are kept nearly as close.
-const TRIP_SPREAD: f64 = 0.7;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Size {
@@ -115,7 +113,9 @@ impl Flaw {
                 rig.change = Change::Step { at: size.of(0.5, 0.75), to: size.of(0.8, 2.0) };
             }
             Self::Trip(size) | Self::PaddedTrip(size) => {
-                (rig.trip, rig.starts) = (Some(size.of(0.8, 0.6)), Starts::Uniform(TRIP_SPREAD));
+                // Nobody starts a run beyond the trip.
+                let share = size.of(0.85, 0.65);
+                (rig.trip, rig.starts) = (Some(share), Starts::Uniform(share));
                 rig.pads = matches!(self, Self::PaddedTrip(_));
             }
             Self::Clipped(size) => rig.converters.push(Sensor::Clip(size.of(0.7, 0.5))),
@@ -123,7 +123,7 @@ impl Flaw {
                 let (every, size) = size.of((6, 0.15), (3, 0.4));
                 rig.disturbance = Some(Disturbance::Push { every, size });
             }
-            Self::Driven(size) => rig.disturbance = Some(Disturbance::Drive(size.of(0.12, 0.3))),
+            Self::Driven(size) => rig.disturbance = Some(Disturbance::Drive(size.of(0.2, 0.35))),
             Self::ZeroDrift(size) => {
                 rig.sensors.push(Sensor::ZeroDrift(size.of(0.007, 0.02) * half))
             }

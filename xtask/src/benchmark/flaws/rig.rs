@@ -176,7 +176,7 @@ impl Rig {
     }
 
     /// The command comes late. A third-order Bessel filter stands for the delay, so that the truth is
-    /// an ordinary equation. Its phase is right to 0.01% at one radian of delay.
+    /// an ordinary equation. Its phase is right to 0.1% at one radian of delay.
     pub fn delayed(self, delay: f64) -> Self {
         self.actuated([
             ("output", format!("slope/{delay}")),

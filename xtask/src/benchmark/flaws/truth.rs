@@ -2,14 +2,14 @@
 
 use super::rig::Rig;
 use crate::returns::Returns;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rand::RngExt;
 use rand::rngs::StdRng;
-use roa_sim::find_equilibrium;
+use roa_sim::{Linearisation, find_equilibrium};
 
 /// A run has returned within this share of the half-ranges, which is deep inside every rig's basin.
 const ARRIVAL: f64 = 0.05;
-/// The error in a step, as a share of the ranges: a hundredth of the least share that is scored.
+/// The error in a step, as a share of the ranges: the misjudged states are far fewer than one probe.
 const TOLERANCE: f64 = 1e-6;
 
 /// The states that reach the equilibrium without leaving the ranges, as the rig is in its last run.
@@ -23,6 +23,8 @@ impl<'a> Basin<'a> {
         let (field, domain) = (rig.field(1.0)?, rig.space()?.domain().clone());
         let rest = find_equilibrium(&field, &domain, &vec![0.0; domain.dimension()]);
         let rest = rest.context("the rig has no equilibrium")?;
+        let linear = Linearisation::new(&field, &domain, &rest);
+        ensure!(linear.is_some_and(|linear| linear.is_stable()), "the flaw makes the rig unstable");
         Ok(Self { rig, returns: Returns::new(field, domain, &rest, ARRIVAL, TOLERANCE)? })
     }
 
