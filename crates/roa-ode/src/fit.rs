@@ -1,7 +1,7 @@
 //! The field that a dataset supports: chooses the frame, finds the equilibrium, and leaves out outlier runs.
 
 use crate::{
-    Audit, Dataset, Doubt, Frame, Identified, IdentifyError, Recording, Run, Setup, identify, rms_distance,
+    Audit, Dataset, Frame, Identified, IdentifyError, Recording, Run, Setup, identify, rms_distance,
 };
 use roa_math::median;
 use roa_sim::{Trajectory, find_equilibrium};
@@ -25,8 +25,6 @@ const OUTLIER: f64 = 3.0;
 const LEAST_MISFIT: f64 = 0.5;
 /// At most one run in this many is an outlier. More are a second rig, which the region must hold for too.
 const OUTLIER_SHARE: usize = 10;
-/// An outlier whose rates the field misses by less than this share may be of the same rig on another day.
-const SAME_RIG: f64 = 0.5;
 /// With fewer runs than this, there is no majority for one to stand out from.
 const FEWEST_RUNS: usize = 3;
 
@@ -52,6 +50,10 @@ pub struct Fit {
     pub used: Vec<usize>,
     /// The indices of the logs that were left out because they do not fit the others.
     pub outliers: Vec<usize>,
+    /// The time at the start of each run that was left out, because something settles then that the states lack.
+    pub settling: f64,
+    /// How the field fails its runs. It is empty until [`Dataset::audited`].
+    pub audit: Audit,
 }
 
 impl Fit {
@@ -73,7 +75,7 @@ pub fn learn(setup: &Setup, logs: &[Trajectory]) -> Result<Fit, IdentifyError> {
         request: None,
     });
     dataset.add(&recordings.collect::<Vec<_>>(), None)?;
-    dataset.fit(Span::Runs, None)
+    Ok(dataset.audited(&dataset.fit(Span::Runs, None)?))
 }
 
 impl Dataset {
@@ -94,33 +96,6 @@ impl Dataset {
         self.fit_from(runs, span, None)
     }
 
-    /// How a fit of this dataset fails its runs, which are numbered as in [`Fit::used`].
-    pub fn audit(&self, fit: &Fit) -> Audit {
-        let similar: Vec<usize> =
-            fit.outliers.iter().copied().filter(|&run| self.mismatch(fit, run) < SAME_RIG).collect();
-        fit.identified.audit(&self.select(&fit.used), &self.select(&similar), self.noise())
-    }
-
-    /// The posterior of a fit of this dataset that judges the motion over whole swings.
-    pub fn long_term_doubt(&self, fit: &Fit) -> Option<Doubt> {
-        fit.identified.long_term_doubt(&self.select(&fit.used))
-    }
-
-    /// How far the field is from the slopes of a run, as a share of their size.
-    pub fn mismatch(&self, fit: &Fit, run: usize) -> f64 {
-        let (Run { smooth, rates, .. }, field) = (&self.runs()[run], &fit.identified.field);
-        let mut errors = field.function().values(smooth.states());
-        roa_math::add_scaled(&mut errors, -1.0, rates);
-        let size = |rates: &[f64]| {
-            rates.chunks_exact(smooth.dimension()).map(|rate| field.frame.length(rate)).sum::<f64>()
-        };
-        size(&errors) / size(rates)
-    }
-
-    fn select(&self, runs: &[usize]) -> Vec<Run> {
-        runs.iter().map(|&at| self.runs()[at].clone()).collect()
-    }
-
     fn fit_from(
         &self,
         used: &[usize],
@@ -131,17 +106,7 @@ impl Dataset {
         let run = |&at: &usize| self.runs().get(at).cloned().ok_or(IdentifyError::Run(at));
         let runs: Vec<Run> = used.iter().map(run).collect::<Result<_, _>>()?;
         let fit_in = |frame: &Frame, noise: &[f64], previous: Option<&Identified>| {
-            let identified = identify(frame, &runs, noise, previous)?;
-            let zero = find_equilibrium(&identified.field.function(), domain, &frame.centre)
-                .filter(|zero| domain.distance(zero, &frame.centre) < SAME_EQUILIBRIUM);
-            let centre = &frame.centre;
-            Ok(Fit {
-                identified,
-                equilibrium: self.setup.point_near(zero.as_ref().unwrap_or(centre), centre),
-                is_stationary: zero.is_some(),
-                used: used.to_vec(),
-                outliers: Vec::new(),
-            })
+            Ok(self.located(identify(frame, &runs, noise, previous)?, used))
         };
         let still_holds = |fit: &&Fit| {
             fit.equilibrium.len() == domain.dimension()
@@ -159,6 +124,22 @@ impl Dataset {
         // Terms are powers of the offset from the centre, and are few only if that is the equilibrium.
         let centred = Frame { centre: self.frame(&runs, &first.equilibrium, span).centre, ..frame };
         fit_in(&centred, &first.identified.noise, Some(&first.identified))
+    }
+
+    /// The fit that a field of these runs makes, with its equilibrium.
+    pub(crate) fn located(&self, identified: Identified, used: &[usize]) -> Fit {
+        let (domain, centre) = (&self.setup.domain, &identified.field.frame.centre);
+        let zero = find_equilibrium(&identified.field.function(), domain, centre)
+            .filter(|zero| domain.distance(zero, centre) < SAME_EQUILIBRIUM);
+        Fit {
+            equilibrium: self.setup.point_near(zero.as_ref().unwrap_or(centre), centre),
+            is_stationary: zero.is_some(),
+            identified,
+            used: used.to_vec(),
+            outliers: Vec::new(),
+            settling: 0.0,
+            audit: Audit::default(),
+        }
     }
 
     fn frame(&self, runs: &[Run], centre: &[f64], span: Span) -> Frame {

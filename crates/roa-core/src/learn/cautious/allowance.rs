@@ -4,7 +4,7 @@ use super::learned::LearnedPlant;
 use roa_expr::Function;
 use roa_lyap::growth::Candidate;
 use roa_math::add_scaled;
-use roa_ode::{Audit, Doubt};
+use roa_ode::Doubt;
 use roa_sim::condition::Uncertainty;
 
 /// V must fall under every field within this many standard deviations, at each state separately.
@@ -20,33 +20,21 @@ pub(super) const OVERHANG: f64 = 0.02;
 /// Runs that lie on a few lines leave no state within this share of the frame more than the overhang from them.
 const UNEXCITED_REACH: f64 = 2.0 * OVERHANG;
 
-/// What V must fall under: the posterior, and the errors that the audit found.
-#[derive(Clone, Copy)]
-pub(super) struct Allowance<'a> {
-    pub learned: &'a LearnedPlant,
-    pub audit: &'a Audit,
-}
-
-impl Allowance<'_> {
-    /// Whether it differs from that of an audit which found nothing.
-    pub fn adds_to_posterior(&self) -> bool {
-        let Audit { unexcited, variation, rate_error, .. } = self.audit;
-        unexcited.is_some() || variation.is_some() || rate_error.is_some()
-    }
-
+/// V must fall under the posterior, and under the errors that the audit found.
+impl LearnedPlant {
     /// `posterior`, and the difference between the runs.
     pub fn doubts<'a>(&'a self, posterior: &'a Doubt) -> impl Iterator<Item = &'a Doubt> {
-        std::iter::once(posterior).chain(self.audit.variation.as_ref().map(|it| &it.doubt))
+        std::iter::once(posterior).chain(self.fit.audit.variation.as_ref().map(|it| &it.doubt))
     }
 
     /// For each of a batch of states, how far off each component may be at a run's start. With `swinging`,
     /// the rates' errors add what they do in one unit of the system's own time.
     fn offsets(&self, states: &[f64], swinging: bool) -> Vec<f64> {
-        let start_error = self.audit.start_error.as_ref();
+        let start_error = self.fit.audit.start_error.as_ref();
         let mut offsets = start_error.map_or_else(|| vec![0.0; states.len()], |it| it.at(states));
         if swinging {
-            let (spreads, dimension) = (self.spreads(states), self.learned.domain.dimension());
-            let rate = self.learned.fit.identified.typical_rate();
+            let (spreads, dimension) = (self.spreads(states), self.domain.dimension());
+            let rate = self.fit.identified.typical_rate();
             for (at, offset) in offsets.iter_mut().enumerate() {
                 *offset += spreads[at * dimension + at % dimension].sqrt() / rate;
             }
@@ -55,14 +43,14 @@ impl Allowance<'_> {
     }
 }
 
-impl Uncertainty for Allowance<'_> {
+impl Uncertainty for LearnedPlant {
     fn spreads(&self, states: &[f64]) -> Vec<f64> {
-        let dimension = self.learned.domain.dimension();
+        let dimension = self.domain.dimension();
         let mut spreads = vec![0.0; states.len() * dimension];
-        for doubt in self.doubts(&self.learned.fit.identified.doubt) {
+        for doubt in self.doubts(&self.fit.identified.doubt) {
             add_scaled(&mut spreads, 1.0, &doubt.spreads(states, DEVIATIONS));
         }
-        let errors = self.audit.rate_error.iter().flat_map(|bound| bound.at(states));
+        let errors = self.fit.audit.rate_error.iter().flat_map(|bound| bound.at(states));
         for (at, error) in errors.enumerate() {
             spreads[at * dimension + at % dimension] += error * error;
         }
@@ -70,9 +58,9 @@ impl Uncertainty for Allowance<'_> {
     }
 
     fn supports(&self, states: &[f64]) -> Vec<bool> {
-        let LearnedPlant { hull, .. } = self.learned;
+        let LearnedPlant { hull, .. } = self;
         let mut supported = hull.holds(states, OVERHANG);
-        if self.audit.unexcited.is_some() {
+        if self.fit.audit.unexcited.is_some() {
             for (is, distance) in supported.iter_mut().zip(hull.distances(states)) {
                 *is &= distance <= UNEXCITED_REACH;
             }
@@ -82,7 +70,7 @@ impl Uncertainty for Allowance<'_> {
 }
 
 /// The same states, under a field that is taken as exact. Its errors are then judged over whole swings.
-pub(super) struct Exact<'a>(pub Allowance<'a>);
+pub(super) struct Exact<'a>(pub &'a LearnedPlant);
 
 impl Uncertainty for Exact<'_> {
     fn spreads(&self, _states: &[f64]) -> Vec<f64> {
@@ -96,7 +84,7 @@ impl Uncertainty for Exact<'_> {
 
 /// The states that stay in a safe set when they are off by the allowance's offsets.
 pub(super) struct Eroded<'a> {
-    allowance: Allowance<'a>,
+    learned: &'a LearnedPlant,
     swinging: bool,
     value: Function,
     slopes: Function,
@@ -104,9 +92,9 @@ pub(super) struct Eroded<'a> {
 }
 
 impl<'a> Eroded<'a> {
-    pub fn new(allowance: Allowance<'a>, swinging: bool, safe: &Candidate) -> Self {
+    pub fn new(learned: &'a LearnedPlant, swinging: bool, safe: &Candidate) -> Self {
         let value = safe.lyapunov.function();
-        Self { allowance, swinging, slopes: value.with_gradient(), value, level: safe.level }
+        Self { learned, swinging, slopes: value.with_gradient(), value, level: safe.level }
     }
 }
 
@@ -116,10 +104,10 @@ impl Uncertainty for Eroded<'_> {
     }
 
     fn supports(&self, states: &[f64]) -> Vec<bool> {
-        let LearnedPlant { domain, fit, .. } = self.allowance.learned;
+        let LearnedPlant { domain, fit, .. } = self.learned;
         let (dimension, slopes) = (domain.dimension(), self.slopes.values(states));
-        let offsets = self.allowance.offsets(states, self.swinging);
-        let mut supported = self.allowance.supports(states);
+        let offsets = self.learned.offsets(states, self.swinging);
+        let mut supported = self.learned.supports(states);
         // The corner of the offsets' box where V is highest, to first order.
         let mut worst = states.to_vec();
         for (at, (value, offset)) in worst.iter_mut().zip(offsets).enumerate() {

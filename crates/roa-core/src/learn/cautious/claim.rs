@@ -1,8 +1,7 @@
 //! The region that the data support: grown under the uncertainty, and proved for the learned field.
 
-use super::allowance::{Allowance, Eroded, Exact};
+use super::allowance::{Eroded, Exact};
 use super::ending::Approach;
-use super::latest::LatestFit;
 use super::learned::LearnedPlant;
 use super::swing::{self, SwingChecker, Swings};
 use crate::evidence::Region;
@@ -47,8 +46,6 @@ const WORTH: f64 = 1.15;
 pub(super) struct RegionSearch<'a> {
     context: &'a Context<'a>,
     learned: &'a LearnedPlant,
-    latest: &'a LatestFit,
-    allowance: Allowance<'a>,
     exact: Exact<'a>,
     /// The runs that were not lost.
     kept: Vec<&'a Run>,
@@ -90,9 +87,7 @@ impl Claim<'_> {
 }
 
 impl<'a> RegionSearch<'a> {
-    /// `allowance` is for the fit of `latest`.
-    pub fn new(context: &'a Context<'a>, allowance: Allowance<'a>, latest: &'a LatestFit) -> Self {
-        let learned = allowance.learned;
+    pub fn new(context: &'a Context<'a>, learned: &'a LearnedPlant) -> Self {
         let (data, domain) = (context.data, &learned.domain);
         // A log that begins outside the ranges still shows the way in.
         let comes_in = |run: &Run| {
@@ -123,9 +118,7 @@ impl<'a> RegionSearch<'a> {
         Self {
             context,
             learned,
-            latest,
-            allowance,
-            exact: Exact(allowance),
+            exact: Exact(learned),
             approach: Approach::new(learned, &kept),
             excluded,
             longest_run: kept.iter().map(|run| run.samples.duration()).fold(0.0, f64::max),
@@ -142,10 +135,7 @@ impl<'a> RegionSearch<'a> {
     /// A quick level set for the strongest claim by sampling alone, to show and to judge progress by.
     pub fn sketch(&self) -> Option<Candidate> {
         let sketch = || self.claims(None).next()?.sampled(&self.sketching());
-        match self.allowance.adds_to_posterior() {
-            true => sketch(),
-            false => self.latest.sketch.get_or_init(sketch).clone(),
-        }
+        self.learned.sketch.get_or_init(sketch).clone()
     }
 
     /// The proved region, or why there is none.
@@ -156,22 +146,29 @@ impl<'a> RegionSearch<'a> {
         let swings = OnceCell::new();
         let by_swings = std::iter::once_with(|| swings.get_or_init(|| self.swings()).as_ref());
         let by_swings = by_swings.flatten().flat_map(|swings| self.claims(Some(swings)));
-        let (mut ranked, mut any_stable, mut largest) = (Vec::new(), false, 0.0);
+        let (mut ranked, mut any_stable, mut largest) = (Vec::<(Claim, Candidate)>::new(), false, 0.0);
         for (rank, claim) in self.claims(None).chain(by_swings).enumerate() {
             any_stable = true;
+            // A wider inner set helps only if it covers the place where the last claim failed.
+            let is_within = |(earlier, sketch): &(Claim, Candidate)| {
+                earlier.swings.is_some() == claim.swings.is_some() && claim.is_wide(sketch)
+            };
+            if ranked.last().is_some_and(is_within) {
+                continue;
+            }
             let sketch = if rank == 0 { self.sketch() } else { claim.sampled(&self.sketching()) };
             if std::env::var("DBG").is_ok() { eprintln!("claim {rank} swings {} inner {:.2e} sketch {:?}", claim.swings.is_some(), claim.system.local.level(), sketch.as_ref().map(|it| (it.level, claim.is_wide(it), self.measure(it), it.lyapunov.describe()))); }
             let Some(sketch) = sketch.filter(|sketch| claim.is_wide(sketch)) else { continue };
             let (volume, held) = self.measure(&sketch);
             if volume > WORTH * largest {
                 largest = volume;
-                ranked.push(claim);
+                ranked.push((claim, sketch));
             }
             if held > ENOUGH_HELD || self.context.observer.cancelled() {
                 break;
             }
         }
-        let proved = |claim: &Claim| Some((self.prove(claim)?, claim.swings.is_some()));
+        let proved = |(claim, _): &(Claim, _)| Some((self.prove(claim)?, claim.swings.is_some()));
         let cause = if any_stable { Cause::TooUncertain } else { Cause::LearnedUnstable };
         ranked.iter().rev().find_map(proved).ok_or(cause)
     }
@@ -212,10 +209,10 @@ impl<'a> RegionSearch<'a> {
         // A cancelled job still proves the quadratic, which takes moments.
         let prover = Prover::new(&self.learned.plant, ending, &());
         let swinging = claim.swings.is_some();
-        let mut best = if swinging || self.allowance.audit.start_error.is_some() {
+        let mut best = if swinging || self.learned.fit.audit.start_error.is_some() {
             // The true motion keeps to the safe set, and the region keeps clear of its edge.
             let safe = claim.sampled(&growth)?;
-            let eroded = Eroded::new(self.allowance, swinging, &safe);
+            let eroded = Eroded::new(self.learned, swinging, &safe);
             if std::env::var("DBG").is_ok() { eprintln!("safe {:?} {}", self.measure(&safe), safe.lyapunov.describe()); }
             growth.run(&System { uncertainty: Some(&eroded), ..claim.system.clone() }, &prover)
         } else {
@@ -230,13 +227,13 @@ impl<'a> RegionSearch<'a> {
         swing::period(&linear)?;
         let shape = self.learned.system(&linear, &self.exact, &[])?.local;
         let doubt = self.context.data.dataset().long_term_doubt(&self.learned.fit)?;
-        Swings::new(self.allowance, doubt, (&linear, &shape), self.kept.clone())
+        Swings::new(self.learned, doubt, (&linear, &shape), self.kept.clone())
     }
 
     /// The claims to try, strongest first: to the equilibrium if the data go there, then to ever wider inner sets.
     fn claims<'s>(&'s self, swings: Option<&'s Swings<'s>>) -> impl Iterator<Item = Claim<'s>> {
         let learned = self.learned;
-        let uncertainty: &dyn Uncertainty = if swings.is_some() { &self.exact } else { &self.allowance };
+        let uncertainty: &dyn Uncertainty = if swings.is_some() { &self.exact } else { self.learned };
         let system = |linear: Linearisation| learned.system(&linear, uncertainty, &self.excluded);
         let seen = learned.linearisation().filter(|linear| {
             self.approach.arrives && linear.decay_rate() * self.longest_run > TIME_CONSTANTS

@@ -1,6 +1,5 @@
 //! Chooses the starts that teach the most among those that every plausible field brings back.
 
-use super::allowance::Allowance;
 use super::hull::Hull;
 use super::learned::LearnedPlant;
 use crate::learn::{Context, Protocol, Start};
@@ -12,7 +11,7 @@ use roa_expr::Function;
 use roa_lyap::Lyapunov;
 use roa_lyap::growth::sampled_level;
 use roa_math::Matrix;
-use roa_ode::{Audit, Fit};
+use roa_ode::Fit;
 use roa_sim::{Ellipsoid, Field, Rollouts};
 
 /// Pairs of fields drawn to test a start.
@@ -57,8 +56,7 @@ impl<'a> Design<'a> {
     pub fn new(context: &'a Context<'a>, learned: &'a LearnedPlant) -> Option<Self> {
         /// Runs have returned, at the latest, within this share of the data's reach.
         const LEAST_TARGET: f64 = 0.1;
-        let allowance = Allowance { learned, audit: &Audit::default() };
-        let system = learned.system(&learned.linearisation()?, &allowance, &[])?;
+        let system = learned.system(&learned.linearisation()?, learned, &[])?;
         let sure = 0.8
             * sampled_level(&system, &Lyapunov::quadratic(&system.local), context.settings.seed);
         let least = (LEAST_TARGET * learned.hull.radius().min(0.5)).powi(2)

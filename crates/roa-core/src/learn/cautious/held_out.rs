@@ -3,7 +3,6 @@
 use super::learned::LearnedPlant;
 use crate::learn::Context;
 use crate::{HeldOut, Verdict};
-use roa_ode::Audit;
 use roa_sim::Plant;
 
 /// The most runs whose predictions are shown.
@@ -19,8 +18,8 @@ pub(super) fn of_new_runs(context: &Context, learned: &LearnedPlant, seen: usize
 }
 
 /// The prediction of the run of middling size by a field whose weights are fitted to the others.
-pub(super) fn of_one_left_out(context: &Context, learned: &LearnedPlant, audit: &Audit) -> Option<HeldOut> {
-    let (run, field) = audit.left_out.as_ref()?;
+pub(super) fn of_one_left_out(context: &Context, learned: &LearnedPlant) -> Option<HeldOut> {
+    let (run, field) = learned.fit.audit.left_out.as_ref()?;
     let plant = Plant::of_equations(learned.domain.clone(), field.function());
     predict(context, learned, &plant, learned.fit.used[*run])
 }

@@ -4,9 +4,7 @@ use super::held_out;
 use super::learned::LearnedPlant;
 use crate::HeldOut;
 use crate::learn::Context;
-use roa_lyap::growth::Candidate;
 use roa_ode::{IdentifyError, Span};
-use std::cell::OnceCell;
 
 pub(super) struct LatestFit {
     pub learned: Result<LearnedPlant, IdentifyError>,
@@ -14,8 +12,6 @@ pub(super) struct LatestFit {
     pub told: usize,
     /// What the fit before it predicted of the runs that were new.
     pub held_out: Vec<HeldOut>,
-    /// The sketch of its strongest claim, which a stage and the final region share.
-    pub sketch: OnceCell<Option<Candidate>>,
 }
 
 impl Default for LatestFit {
@@ -24,7 +20,6 @@ impl Default for LatestFit {
             learned: Err(IdentifyError::NoMotion),
             told: 0,
             held_out: Vec::new(),
-            sketch: OnceCell::new(),
         }
     }
 }
@@ -42,7 +37,7 @@ impl LatestFit {
         }
         let fit = context.data.dataset().fit(span(context), previous.map(|learned| &learned.fit));
         self.learned = fit.map(|fit| LearnedPlant::new(context, fit));
-        (self.told, self.sketch) = (context.data.told(), OnceCell::new());
+        self.told = context.data.told();
     }
 }
 

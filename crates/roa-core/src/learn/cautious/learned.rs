@@ -4,11 +4,12 @@ use super::allowance::OVERHANG;
 use super::hull::Hull;
 use crate::Space;
 use crate::learn::Context;
-use roa_lyap::growth::System;
+use roa_lyap::growth::{Candidate, System};
 use roa_math::Matrix;
-use roa_ode::{Fit, SAME_EQUILIBRIUM};
+use roa_ode::{Audit, Fit, SAME_EQUILIBRIUM};
 use roa_sim::condition::Uncertainty;
 use roa_sim::{Domain, Field, Linearisation, Plant, find_equilibrium};
+use std::sync::OnceLock;
 
 /// A guess names another equilibrium if it is this many times nearer to it. One about midway names neither. Tuned.
 const NEARER: f64 = 3.0;
@@ -19,6 +20,8 @@ pub(super) struct LearnedPlant {
     /// The ranges, with each full turn centred on the equilibrium.
     pub domain: Domain,
     pub hull: Hull,
+    /// The sketch of its strongest claim, which a stage and the final region share.
+    pub sketch: OnceLock<Option<Candidate>>,
 }
 
 impl LearnedPlant {
@@ -30,7 +33,18 @@ impl LearnedPlant {
             fit.used.iter().flat_map(|&at| runs[at].smooth.states()).copied().collect();
         let hull = Hull::new(&domain, &fit.equilibrium, fit.scales(), &states);
         let plant = Plant::of_equations(domain.clone(), fit.identified.field.function());
-        Self { fit, plant, domain, hull }
+        Self { fit, plant, domain, hull, sketch: OnceLock::new() }
+    }
+
+    /// The same once its fit is audited.
+    pub fn audited(&self, context: &Context) -> Self {
+        let audited = Self::new(context, context.data.dataset().audited(&self.fit));
+        let Audit { unexcited, variation, rate_error, .. } = &audited.fit.audit;
+        let adds = unexcited.is_some() || variation.is_some() || rate_error.is_some();
+        match adds || audited.fit.settling > 0.0 {
+            true => audited,
+            false => Self { sketch: self.sketch.clone(), ..audited },
+        }
     }
 
     /// Another equilibrium, within the data, that the user's guess is closer to.

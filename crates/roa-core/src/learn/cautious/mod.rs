@@ -14,12 +14,10 @@ mod swing;
 use super::{Context, Start, Strategy};
 use crate::evidence::Region;
 use crate::{Cause, Dynamics, Evidence, Findings, Limit, Model, Stage, Stop};
-use allowance::Allowance;
 use claim::RegionSearch;
 use design::Design;
 use latest::LatestFit;
 use learned::LearnedPlant;
-use roa_ode::Audit;
 
 /// Each stage adds this share of the runs so far, so the number of fits grows only with their logarithm.
 const STAGE_GROWTH: f64 = 0.25;
@@ -60,9 +58,8 @@ impl Strategy for Cautious {
             return opening::starts(context);
         }
         // Short runs never get all the way in, unless one starts there.
-        let allowance = Allowance { learned, audit: &Audit::default() };
         if self.history.len() == CENTRE_FIT
-            && !RegionSearch::new(context, allowance, &self.latest).arrives()
+            && !RegionSearch::new(context, learned).arrives()
         {
             starts[0] = Start { state: learned.fit.equilibrium.clone(), risk: None };
             context.settings.restrict(&mut starts[0].state);
@@ -82,8 +79,7 @@ impl Strategy for Cautious {
         let learned =
             self.latest.learned.as_ref().ok().filter(|_| context.settings.protocol.is_some())?;
         context.report("sketching the region");
-        let allowance = Allowance { learned, audit: &Audit::default() };
-        let stage = RegionSearch::new(context, allowance, &self.latest).sketch().map(|found| {
+        let stage = RegionSearch::new(context, learned).sketch().map(|found| {
             let region = Some(Region::sampled(found.lyapunov, found.level));
             let model =
                 Model::new(context.space, &learned.fit.equilibrium, Dynamics::Unknown, region);
@@ -104,16 +100,17 @@ impl Strategy for Cautious {
             }
         };
         context.report("testing the field");
-        let audit = &context.data.dataset().audit(&learned.fit);
-        if std::env::var("DBG").is_ok() { eprintln!("audit: unexcited {:?} variation {:?} start {:?} rate {:?} outliers {:?}", audit.unexcited, audit.variation.as_ref().map(|it| (&it.pattern, it.size)), audit.start_error.as_ref().map(|it| it.worst()), audit.rate_error.as_ref().map(|it| it.worst()), learned.fit.outliers); }
-        self.describe_field(context, learned, audit, findings);
+        let learned = &learned.audited(context);
+        let audit = &learned.fit.audit;
+        if std::env::var("DBG").is_ok() { eprintln!("audit: unexcited {:?} variation {:?} start {:?} rate {:?} outliers {:?} settling {}", audit.unexcited, audit.variation.as_ref().map(|it| (&it.pattern, it.size)), audit.start_error.as_ref().map(|it| it.worst()), audit.rate_error.as_ref().map(|it| it.worst()), learned.fit.outliers, learned.fit.settling); }
+        self.describe_field(context, learned, findings);
         let dynamics = Dynamics::Expansion(learned.fit.identified.field.clone());
         if let Some(meant) = learned.guessed_equilibrium(context.space) {
             findings.stages.clear();
             findings.cause = Some(Cause::RestsElsewhere(learned.fit.equilibrium.clone()));
             return Model::new(context.space, &meant, dynamics, None);
         }
-        let region = RegionSearch::new(context, Allowance { learned, audit }, &self.latest).region();
+        let region = RegionSearch::new(context, learned).region();
         let region = region.map_err(|cause| findings.cause = Some(cause)).ok().map(|it| it.0);
         findings.boxes = region.as_ref().map_or(0, Region::boxes);
         let mut model = Model::new(context.space, &learned.fit.equilibrium, dynamics, region);
@@ -166,7 +163,7 @@ impl Cautious {
     }
 
     /// Adds the logs left out, the noise, the equations and the predictions to `findings`.
-    fn describe_field(&self, context: &Context, learned: &LearnedPlant, audit: &Audit, findings: &mut Findings) {
+    fn describe_field(&self, context: &Context, learned: &LearnedPlant, findings: &mut Findings) {
         for &run in &learned.fit.outliers {
             findings.notes.push(format!(
                 "{} does not fit the other runs, and was left out of the fit. Check its units, and that it is of the same system.",
@@ -180,7 +177,7 @@ impl Cautious {
             learned.fit.identified.field.equations(&context.space.names()).unwrap_or_default();
         findings.held_out.clone_from(&self.latest.held_out);
         if findings.held_out.is_empty() {
-            findings.held_out.extend(held_out::of_one_left_out(context, learned, audit));
+            findings.held_out.extend(held_out::of_one_left_out(context, learned));
         }
     }
 }

@@ -3,7 +3,7 @@
 //! At one instant V falls by less than a small error of the field could make it rise. Over a swing most
 //! such errors cancel, as a wrong frequency does, and only one in the damping remains.
 
-use super::allowance::{Allowance, DEVIATIONS, OVERHANG};
+use super::allowance::{DEVIATIONS, OVERHANG};
 use super::learned::LearnedPlant;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -36,7 +36,7 @@ const AT_REST: f64 = 4.0;
 
 /// The paths on which V's mean rate is judged, and the runs that must bear it out.
 pub(super) struct Swings<'a> {
-    allowance: Allowance<'a>,
+    learned: &'a LearnedPlant,
     runs: Vec<&'a Run>,
     doubt: Doubt,
     period: f64,
@@ -59,12 +59,12 @@ fn taper(at: usize, count: usize) -> f64 {
 impl<'a> Swings<'a> {
     /// `linear` is the field's best linear fit, `shape` its quadratic, and `runs` are those that came in.
     pub fn new(
-        allowance: Allowance<'a>,
+        learned: &'a LearnedPlant,
         doubt: Doubt,
         (linear, shape): (&Linearisation, &Ellipsoid),
         runs: Vec<&'a Run>,
     ) -> Option<Self> {
-        let LearnedPlant { domain, hull, plant, .. } = allowance.learned;
+        let LearnedPlant { domain, hull, plant, .. } = learned;
         let (dimension, period) = (domain.dimension(), period(linear)?);
         let states = runs.iter().flat_map(|run| run.smooth.samples());
         let reach = states.map(|(_, state)| shape.value(domain, state)).fold(0.0, f64::max);
@@ -87,7 +87,7 @@ impl<'a> Swings<'a> {
             states = step.run_with_ends(plant, &states).1;
             domain.wrap(&mut states);
         }
-        Some(Self { allowance, runs, doubt, period, starts, paths })
+        Some(Self { learned, runs, doubt, period, starts, paths })
     }
 
     /// The highest level up to `ceiling` below which V falls from swing to swing, down to the level `inner`.
@@ -113,14 +113,14 @@ impl<'a> Swings<'a> {
             slopes[1..].iter().map(move |slope| slope * taper(at, path.len() / dimension))
         });
         let weights: Vec<f64> = gradients.collect();
-        let doubts = self.allowance.doubts(&self.doubt);
+        let doubts = self.learned.doubts(&self.doubt);
         let spread: f64 = doubts.map(|doubt| doubt.spread_of_sum(path, &weights, DEVIATIONS)).sum();
-        dot(&weights, &self.allowance.learned.plant.rates(path)) + spread.sqrt() < 0.0
+        dot(&weights, &self.learned.plant.rates(path)) + spread.sqrt() < 0.0
     }
 
     /// The highest V of a run, and the lowest above `inner` at which it falls much less than the field says.
     fn levels_of(&self, run: &Run, slopes: &Function, inner: f64) -> (f64, f64) {
-        let learned = self.allowance.learned;
+        let learned = self.learned;
         let (dimension, times) = (slopes.inputs(), run.smooth.times());
         let mut states = run.smooth.states().to_vec();
         learned.domain.wrap(&mut states);

@@ -20,11 +20,11 @@ use super::shooting::Linearised;
 use super::window::{self, Stretch, Window};
 use super::{Doubt, Identified};
 use crate::{Expansion, Run};
-use replay::{Gaps, Replay};
+use replay::Replay;
 use split::Split;
 
-/// The most samples of the runs that were left out of the fit that are replayed.
-const MOST_LEFT_OUT: usize = 5000;
+/// The most samples that are replayed of runs which the field was not fitted to.
+const MOST_UNFITTED: usize = 50_000;
 
 /// How a field fails its runs. Each part is absent if the noise explains them.
 #[derive(Debug, Clone, Default)]
@@ -42,45 +42,52 @@ pub struct Audit {
 }
 
 impl Identified {
+    /// Whether the `runs` that it was fitted to each begin with a transient that the field lacks.
+    pub(crate) fn misses_starts(&self, runs: &[Run]) -> bool {
+        let gaps = Replay { identified: self, settling: 0.0 }.gaps(&self.field, runs, &self.stretches);
+        let excess = gaps.start_excess().found();
+        excess.and_then(|excess| ErrorBound::of_states(self, excess.limits(&gaps.starts))).is_some()
+    }
+
+    /// The bound on the offsets at the starts of whole `runs`, of which the field has not seen the first `settling` of time.
+    pub(crate) fn start_error(&self, runs: &[Run], settling: f64) -> Option<ErrorBound> {
+        let stretches = self.stretches_of(runs);
+        let [short, long] = [0.0, settling]
+            .map(|settling| Replay { identified: self, settling }.gaps(&self.field, runs, &stretches));
+        let excess = long.start_excess().or(&short.start_excess());
+        ErrorBound::of_states(self, excess.limits(&long.starts))
+    }
+
     /// Tests the field against the `runs` that it was fitted to, and against `others` of the same system.
     ///
     /// `scatter` is each state's noise, as the runs show it without a field.
-    pub fn audit(&self, runs: &[Run], others: &[Run], scatter: &[f64]) -> Audit {
+    pub(crate) fn audit(&self, runs: &[Run], others: &[Run], scatter: &[f64]) -> Audit {
         let unexcited = excitation::find(&self.field.frame, &self.slopes.states, scatter);
         let Some(split) = Split::new(self, runs) else {
             return Audit { unexcited, ..Audit::default() };
         };
-        let replay = Replay::new(self);
-        let frame = &self.field.frame;
-        let strays = window::windows(frame, others, &self.noise, MOST_LEFT_OUT);
-        let strays: Vec<Stretch> = strays.into_iter().map(Window::into_stretch).collect();
-        let with_others = |mut gaps: Gaps| {
-            gaps.append(replay.gaps(&self.field, others, &strays));
+        let (variation, changes) = variation::find(&split).unzip();
+        let replay = Replay { identified: self, settling: 0.0 };
+        let strays = self.stretches_of(others);
+        let gaps = |fields: Vec<(Expansion, Vec<Stretch>)>| {
+            let mut gaps = replay.gaps(&self.field, others, &strays);
+            fields.iter().for_each(|(field, own)| gaps.append(replay.gaps(field, runs, own)));
             gaps
         };
-        // A field's own runs tell whether it errs, since elsewhere the posterior's error adds to the gaps.
-        let own = with_others(replay.gaps(&self.field, runs, &self.stretches));
-        let noise = own.noise();
-        let held_out = || {
-            let mut gaps = Gaps::default();
-            for (field, stretches) in split.folds() {
-                gaps.append(replay.gaps(&field, runs, &stretches));
-            }
-            with_others(gaps)
-        };
-        let unseen = noise.is_exceeded().then(held_out);
-        let unseen = unseen.as_ref();
+        // The runs of the fit tell whether it errs, since on others the posterior's error adds to the gaps.
+        let excess = gaps(split.fields(changes.as_ref(), false)).rate_excess().found();
+        let limits = excess.map(|it| it.limits(&gaps(split.fields(changes.as_ref(), true)).rates));
         Audit {
             unexcited,
-            variation: variation::find(&split),
-            start_error: unseen.and_then(|gaps| noise.start_error(self, gaps)),
-            rate_error: unseen.and_then(|gaps| noise.rate_error(self, gaps)),
+            variation,
+            start_error: None,
+            rate_error: limits.and_then(|limits| ErrorBound::of_rates(self, limits)),
             left_out: split.middling_run().and_then(|run| Some((run, split.without_run(run)?))),
         }
     }
 
     /// The posterior that long segments of its `runs` leave. It knows the damping over whole swings far better than [`Self::doubt`].
-    pub fn long_term_doubt(&self, runs: &[Run]) -> Option<Doubt> {
+    pub(crate) fn long_term_doubt(&self, runs: &[Run]) -> Option<Doubt> {
         let dictionary = self.dictionary();
         let linearised = self.linearise(&dictionary, runs, &self.stretches, usize::MAX);
         let choice = Choice::of(&dictionary, &linearised.weights, &self.kernels);
@@ -88,6 +95,14 @@ impl Identified {
         let likelihood = linearised.likelihood.tempered(overdispersion);
         let (weights, probes) = (&linearised.weights, &self.slopes.states);
         Doubt::new(&self.field, &dictionary, &likelihood, &choice, weights, probes)
+    }
+
+    /// Stretches of runs that it was not fitted to, in order, with their smoothed states.
+    fn stretches_of(&self, runs: &[Run]) -> Vec<Stretch> {
+        let windows = window::windows(&self.field.frame, runs, &self.noise, MOST_UNFITTED);
+        let mut stretches: Vec<Stretch> = windows.into_iter().map(Window::into_stretch).collect();
+        stretches.sort_by_key(|stretch| (stretch.run, stretch.first));
+        stretches
     }
 
     fn dictionary(&self) -> Dictionary {

@@ -13,7 +13,7 @@ use roa_math::{Matrix, add_scaled, dot, robust_deviation};
 /// A piece lasts about one unit of the system's own time. With fewer samples than the first of these
 /// its start is not found, and more than the second only cost time.
 const SAMPLES: [usize; 2] = [4, 60];
-/// The start of a run is judged by the samples that follow this share of a piece, when a hidden state may have settled.
+/// A first sample is compared with those that follow this share of a piece, when a hidden state has begun to settle.
 const SETTLING: f64 = 1.0 / 3.0;
 /// The residual, in deviations, at which a sample has half its weight, so that a glitch opens no gap.
 const ROBUST_KNEE: f64 = 4.0;
@@ -71,15 +71,14 @@ struct Shift {
     covariance: Matrix,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Replay<'a> {
-    identified: &'a Identified,
+    pub identified: &'a Identified,
+    /// The time that each piece lasts longer by, and that the comparison with its first sample leaves out.
+    pub settling: f64,
 }
 
-impl<'a> Replay<'a> {
-    pub fn new(identified: &'a Identified) -> Self {
-        Self { identified }
-    }
-
+impl Replay<'_> {
     /// The gaps that `field` leaves in these stretches of `runs`, which are in order.
     pub fn gaps(&self, field: &Expansion, runs: &[Run], stretches: &[Stretch]) -> Gaps {
         let (dimension, follower) = (field.frame.dimension(), Follower::new(field));
@@ -121,8 +120,9 @@ impl<'a> Replay<'a> {
         let step = (samples.times()[first + count - 1] - samples.times()[first]) / (count - 1) as f64;
         let fewest = SAMPLES[0].max(1 + 2 * dimension / measured.iter().filter(|is| **is).count());
         let natural = (self.identified.slopes.typical_rate * step).recip().round() as usize;
+        let skipped = (self.settling / step).round() as usize;
         // A short run still gives two pieces.
-        let length = natural.min(SAMPLES[1]).min((count - 1) / 2).max(fewest);
+        let length = (skipped + natural.min(SAMPLES[1])).min((count - 1) / 2).max(skipped + fewest);
         let piece = |index: usize| {
             let states = states[index * length * dimension..][..(length + 1) * dimension].to_vec();
             Window::of(runs, &Stretch { run, first: first + index * length, states })
@@ -137,7 +137,11 @@ impl<'a> Replay<'a> {
         let rate = self.identified.slopes.typical_rate;
         let activities = activity(frame, &field.function(), rate, &starts);
         let fit = |piece: &Piece| {
-            let settled = (SETTLING * piece.length() as f64) as usize;
+            let times = piece.window.times;
+            let settled = match self.settling > 0.0 {
+                true => times.partition_point(|time| time - times[0] < self.settling),
+                false => (SETTLING * piece.length() as f64) as usize,
+            };
             [0, settled].map(|skipped| piece.fit(skipped, &noise, self))
         };
         let shifts: Vec<[Option<Shift>; 2]> = pieces.par_iter().map(fit).collect();

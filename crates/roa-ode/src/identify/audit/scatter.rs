@@ -1,8 +1,6 @@
 //! Tells the field's error from the noise: noise is as large at rest, and the error grows with the motion.
 
-use super::bound::ErrorBound;
 use super::replay::{Gap, Gaps};
-use crate::Identified;
 use roa_math::quantile;
 
 /// The gain in log-likelihood that shows an error. Noise alone gives it once in 4,000 tests.
@@ -11,8 +9,12 @@ const SIGNIFICANT: f64 = 6.0;
 const FREEDOM: f64 = 8.0;
 /// The runs show rest if a tenth of the gaps have less than this share of the activity of the liveliest tenth.
 const CALM: f64 = 0.2;
-/// The bound is at least this many standard deviations of the error. Tuned.
-const DEVIATIONS: f64 = 2.5;
+/// The bound is this many times the worst error that was seen, since the next run may show a worse one. Tuned.
+const MARGIN: f64 = 1.25;
+/// The error in a gap is taken at this many standard deviations above its estimate.
+const DEVIATIONS: f64 = 1.5;
+/// Errors at less than this share of the liveliest gap's activity are compared with that much.
+const LEAST_ACTIVITY: f64 = 0.2;
 /// A single gap shows an error by as much as it exceeds this many deviations of its noise.
 const NOISE_DEVIATIONS: f64 = 3.5;
 
@@ -23,48 +25,49 @@ struct Scatter {
     error: f64,
 }
 
-/// What the noise explains of each state's gaps. It is absent where it explains them all.
-pub(super) struct Excess {
-    rates: Vec<Option<Scatter>>,
-    starts: Vec<Option<Scatter>>,
-}
+/// The scatter of each state's gaps, where the noise does not explain it.
+pub(super) struct Excess(Vec<Option<Scatter>>);
 
 impl Gaps {
-    pub fn noise(&self) -> Excess {
-        let of_rate = |gaps: &Vec<Gap>| {
+    /// That of the rates.
+    pub fn rate_excess(&self) -> Excess {
+        let of_state = |gaps: &Vec<Gap>| {
             let frees_noise = shows_rest(gaps);
-            let (scatter, gain) = Scatter::fit(gaps, frees_noise);
-            let (_, base) = Scatter::WHITE.improved(gaps, frees_noise, false);
-            if std::env::var("DBG").is_ok() { eprintln!("rate {scatter:.4?} gain {:.1} n {} rest {frees_noise}", gain - base, gaps.len()); }
-            (gain - base > SIGNIFICANT).then_some(scatter)
+            let (scatter, likelihood) = Scatter::WHITE.improved(gaps, frees_noise, true);
+            let (_, of_noise) = Scatter::WHITE.improved(gaps, frees_noise, false);
+            if std::env::var("DBG").is_ok() { eprintln!("rate {scatter:.4?} gain {:.1} n {} rest {frees_noise}", likelihood - of_noise, gaps.len()); }
+            (likelihood - of_noise > SIGNIFICANT).then_some(scatter)
         };
-        let of_start = |(starts, midway): (&Vec<Gap>, &Vec<Gap>)| {
-            let (usual, _) = Scatter::fit(midway, shows_rest(midway));
-            let (scatter, gain) = usual.improved(starts, false, true);
-            let gain = gain - usual.log_likelihood(starts);
+        Excess(self.rates.iter().map(of_state).collect())
+    }
+
+    /// That of the starts, beyond what the same comparison shows midway through the runs.
+    pub fn start_excess(&self) -> Excess {
+        let of_state = |(starts, midway): (&Vec<Gap>, &Vec<Gap>)| {
+            let (usual, _) = Scatter::WHITE.improved(midway, shows_rest(midway), true);
+            let (scatter, likelihood) = usual.improved(starts, false, true);
+            let gain = likelihood - usual.log_likelihood(starts);
             if std::env::var("DBG").is_ok() { eprintln!("start {scatter:.4?} usual {usual:.4?} gain {gain:.1} n {}", starts.len()); }
             (gain > SIGNIFICANT && scatter.error > usual.error).then_some(scatter)
         };
-        Excess {
-            rates: self.rates.iter().map(of_rate).collect(),
-            starts: self.starts.iter().zip(&self.midway).map(of_start).collect(),
-        }
+        Excess(self.starts.iter().zip(&self.midway).map(of_state).collect())
     }
 }
 
 impl Excess {
-    pub fn is_exceeded(&self) -> bool {
-        self.rates.iter().chain(&self.starts).any(Option::is_some)
+    /// The excess, if any state has one.
+    pub fn found(self) -> Option<Self> {
+        self.0.iter().any(Option::is_some).then_some(self)
     }
 
-    /// The bound on the rates' errors that `gaps` show.
-    pub fn rate_error(&self, identified: &Identified, gaps: &Gaps) -> Option<ErrorBound> {
-        ErrorBound::of_rates(identified, bounds(&self.rates, &gaps.rates))
+    /// The same, with an error allowed for in the states where `other` has one.
+    pub fn or(self, other: &Self) -> Self {
+        Self(self.0.into_iter().zip(&other.0).map(|(own, other)| own.or(*other)).collect())
     }
 
-    /// The same for the starts.
-    pub fn start_error(&self, identified: &Identified, gaps: &Gaps) -> Option<ErrorBound> {
-        ErrorBound::of_states(identified, bounds(&self.starts, &gaps.starts))
+    /// For each state, the most that its error in `gaps` is for each unit of activity, and the most outright.
+    pub fn limits(&self, gaps: &[Vec<Gap>]) -> Vec<[f64; 2]> {
+        bounds(&self.0, gaps)
     }
 }
 
@@ -73,12 +76,16 @@ fn bounds(scatters: &[Option<Scatter>], gaps: &[Vec<Gap>]) -> Vec<[f64; 2]> {
     let bound = |(scatter, gaps): (&Option<Scatter>, &Vec<Gap>)| {
         let Some(scatter) = scatter else { return [0.0; 2] };
         let (Scatter { noise, error }, _) = scatter.improved(gaps, false, true);
-        let excess = |gap: &Gap| gap.size.abs() - NOISE_DEVIATIONS * (noise * gap.variance).sqrt();
-        let lively = quantile(gaps.iter().map(|gap| gap.activity), 0.75).unwrap_or(0.0);
+        let size = |gap: &Gap| {
+            let (signal, noise) = ((error * gap.activity).powi(2), noise * gap.variance);
+            let share = signal / (signal + noise);
+            let estimate = share * gap.size.abs() + DEVIATIONS * (share * noise).sqrt();
+            estimate.max(gap.size.abs() - NOISE_DEVIATIONS * noise.sqrt())
+        };
         let worst = |of: &dyn Fn(&Gap) -> f64| gaps.iter().map(of).fold(0.0, f64::max);
-        let relative = worst(&|gap| excess(gap) / gap.activity.max(lively));
-        if std::env::var("DBG").is_ok() { eprintln!("  bound sd {:.4} rel {relative:.4} abs {:.4} lively {lively:.3}", DEVIATIONS*error, worst(&excess)); }
-        [relative.max(DEVIATIONS * error), worst(&excess).max(DEVIATIONS * error * lively)]
+        let least = LEAST_ACTIVITY * worst(&|gap| gap.activity);
+        if std::env::var("DBG").is_ok() { eprintln!("  bound sd {error:.4} rel {:.4} abs {:.4}", worst(&|gap| size(gap) / gap.activity.max(least)), worst(&size)); }
+        [MARGIN * worst(&|gap| size(gap) / gap.activity.max(least)), MARGIN * worst(&size)]
     };
     scatters.iter().zip(gaps).map(bound).collect()
 }
@@ -92,12 +99,7 @@ fn shows_rest(gaps: &[Gap]) -> bool {
 impl Scatter {
     const WHITE: Self = Self { noise: 1.0, error: 0.0 };
 
-    /// The most likely one, with its log-likelihood.
-    fn fit(gaps: &[Gap], frees_noise: bool) -> (Self, f64) {
-        Self::WHITE.improved(gaps, frees_noise, true)
-    }
-
-    /// The same from this one, by Fisher scoring on the parts that are free.
+    /// The most likely one from this, by Fisher scoring on the parts that are free, with its log-likelihood.
     fn improved(mut self, gaps: &[Gap], frees_noise: bool, frees_error: bool) -> (Self, f64) {
         for _ in 0..if gaps.is_empty() { 0 } else { 30 } {
             let step = |of: &Self, part: fn(&Gap) -> f64| {

@@ -6,10 +6,14 @@ use crate::identify::select::Choice;
 use crate::identify::window::{self, Stretch};
 use crate::{Expansion, Identified, Run};
 use rayon::prelude::*;
+use roa_math::add_scaled;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// The sets of runs that are held out in turn. Each leaves three quarters of the data to the fit.
 const FOLDS: usize = 4;
+/// Amounts of a change are rounded to this many steps in each unit, so that parts can share a field.
+const GRADES: f64 = 2.0;
 /// The most parts. Beyond that, neighbouring runs share one.
 const MOST_PARTS: usize = 64;
 /// The most entries in all their matrices: 250 MB.
@@ -21,6 +25,14 @@ pub(super) struct Part<'a> {
     stretches: &'a [Stretch],
     /// That of the parameters of [`Split::prior`], in its order.
     pub likelihood: Likelihood,
+}
+
+/// How each part's weights differ from the others'.
+pub(super) struct Changes {
+    /// A change of the prior's parameters.
+    pub direction: Vec<f64>,
+    /// Each part's amount of it. Their mean square is about one.
+    pub amounts: Vec<f64>,
 }
 
 pub(super) struct Split<'a> {
@@ -52,7 +64,7 @@ impl<'a> Split<'a> {
             Some(Part {
                 runs: stretches[0].run..stretches[stretches.len() - 1].run + 1,
                 stretches,
-                likelihood: likelihood.tempered(identified.overdispersion),
+                likelihood,
             })
         };
         let parts = divide(&identified.stretches, runs.len(), most);
@@ -67,19 +79,35 @@ impl<'a> Split<'a> {
         })
     }
 
-    /// The stretches of each fold, with the field whose weights are fitted to the other folds.
-    pub fn folds(&self) -> impl Iterator<Item = (Expansion, Vec<Stretch>)> {
-        (0..FOLDS.min(self.parts.len())).filter_map(|fold| {
-            let held_out = self.parts[fold..].iter().step_by(FOLDS);
-            let field = self.fitted_to(|place| place % FOLDS != fold)?;
-            Some((field, held_out.flat_map(|part| part.stretches).cloned().collect()))
-        })
+    /// Fields, each with the stretches that it is for. They take in their runs' amounts of a change.
+    /// If `held_out`, each one's weights are fitted to the folds that its stretches are not in.
+    pub fn fields(&self, changes: Option<&Changes>, held_out: bool) -> Vec<(Expansion, Vec<Stretch>)> {
+        let folds = if held_out { FOLDS.min(self.parts.len()) } else { 1 };
+        let grade = |place: usize| changes.map_or(0, |it| (GRADES * it.amounts[place]).round() as i32);
+        let mut sets: BTreeMap<(usize, i32), Vec<Stretch>> = BTreeMap::new();
+        for (place, part) in self.parts.iter().enumerate() {
+            sets.entry((place % folds, grade(place))).or_default().extend_from_slice(part.stretches);
+        }
+        if changes.is_none() && !held_out {
+            return vec![(self.identified.field.clone(), self.identified.stretches.clone())];
+        }
+        let of_fold = |fold| self.fitted_to(|place| !held_out || place % folds != fold, changes);
+        let weights: Vec<Option<Vec<f64>>> = (0..folds).map(of_fold).collect();
+        let field = |((fold, grade), stretches): ((usize, i32), Vec<Stretch>)| {
+            let mut weights = weights[fold].clone()?;
+            if let Some(changes) = changes {
+                add_scaled(&mut weights, f64::from(grade) / GRADES, &changes.direction);
+            }
+            Some((self.field(&weights), stretches))
+        };
+        sets.into_iter().filter_map(field).collect()
     }
 
     /// The field whose weights are fitted to the parts that hold nothing of `run`, if there are any.
     pub fn without_run(&self, run: usize) -> Option<Expansion> {
         let is_other = |place: usize| !self.parts[place].runs.contains(&run);
-        (0..self.parts.len()).any(is_other).then(|| self.fitted_to(is_other))?
+        let weights = (0..self.parts.len()).any(is_other).then(|| self.fitted_to(is_other, None))??;
+        Some(self.field(&weights))
     }
 
     /// The run whose widest offset from the centre is the median one.
@@ -95,18 +123,24 @@ impl<'a> Split<'a> {
         peaks.get(peaks.len() / 2).map(|&(_, run)| run)
     }
 
-    /// The field after one Gauss-Newton step on the parts at the places that `keeps` accepts.
-    fn fitted_to(&self, keeps: impl Fn(usize) -> bool) -> Option<Expansion> {
-        let kept = self.parts.iter().enumerate().filter(|(place, _)| keeps(*place));
-        let sum = Likelihood::sum(self.prior.len(), kept.map(|(_, part)| (1.0, &part.likelihood)));
-        let prior: Vec<_> = self.own.iter().map(|&place| (place, self.prior[place].1)).collect();
-        let (found, found_errors) = sum.estimate(&prior)?;
-        let mut weights = vec![0.0; self.dictionary.parameters()];
-        let mut errors = weights.clone();
-        for (place, &(parameter, _)) in self.prior.iter().enumerate() {
-            (weights[parameter], errors[parameter]) = (found[place], found_errors[place]);
+    /// The weights after one Gauss-Newton step on the parts at the places that `keeps` accepts, less their changes.
+    fn fitted_to(&self, keeps: impl Fn(usize) -> bool, changes: Option<&Changes>) -> Option<Vec<f64>> {
+        let kept = || self.parts.iter().enumerate().filter(|(place, _)| keeps(*place));
+        let mut sum = Likelihood::sum(self.prior.len(), kept().map(|(_, part)| (1.0, &part.likelihood)));
+        if let Some(Changes { direction, amounts }) = changes {
+            for (place, part) in kept() {
+                add_scaled(&mut sum.pull, -amounts[place], &part.likelihood.curvature.apply(direction));
+            }
         }
-        Some(self.dictionary.field(&weights, &errors, &self.identified.slopes.states))
+        let prior: Vec<_> = self.own.iter().map(|&place| (place, self.prior[place].1)).collect();
+        Some(sum.tempered(self.identified.overdispersion).estimate(&prior)?.0)
+    }
+
+    /// The field with these values of the prior's parameters.
+    fn field(&self, values: &[f64]) -> Expansion {
+        let mut weights = vec![0.0; self.dictionary.parameters()];
+        self.prior.iter().zip(values).for_each(|(&(parameter, _), &value)| weights[parameter] = value);
+        self.dictionary.field(&weights, &vec![0.0; weights.len()], &self.identified.slopes.states)
     }
 }
 

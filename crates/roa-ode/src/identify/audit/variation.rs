@@ -3,11 +3,11 @@
 //! Run r is taken to have the weights w + a(r) v: one change v, of which each run has its own amount.
 //! The amounts follow the order of the runs, or a step, or nothing, whichever has the most evidence.
 
-use super::split::Split;
+use super::split::{Changes, Part, Split};
 use crate::Doubt;
 use crate::identify::likelihood::Likelihood;
 use crate::identify::posterior::Errors;
-use roa_math::{Matrix, dot};
+use roa_math::{Cholesky, Matrix, add_scaled, dot};
 use std::ops::Range;
 
 /// The log of the odds that show a change, after the cost of choosing its amounts. Tuned.
@@ -18,6 +18,10 @@ const SIZES: [f64; 3] = [0.01, 0.04, 0.16];
 const LEAST_WEIGHT: f64 = 0.3;
 /// The steps of alternating least squares between the change and its amounts.
 const ALTERNATIONS: usize = 4;
+/// A change that leaves more than this share of the runs' disagreement is not judged again.
+const UNEXPLAINED: f64 = 0.9;
+/// And none is taken to leave less than this, since a few parts can agree by chance.
+const LEAST_LEFT: f64 = 0.1;
 /// A change that is smaller than this share of the rates is within what integration leaves.
 const NEGLIGIBLE: f64 = 2e-3;
 
@@ -52,6 +56,10 @@ struct Campaign<'a> {
     likelihoods: Vec<Likelihood>,
     /// The places in the split's prior of the parameters that may change.
     changing: Vec<usize>,
+    /// The place among `runs` of each of the split's parts.
+    owners: Vec<usize>,
+    /// The precision of the weights that all runs share.
+    precision: Cholesky,
 }
 
 /// The posterior of the change, for given amounts.
@@ -63,9 +71,11 @@ struct Change {
     root: Matrix,
     /// The log of its odds against there being none.
     evidence: f64,
+    /// The factor by which the likelihoods were taken to overstate what they know.
+    dispersion: f64,
 }
 
-pub(super) fn find(split: &Split) -> Option<Variation> {
+pub(super) fn find(split: &Split) -> Option<(Variation, Changes)> {
     let campaign = Campaign::new(split)?;
     let count = campaign.runs.len();
     let drift = campaign.change((0..count).map(|run| run as f64).collect())?;
@@ -81,30 +91,68 @@ pub(super) fn find(split: &Split) -> Option<Variation> {
         (stepped.evidence - choice, Pattern::Step(campaign.runs[first].start), stepped),
     ];
     let (odds, pattern, change) = options.into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
-    (odds > SIGNIFICANT).then(|| campaign.variation(pattern, &change))?
+    let amounts = campaign.owners.iter().map(|&run| change.amounts[run]).collect();
+    let changes = Changes { direction: campaign.direction(&change), amounts };
+    Some(((odds > SIGNIFICANT).then(|| campaign.variation(pattern, &change))??, changes))
 }
 
 impl<'a> Campaign<'a> {
     /// There is none of a single run.
     fn new(split: &'a Split<'a>) -> Option<Self> {
-        let (mut runs, mut likelihoods) = (Vec::new(), Vec::new());
+        let (mut runs, mut likelihoods, mut owners) = (Vec::new(), Vec::new(), Vec::new());
         for parts in split.parts.chunk_by(|a, b| a.runs == b.runs) {
             let parts_of = parts.iter().map(|part| (1.0, &part.likelihood));
             let mut sum = Likelihood::sum(split.prior.len(), parts_of);
-            roa_math::add_scaled(&mut sum.pull, -1.0, &sum.curvature.apply(&split.weights));
+            add_scaled(&mut sum.pull, -1.0, &sum.curvature.apply(&split.weights));
+            owners.extend(parts.iter().map(|_| runs.len()));
             runs.push(parts[0].runs.clone());
             likelihoods.push(sum);
         }
         let is_term = |&place: &usize| !split.dictionary.is_wave(split.prior[place].0);
         let changing = (0..split.prior.len()).filter(is_term).collect();
-        (runs.len() > 1).then_some(Self { split, runs, likelihoods, changing })
+        let all = Likelihood::sum(split.prior.len(), likelihoods.iter().map(|run| (1.0, run)));
+        let precision = all.posterior(&variances(split))?.precision;
+        (runs.len() > 1).then_some(Self { split, runs, likelihoods, changing, owners, precision })
     }
 
-    /// The change that suits these amounts, with the size and the kind of prior that the evidence prefers.
+    /// The change that suits these amounts.
+    ///
+    /// A change makes the runs disagree, and so hides in their overdispersion. It is judged by what it leaves of that.
     fn change(&self, amounts: Vec<f64>) -> Option<Change> {
-        let (amounts, Split { prior, weights, dictionary, .. }) = (standardised(amounts), self.split);
+        let (amounts, overdispersion) = (standardised(amounts), self.split.identified.overdispersion);
+        let first = self.change_at(amounts.clone(), overdispersion)?;
+        let left = self.disagreement(Some(&first)) / self.disagreement(None);
+        if left > UNEXPLAINED {
+            return Some(first);
+        }
+        self.change_at(amounts, overdispersion * left.max(LEAST_LEFT))
+    }
+
+    /// The sum of squares of how far each part would move the shared weights, once its amount of `change` is taken out.
+    fn disagreement(&self, change: Option<&Change>) -> f64 {
+        let Split { parts, weights, prior, .. } = self.split;
+        let scores = |shared: &[f64]| -> Vec<Vec<f64>> {
+            let score = |(part, &run): (&Part, &usize)| {
+                let mut own = shared.to_vec();
+                change.inspect(|it| add_scaled(&mut own, it.amounts[run], &self.direction(it)));
+                let mut score = part.likelihood.pull.clone();
+                add_scaled(&mut score, -1.0, &part.likelihood.curvature.apply(&own));
+                score
+            };
+            parts.iter().zip(&self.owners).map(score).collect()
+        };
+        let mut pull: Vec<f64> = weights.iter().zip(prior).map(|(weight, it)| -weight / it.1).collect();
+        scores(weights).iter().for_each(|score| add_scaled(&mut pull, 1.0, score));
+        let mut shared = self.precision.solve(&pull);
+        add_scaled(&mut shared, 1.0, weights);
+        scores(&shared).iter().map(|score| dot(score, &self.precision.solve(score))).sum()
+    }
+
+    /// The same at this `dispersion`, with the size and the kind of prior that the evidence prefers.
+    fn change_at(&self, amounts: Vec<f64>, dispersion: f64) -> Option<Change> {
+        let Split { prior, weights, dictionary, .. } = self.split;
         let moment = |power: i32| {
-            let weighted = amounts.iter().map(|amount| amount.powi(power)).zip(&self.likelihoods);
+            let weighted = amounts.iter().map(|amount| amount.powi(power) / dispersion).zip(&self.likelihoods);
             Likelihood::sum(prior.len(), weighted)
         };
         let (moments, shared) = ([0, 1, 2].map(moment), prior.len());
@@ -121,8 +169,7 @@ impl<'a> Campaign<'a> {
             }),
             pull: (0..size).map(part).map(pull).collect(),
         };
-        let of_shared: Vec<_> = prior.iter().map(|&(_, variance)| variance).enumerate().collect();
-        let (alone, _) = joint.given(&of_shared, &(shared..size).collect::<Vec<_>>())?;
+        let (alone, _) = joint.given(&variances(self.split), &(shared..size).collect::<Vec<_>>())?;
 
         // Constants move the equilibrium, and then the claim cannot reach it, so they must earn their place.
         let attempt = |(size, constants): (f64, bool)| {
@@ -142,6 +189,7 @@ impl<'a> Campaign<'a> {
             root: best.precision.inverse_root(),
             mean: best.mean,
             evidence: best.evidence,
+            dispersion,
         })
     }
 
@@ -155,14 +203,14 @@ impl<'a> Campaign<'a> {
     /// How well each run shows its own amount of a change: the inverse of that amount's variance.
     fn precisions(&self, change: &Change) -> Vec<f64> {
         let direction = self.direction(change);
-        self.likelihoods.iter().map(|run| run.curvature.quadratic_form(&direction)).collect()
+        self.likelihoods.iter().map(|run| run.curvature.quadratic_form(&direction) / change.dispersion).collect()
     }
 
     /// The change whose amounts are free, and the log of its odds. The search begins at `drift`, and at the run that fits worst.
     fn scatter(&self, drift: &Change) -> Option<(Change, f64)> {
         let alternate = |change: &Change| {
             let (direction, precisions) = (self.direction(change), self.precisions(change));
-            let amount = |(run, precision): (&Likelihood, &f64)| dot(&run.pull, &direction) / (1.0 + precision);
+            let amount = |(run, precision): (&Likelihood, &f64)| dot(&run.pull, &direction) / change.dispersion / (1.0 + precision);
             self.change(self.likelihoods.iter().zip(&precisions).map(amount).collect())
         };
         let odds = |change: Change| {
@@ -207,6 +255,11 @@ impl<'a> Campaign<'a> {
         let (state, size) = sizes.filter(|it| it.1.is_finite()).max_by(|a, b| a.1.total_cmp(&b.1))?;
         (size > NEGLIGIBLE).then_some(Variation { pattern, size, state, doubt })
     }
+}
+
+/// The split's prior, numbered as its likelihoods are.
+fn variances(split: &Split) -> Vec<(usize, f64)> {
+    split.prior.iter().map(|&(_, variance)| variance).enumerate().collect()
 }
 
 /// The same amounts, with a mean of zero and a mean square of one.
