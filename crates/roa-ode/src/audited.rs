@@ -32,7 +32,7 @@ impl Dataset {
         let is_similar = |run: &usize| self.mismatch(&fit, *run) < SAME_RIG;
         let similar: Vec<usize> = fit.outliers.iter().copied().filter(is_similar).collect();
         let similar = self.runs_after(&similar, fit.settling);
-        fit.audit = fit.identified.audit(&runs, &similar, self.noise());
+        fit.audit = fit.identified.audit(&runs, &similar, self.noise(), transient.is_some());
         fit.audit.start_error = transient.and_then(|settling| {
             fit.identified.start_error(&self.runs_after(&fit.used, 0.0), settling)
         });

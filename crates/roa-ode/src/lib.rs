@@ -13,7 +13,7 @@ mod setup;
 pub use dataset::Dataset;
 pub use expansion::{Expansion, Frame};
 pub use fit::{Fit, SAME_EQUILIBRIUM, Span, learn};
-pub use identify::{Audit, Doubt, ErrorBound, Identified, IdentifyError, Pattern, Stretch, Unexcited, Variation, identify};
+pub use identify::{Audit, Doubt, ErrorBound, Identified, IdentifyError, Pattern, StartError, Stretch, Unexcited, Variation, identify};
 pub use matching::NetworkField;
 pub use prepare::Recording;
 pub use run::{Run, rms_distance};

@@ -29,6 +29,11 @@ pub trait Uncertainty: Sync {
 
     /// Whether anything at all may be claimed of each of a batch of states.
     fn supports(&self, states: &[f64]) -> Vec<bool>;
+
+    /// Whether V may be trained as if all those states returned, which saves simulating them. No claim rests on it.
+    fn vouches(&self) -> bool {
+        false
+    }
 }
 
 /// The demands on V around one equilibrium.

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use roa_expr::Function;
 
 use roa_sim::condition::{Condition, Uncertainty};
-use roa_sim::{Domain, Ellipsoid, Field, Linearisation, Rollout, Rollouts};
+use roa_sim::{Domain, Ellipsoid, Fate, Field, Linearisation, Rollout, Rollouts};
 
 /// States in one parallel task.
 pub(super) const TASK: usize = 512;
@@ -68,6 +68,11 @@ impl<'a> System<'a> {
         target: &Ellipsoid,
         starts: &[f64],
     ) -> Vec<Rollout> {
+        if let Some(known) = self.uncertainty.filter(|known| known.vouches()) {
+            let supported = starts.chunks_exact(self.dimension()).zip(known.supports(starts));
+            let fate = |(start, is)| if is && window.contains(start) { Fate::Returned } else { Fate::Escaped };
+            return supported.map(|start| Rollout { fate: fate(start), time: 0.0, cost: 0.0 }).collect();
+        }
         let rollouts = |max_steps| Rollouts {
             tolerance: ROUGH,
             max_steps,

@@ -51,7 +51,7 @@ impl Doubt {
         weights: &[f64],
         probes: &[f64],
     ) -> Option<Self> {
-        let prior = widen(dictionary, likelihood, choice)?;
+        let prior = widen(dictionary, likelihood, choice, probes)?;
         let posterior = likelihood.posterior(&prior)?;
         // The constant only moves the equilibrium.
         let kept: Vec<usize> =

@@ -1,11 +1,14 @@
 //! The terms that a field lacks, and that the data cannot rule out.
 
+use super::audit::excitation::weak_degree;
 use super::dictionary::{Dictionary, Spectrum};
 use super::likelihood::{Likelihood, Prior};
 use super::select::{AMPLITUDES, Choice, scan_kernels};
 
 /// An amplitude is ruled out when its log evidence is this far below the best.
 const RULED_OUT: f64 = 2.5;
+/// Where a power is weakly excited, so are its multiples, and all up to this degree are left free.
+const LEAST_FREE: u8 = 3;
 /// No data rule out a rough kernel of this amplitude, so a few terms never decide alone what is safe.
 const KERNEL_FLOOR: f64 = 3e-3;
 
@@ -15,8 +18,13 @@ pub(super) fn widen(
     dictionary: &Dictionary,
     likelihood: &Likelihood,
     choice: &Choice,
+    probes: &[f64],
 ) -> Option<Vec<(usize, f64)>> {
-    let flat: u8 = std::env::var("FLAT").map_or(3, |v| v.parse().unwrap());
+    // One amplitude for all powers is set by those that the runs excite, and says nothing of the others.
+    let highest = (0..dictionary.groups.len()).filter_map(|group| dictionary.degree(group)).max()?;
+    let weak = weak_degree(&dictionary.frame, probes, highest);
+    if std::env::var("DBG").is_ok() { eprintln!("weak {weak:?}"); }
+    let flat = weak.map_or(1, |degree| degree.max(LEAST_FREE));
     let base = choice.with(dictionary, |group| dictionary.degree(group).is_some_and(|d| d <= flat));
     let mut variances = vec![0.0; dictionary.parameters()];
     let base_prior = base.prior(dictionary);

@@ -1,10 +1,11 @@
 //! How wrong the learned field is taken to be, and where nothing is claimed at all.
 
+use super::hull::Hull;
 use super::learned::LearnedPlant;
 use roa_expr::Function;
 use roa_lyap::growth::Candidate;
 use roa_math::add_scaled;
-use roa_ode::Doubt;
+use roa_ode::{Audit, Doubt, Run};
 use roa_sim::condition::Uncertainty;
 
 /// V must fall under every field within this many standard deviations, at each state separately.
@@ -27,16 +28,29 @@ impl LearnedPlant {
         std::iter::once(posterior).chain(self.fit.audit.variation.as_ref().map(|it| &it.doubt))
     }
 
-    /// For each of a batch of states, how far off each component may be at a run's start. With `swinging`,
-    /// the rates' errors add what they do in one unit of the system's own time.
+    /// Whether each of a batch of states is near enough to the runs of `hull` to be claimed.
+    fn supports_within(&self, hull: &Hull, states: &[f64]) -> Vec<bool> {
+        let mut supported = hull.holds(states, OVERHANG);
+        if self.fit.audit.unexcited.is_some() {
+            for (is, distance) in supported.iter_mut().zip(hull.distances(states)) {
+                *is &= distance <= UNEXCITED_REACH;
+            }
+        }
+        supported
+    }
+
+    /// For each of a batch of states, how far off each component may be at a run's start. With `swinging` it
+    /// adds how far runs stray from the field, and what their differences do in one unit of the system's own time.
     fn offsets(&self, states: &[f64], swinging: bool) -> Vec<f64> {
         let start_error = self.fit.audit.start_error.as_ref();
-        let mut offsets = start_error.map_or_else(|| vec![0.0; states.len()], |it| it.at(states));
+        let mut offsets = start_error.map_or_else(|| vec![0.0; states.len()], |it| it.scatter(states));
         if swinging {
-            let (spreads, dimension) = (self.spreads(states), self.domain.dimension());
-            let rate = self.fit.identified.typical_rate();
+            let Audit { strays, variation, .. } = &self.fit.audit;
+            let (dimension, rate) = (strays.len(), self.fit.identified.typical_rate());
+            let spreads = variation.as_ref().map(|it| it.doubt.spreads(states, DEVIATIONS));
             for (at, offset) in offsets.iter_mut().enumerate() {
-                *offset += spreads[at * dimension + at % dimension].sqrt() / rate;
+                let spread = spreads.as_ref().map_or(0.0, |it| it[at * dimension + at % dimension]);
+                *offset += strays[at % dimension] + spread.sqrt() / rate;
             }
         }
         offsets
@@ -58,19 +72,23 @@ impl Uncertainty for LearnedPlant {
     }
 
     fn supports(&self, states: &[f64]) -> Vec<bool> {
-        let LearnedPlant { hull, .. } = self;
-        let mut supported = hull.holds(states, OVERHANG);
-        if self.fit.audit.unexcited.is_some() {
-            for (is, distance) in supported.iter_mut().zip(hull.distances(states)) {
-                *is &= distance <= UNEXCITED_REACH;
-            }
-        }
-        supported
+        self.supports_within(&self.hull, states)
     }
 }
 
-/// The same states, under a field that is taken as exact. Its errors are then judged over whole swings.
-pub(super) struct Exact<'a>(pub &'a LearnedPlant);
+/// The states among the runs that came in, under a field that is taken as exact. Its errors are then judged over whole swings.
+pub(super) struct Exact<'a> {
+    learned: &'a LearnedPlant,
+    hull: Hull,
+}
+
+impl<'a> Exact<'a> {
+    pub fn new(learned: &'a LearnedPlant, runs: &[&Run]) -> Self {
+        let states: Vec<f64> = runs.iter().flat_map(|run| run.smooth.states()).copied().collect();
+        let LearnedPlant { domain, fit, .. } = learned;
+        Self { learned, hull: Hull::new(domain, &fit.equilibrium, fit.scales(), &states) }
+    }
+}
 
 impl Uncertainty for Exact<'_> {
     fn spreads(&self, _states: &[f64]) -> Vec<f64> {
@@ -78,7 +96,11 @@ impl Uncertainty for Exact<'_> {
     }
 
     fn supports(&self, states: &[f64]) -> Vec<bool> {
-        self.0.supports(states)
+        self.learned.supports_within(&self.hull, states)
+    }
+
+    fn vouches(&self) -> bool {
+        true
     }
 }
 
@@ -105,25 +127,29 @@ impl Uncertainty for Eroded<'_> {
 
     fn supports(&self, states: &[f64]) -> Vec<bool> {
         let LearnedPlant { domain, fit, .. } = self.learned;
-        let (dimension, slopes) = (domain.dimension(), self.slopes.values(states));
-        let offsets = self.learned.offsets(states, self.swinging);
-        let mut supported = self.learned.supports(states);
-        // The corner of the offsets' box where V is highest, to first order.
+        let (dimension, offsets) = (domain.dimension(), self.learned.offsets(states, self.swinging));
+        let own = self.learned.supports(states).into_iter().zip(self.value.values(states));
+        let mut supported: Vec<bool> = own.map(|(is, value)| is && value <= self.level).collect();
         let mut worst = states.to_vec();
+        fit.audit.start_error.iter().for_each(|it| add_scaled(&mut worst, 1.0, &it.offsets(states)));
+        domain.wrap(&mut worst);
+        // The corner of the offsets' box where V is highest, to first order.
+        let slopes = self.slopes.values(&worst);
         for (at, (value, offset)) in worst.iter_mut().zip(offsets).enumerate() {
             let (index, i) = (at / dimension, at % dimension);
             let axis = domain.axes()[i];
             // A face that the equilibrium itself is that near to is one that the system keeps to.
-            let clears = |face: f64| {
-                (*value - face).abs() >= offset || (fit.equilibrium[i] - face).abs() < offset
-            };
-            let slopes = &slopes[index * (dimension + 1)..];
-            supported[index] &=
-                slopes[0] <= self.level && (axis.periodic || clears(axis.low) && clears(axis.high));
-            *value += offset.copysign(slopes[1 + i]);
+            let clears = |room: f64, face: f64| room >= offset || (fit.equilibrium[i] - face).abs() < offset;
+            supported[index] &= axis.periodic
+                || clears(*value - axis.low, axis.low) && clears(axis.high - *value, axis.high);
+            *value += offset.copysign(slopes[index * (dimension + 1) + 1 + i]);
             *value = if axis.periodic { axis.wrap(*value) } else { value.clamp(axis.low, axis.high) };
         }
         let pairs = supported.into_iter().zip(self.value.values(&worst));
         pairs.map(|(is, value)| is && value <= self.level).collect()
+    }
+
+    fn vouches(&self) -> bool {
+        true
     }
 }

@@ -1,6 +1,6 @@
 //! The region that the data support: grown under the uncertainty, and proved for the learned field.
 
-use super::allowance::{Eroded, Exact};
+use super::allowance::Eroded;
 use super::ending::Approach;
 use super::learned::LearnedPlant;
 use super::swing::{self, SwingChecker, Swings};
@@ -39,6 +39,8 @@ const LEAST_SPAN: f64 = 1.3;
 
 /// A claim whose sketch holds this share of the runs' motion leaves a weaker one little to add.
 const ENOUGH_HELD: f64 = 0.8;
+/// Below this damping ratio V seldom falls at each instant by more than the uncertainty, so whole swings are judged first.
+const VERY_LIGHT: f64 = 0.02;
 /// A weaker claim is preferred only if it has this many times the volume.
 const WORTH: f64 = 1.15;
 
@@ -46,14 +48,14 @@ const WORTH: f64 = 1.15;
 pub(super) struct RegionSearch<'a> {
     context: &'a Context<'a>,
     learned: &'a LearnedPlant,
-    exact: Exact<'a>,
     /// The runs that were not lost.
     kept: Vec<&'a Run>,
+    /// Those of them that were seen to decay.
+    decaying: Vec<&'a Run>,
     approach: Approach,
     /// A batch of the states from which a run was seen not to return, or to move away.
     excluded: Vec<f64>,
     longest_run: f64,
-    shows_decay: bool,
 }
 
 /// What may be claimed: where the motion ends, and whether V falls at each instant or from swing to swing.
@@ -106,11 +108,12 @@ impl<'a> RegionSearch<'a> {
             let last = run.tail(TREND_SHARE);
             [&run.smooth.states()[..last.len()], last].map(|states| learned.distance(states))
         };
-        let mut excluded = data.lost_states(domain);
+        let mut excluded = if learned.fit.settling > 0.0 && !data.dataset().runs()[0].measured[1] { Vec::new() } else { data.lost_states(domain) };
         for (run, _) in data.runs().filter(|(_, verdict)| *verdict == Verdict::Undecided) {
             let [first, last] = trend(run);
             if last > DIVERGENCE.0 * first + DIVERGENCE.1 * floor {
-                excluded.extend_from_slice(run.smooth.states());
+                let skip = if run.measured.contains(&false) { run.smooth.times().partition_point(|t| t - run.smooth.times()[0] < 1.5 * learned.fit.settling) } else { 0 };
+                excluded.extend_from_slice(&run.smooth.states()[skip * domain.dimension()..]);
             }
         }
         domain.wrap(&mut excluded);
@@ -118,11 +121,10 @@ impl<'a> RegionSearch<'a> {
         Self {
             context,
             learned,
-            exact: Exact(learned),
             approach: Approach::new(learned, &kept),
             excluded,
             longest_run: kept.iter().map(|run| run.samples.duration()).fold(0.0, f64::max),
-            shows_decay: kept.iter().any(|run| decays(trend(run))),
+            decaying: kept.iter().copied().filter(|run| decays(trend(run))).collect(),
             kept,
         }
     }
@@ -140,14 +142,17 @@ impl<'a> RegionSearch<'a> {
 
     /// The proved region, or why there is none.
     pub fn region(&self) -> Result<(Region, bool), Cause> {
-        if !self.shows_decay {
+        if self.decaying.is_empty() {
             return Err(Cause::NoDecay);
         }
-        let swings = OnceCell::new();
-        let by_swings = std::iter::once_with(|| swings.get_or_init(|| self.swings()).as_ref());
+        let (swings, linear) = (OnceCell::new(), self.learned.linear_fit(&self.approach.innermost));
+        let by_swings = std::iter::once_with(|| swings.get_or_init(|| self.swings(linear.as_ref()?)).as_ref());
         let by_swings = by_swings.flatten().flat_map(|swings| self.claims(Some(swings)));
+        let mut kinds: [Box<dyn Iterator<Item = Claim>>; 2] = [Box::new(self.claims(None)), Box::new(by_swings)];
+        let swings_first = linear.as_ref().is_some_and(|linear| linear.damping_ratio() < VERY_LIGHT);
+        kinds.rotate_left(usize::from(swings_first));
         let (mut ranked, mut any_stable, mut largest) = (Vec::<(Claim, Candidate)>::new(), false, 0.0);
-        for (rank, claim) in self.claims(None).chain(by_swings).enumerate() {
+        for (rank, claim) in kinds.into_iter().flatten().enumerate() {
             any_stable = true;
             // A wider inner set helps only if it covers the place where the last claim failed.
             let is_within = |(earlier, sketch): &(Claim, Candidate)| {
@@ -156,7 +161,7 @@ impl<'a> RegionSearch<'a> {
             if ranked.last().is_some_and(is_within) {
                 continue;
             }
-            let sketch = if rank == 0 { self.sketch() } else { claim.sampled(&self.sketching()) };
+            let sketch = if rank == 0 && !swings_first { self.sketch() } else { claim.sampled(&self.sketching()) };
             if std::env::var("DBG").is_ok() { eprintln!("claim {rank} swings {} inner {:.2e} sketch {:?}", claim.swings.is_some(), claim.system.local.level(), sketch.as_ref().map(|it| (it.level, claim.is_wide(it), self.measure(it), it.lyapunov.describe()))); }
             let Some(sketch) = sketch.filter(|sketch| claim.is_wide(sketch)) else { continue };
             let (volume, held) = self.measure(&sketch);
@@ -222,18 +227,17 @@ impl<'a> RegionSearch<'a> {
     }
 
     /// The means of judging whole swings, if the motion is lightly damped.
-    fn swings(&self) -> Option<Swings<'a>> {
-        let linear = self.learned.linear_fit(&self.approach.innermost)?;
-        swing::period(&linear)?;
-        let shape = self.learned.system(&linear, &self.exact, &[])?.local;
+    fn swings(&self, linear: &Linearisation) -> Option<Swings<'a>> {
+        swing::period(linear)?;
+        let shape = self.learned.system(linear, self.learned, &[])?.local;
         let doubt = self.context.data.dataset().long_term_doubt(&self.learned.fit)?;
-        Swings::new(self.learned, doubt, (&linear, &shape), self.kept.clone())
+        Swings::new(self.learned, doubt, (linear, &shape), self.decaying.clone())
     }
 
     /// The claims to try, strongest first: to the equilibrium if the data go there, then to ever wider inner sets.
     fn claims<'s>(&'s self, swings: Option<&'s Swings<'s>>) -> impl Iterator<Item = Claim<'s>> {
         let learned = self.learned;
-        let uncertainty: &dyn Uncertainty = if swings.is_some() { &self.exact } else { self.learned };
+        let uncertainty: &dyn Uncertainty = match swings { Some(swings) => &swings.support, None => learned };
         let system = |linear: Linearisation| learned.system(&linear, uncertainty, &self.excluded);
         let seen = learned.linearisation().filter(|linear| {
             self.approach.arrives && linear.decay_rate() * self.longest_run > TIME_CONSTANTS

@@ -2,6 +2,7 @@
 
 mod allowance;
 mod claim;
+mod descent;
 mod design;
 mod ending;
 mod held_out;
@@ -102,7 +103,7 @@ impl Strategy for Cautious {
         context.report("testing the field");
         let learned = &learned.audited(context);
         let audit = &learned.fit.audit;
-        if std::env::var("DBG").is_ok() { eprintln!("audit: unexcited {:?} variation {:?} start {:?} rate {:?} outliers {:?} settling {}", audit.unexcited, audit.variation.as_ref().map(|it| (&it.pattern, it.size)), audit.start_error.as_ref().map(|it| it.worst()), audit.rate_error.as_ref().map(|it| it.worst()), learned.fit.outliers, learned.fit.settling); }
+        if std::env::var("DBG").is_ok() { eprintln!("audit: unexcited {:?} variation {:?} start {:?} rate {:?} outliers {:?} settling {}", audit.unexcited, audit.variation.as_ref().map(|it| (&it.pattern, it.size)), audit.start_error.as_ref().map(|it| (it.state, it.size)), audit.rate_error.as_ref().map(|it| it.worst()), learned.fit.outliers, learned.fit.settling); }
         self.describe_field(context, learned, findings);
         let dynamics = Dynamics::Expansion(learned.fit.identified.field.clone());
         if let Some(meant) = learned.guessed_equilibrium(context.space) {

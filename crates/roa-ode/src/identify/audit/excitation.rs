@@ -16,6 +16,8 @@ use roa_math::Matrix;
 const WITHIN_NOISE: f64 = 1.5;
 /// A curved one must also be below this share of its size between the runs, or it only shows that they are noisy.
 const VANISHES: f64 = 0.1;
+/// A polynomial is weakly excited if it is below this share of its size midway between the runs. Tuned.
+const WEAK: f64 = 0.3;
 /// The highest degree: three states disturbed in pairs never show their product.
 const HIGHEST: u8 = 3;
 /// The most monomials, which is all of degree 2 for 32 states.
@@ -46,10 +48,7 @@ pub(super) fn find(frame: &Frame, probes: &[f64], noise: &[f64]) -> Option<Unexc
     let mut degrees = (1..=HIGHEST).map(|degree| (degree, monomials_up_to(degree, frame.width())));
     let is_tried = |(_, powers): &(u8, Vec<Vec<u8>>)| powers.len() <= MOST_TERMS;
     degrees.by_ref().take_while(is_tried).find_map(|(degree, powers)| {
-        let terms = frame.function(|graph, coordinates| {
-            let term = |powers: &Vec<u8>| Feature::Monomial(powers.clone()).term(graph, coordinates);
-            powers.iter().map(term).collect()
-        });
+        let terms = terms(frame, &powers);
         let quiet = within_noise(&terms, probes, &noise)?;
         let [on, off] = [probes, &between].map(|states| &tabulate(&terms, states) * &quiet);
         let [on, off] = [on, off].map(|values| values.transposed_times(&values));
@@ -61,6 +60,33 @@ pub(super) fn find(frame: &Frame, probes: &[f64], noise: &[f64]) -> Option<Unexc
             vec![graph.dot(0.0, &weights, &graph.call(&terms, &graph.inputs()))]
         });
         Some(describe(degree, frame, &polynomial, &between))
+    })
+}
+
+/// The lowest degree, up to `highest`, of a polynomial that is far smaller at `probes` than midway between them.
+pub(in crate::identify) fn weak_degree(frame: &Frame, probes: &[f64], highest: u8) -> Option<u8> {
+    let mut others: Vec<&[f64]> = probes.chunks_exact(frame.dimension()).collect();
+    others.shuffle(&mut StdRng::seed_from_u64(0));
+    let midway = |(at, value): (usize, &f64)| {
+        let (other, i) = (others[at / frame.dimension()], at % frame.dimension());
+        let own = &probes[at - i..][..frame.dimension()];
+        value + 0.5 * (frame.offset(other, i) - frame.offset(own, i))
+    };
+    let midway: Vec<f64> = probes.iter().enumerate().map(midway).collect();
+    let powers = monomials_up_to(highest, frame.width());
+    let values = [probes, &midway].map(|states| tabulate(&terms(frame, &powers), states));
+    let [on, off] = values.map(|values| values.transposed_times(&values));
+    (2..=highest).find(|&degree| {
+        let low: Vec<usize> = (0..powers.len()).filter(|&at| powers[at].iter().sum::<u8>() <= degree).collect();
+        dominant(&off.select(&low), &on.select(&low), WEAK.powi(-2)).is_some()
+    })
+}
+
+/// The function from a state to the monomials with these powers.
+fn terms(frame: &Frame, powers: &[Vec<u8>]) -> Function {
+    frame.function(|graph, coordinates| {
+        let term = |powers: &Vec<u8>| Feature::Monomial(powers.clone()).term(graph, coordinates);
+        powers.iter().map(term).collect()
     })
 }
 

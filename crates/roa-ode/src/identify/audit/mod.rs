@@ -3,14 +3,16 @@
 //! The posterior narrows with every run, also around a field that is wrong. The errors found here do not.
 
 mod bound;
-mod excitation;
+pub(super) mod excitation;
 mod replay;
 mod scatter;
 mod split;
+mod start;
 mod variation;
 
 pub use bound::ErrorBound;
 pub use excitation::Unexcited;
+pub use start::StartError;
 pub use variation::{Pattern, Variation};
 
 use super::dictionary::Dictionary;
@@ -26,6 +28,11 @@ use split::Split;
 /// The most samples that are replayed of runs which the field was not fitted to.
 const MOST_UNFITTED: usize = 50_000;
 
+/// A run came in if it ends with less than this share of its highest activity.
+const CAME_IN: f64 = 0.5;
+/// A state with this many times the highest activity of those runs is a runaway's.
+const RUNAWAY: f64 = 1.5;
+
 /// How a field fails its runs. Each part is absent if the noise explains them.
 #[derive(Debug, Clone, Default)]
 pub struct Audit {
@@ -34,9 +41,11 @@ pub struct Audit {
     /// How the system differs between runs.
     pub variation: Option<Variation>,
     /// How far a run starts from the state that explains the rest of it, as when a hidden state settles first.
-    pub start_error: Option<ErrorBound>,
+    pub start_error: Option<StartError>,
     /// How wrong the rates are along runs that the weights were not fitted to.
     pub rate_error: Option<ErrorBound>,
+    /// How far each smoothed state strays from the fitted segments, at nearly the worst.
+    pub strays: Vec<f64>,
     /// The run of middling size, with the field whose weights are fitted to the others.
     pub left_out: Option<(usize, Expansion)>,
 }
@@ -44,34 +53,39 @@ pub struct Audit {
 impl Identified {
     /// Whether the `runs` that it was fitted to each begin with a transient that the field lacks.
     pub(crate) fn misses_starts(&self, runs: &[Run]) -> bool {
-        let gaps = Replay { identified: self, settling: 0.0 }.gaps(&self.field, runs, &self.stretches);
+        let gaps = Replay { identified: self, settling: 0.0 }.gaps(&self.field, runs, &self.tame(&self.stretches));
         let excess = gaps.start_excess().found();
         excess.and_then(|excess| ErrorBound::of_states(self, excess.limits(&gaps.starts))).is_some()
     }
 
     /// The bound on the offsets at the starts of whole `runs`, of which the field has not seen the first `settling` of time.
-    pub(crate) fn start_error(&self, runs: &[Run], settling: f64) -> Option<ErrorBound> {
+    pub(crate) fn start_error(&self, runs: &[Run], settling: f64) -> Option<StartError> {
         let stretches = self.stretches_of(runs);
         let [short, long] = [0.0, settling]
             .map(|settling| Replay { identified: self, settling }.gaps(&self.field, runs, &stretches));
         let excess = long.start_excess().or(&short.start_excess());
-        ErrorBound::of_states(self, excess.limits(&long.starts))
+        StartError::new(self, &long, &excess, settling)
     }
 
     /// Tests the field against the `runs` that it was fitted to, and against `others` of the same system.
     ///
-    /// `scatter` is each state's noise, as the runs show it without a field.
-    pub(crate) fn audit(&self, runs: &[Run], others: &[Run], scatter: &[f64]) -> Audit {
+    /// `scatter` is each state's noise, as the runs show it without a field. `lags` is whether a state is known to be hidden.
+    pub(crate) fn audit(&self, runs: &[Run], others: &[Run], scatter: &[f64], lags: bool) -> Audit {
         let unexcited = excitation::find(&self.field.frame, &self.slopes.states, scatter);
-        let Some(split) = Split::new(self, runs) else {
-            return Audit { unexcited, ..Audit::default() };
+        let stretches = self.tame(&self.stretches);
+        let strays = (0..scatter.len()).map(|state| stray(runs, &stretches, state)).collect();
+        let Some(split) = Split::new(self, runs, &stretches) else {
+            return Audit { unexcited, strays, ..Audit::default() };
         };
-        let (variation, changes) = variation::find(&split).unzip();
+        let (variation, changes) = variation::find(&split, lags).unzip();
         let replay = Replay { identified: self, settling: 0.0 };
-        let strays = self.stretches_of(others);
+        let unfitted = self.stretches_of(others);
         let gaps = |fields: Vec<(Expansion, Vec<Stretch>)>| {
-            let mut gaps = replay.gaps(&self.field, others, &strays);
-            fields.iter().for_each(|(field, own)| gaps.append(replay.gaps(field, runs, own)));
+            let mut gaps = replay.gaps(&self.field, others, &unfitted);
+            for (field, own) in &fields {
+                let more = replay.gaps(field, runs, own).rates;
+                gaps.rates.iter_mut().zip(more).for_each(|(all, more)| all.extend(more));
+            }
             gaps
         };
         // The runs of the fit tell whether it errs, since on others the posterior's error adds to the gaps.
@@ -80,6 +94,7 @@ impl Identified {
         Audit {
             unexcited,
             variation,
+            strays,
             start_error: None,
             rate_error: limits.and_then(|limits| ErrorBound::of_rates(self, limits)),
             left_out: split.middling_run().and_then(|run| Some((run, split.without_run(run)?))),
@@ -102,7 +117,28 @@ impl Identified {
         let windows = window::windows(&self.field.frame, runs, &self.noise, MOST_UNFITTED);
         let mut stretches: Vec<Stretch> = windows.into_iter().map(Window::into_stretch).collect();
         stretches.sort_by_key(|stretch| (stretch.run, stretch.first));
-        stretches
+        self.tame(&stretches)
+    }
+
+    /// The stretches, each up to where it is far livelier than any run that came in.
+    ///
+    /// No region reaches a runaway, and the field's errors there would swamp those that matter.
+    fn tame(&self, stretches: &[Stretch]) -> Vec<Stretch> {
+        let (frame, field) = (&self.field.frame, self.field.function());
+        let activities = |it: &Stretch| bound::activity(frame, &field, self.typical_rate(), &it.states);
+        let peak = |run: &[Stretch]| {
+            let all: Vec<f64> = run.iter().flat_map(activities).collect();
+            let peak = all.iter().copied().fold(0.0, f64::max);
+            (all[all.len() - 1] < CAME_IN * peak).then_some(peak)
+        };
+        let peaks = self.stretches.chunk_by(|a, b| a.run == b.run).filter_map(peak);
+        let limit = RUNAWAY * peaks.reduce(f64::max).unwrap_or(f64::INFINITY);
+        let tamed = |stretch: &Stretch| {
+            let count = activities(stretch).into_iter().take_while(|it| *it <= limit).count();
+            let states = stretch.states[..count * frame.dimension()].to_vec();
+            (count > 1).then_some(Stretch { states, ..*stretch })
+        };
+        stretches.iter().filter_map(tamed).collect()
     }
 
     fn dictionary(&self) -> Dictionary {
@@ -125,4 +161,16 @@ impl Identified {
         };
         Linearised::new(&self.field, dictionary, &windows, &noise, longest)
     }
+}
+
+/// Nearly the most that one state of `runs` differs from the `stretches` that were fitted to them.
+fn stray(runs: &[Run], stretches: &[Stretch], state: usize) -> f64 {
+    /// The ends of an interpolant are poor, and are about this share of the samples.
+    const ENDS: f64 = 0.005;
+    let errors = stretches.iter().flat_map(|Stretch { run, first, states }| {
+        let smooth = &runs[*run].smooth;
+        let fitted = states.chunks_exact(smooth.dimension()).zip(*first..);
+        fitted.map(move |(fitted, at)| (fitted[state] - smooth.state(at)[state]).abs())
+    });
+    roa_math::quantile(errors, 1.0 - ENDS).unwrap_or(0.0)
 }

@@ -33,27 +33,16 @@ pub(super) struct Gap {
 }
 
 /// The gaps of each state.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Gaps {
     /// Between one piece and the next, over the length of a piece: errors of the rate.
     pub rates: Vec<Vec<Gap>>,
     /// Between the first sample of a run and what later samples say of it.
     pub starts: Vec<Vec<Gap>>,
-    /// The same for the first sample of every other piece.
+    /// The batch of the first states of those runs.
+    pub origins: Vec<Vec<f64>>,
+    /// The same as `starts` for the first sample of every other piece.
     pub midway: Vec<Vec<Gap>>,
-}
-
-impl Gaps {
-    pub fn append(&mut self, mut other: Self) {
-        for (own, more) in self.kinds().into_iter().zip(other.kinds()) {
-            own.resize(own.len().max(more.len()), Vec::new());
-            own.iter_mut().zip(more).for_each(|(own, more)| own.append(more));
-        }
-    }
-
-    fn kinds(&mut self) -> [&mut Vec<Vec<Gap>>; 3] {
-        [&mut self.rates, &mut self.starts, &mut self.midway]
-    }
 }
 
 /// A piece as the field follows it. Its last sample is the next piece's first, and has no weight.
@@ -146,15 +135,21 @@ impl Replay<'_> {
         };
         let shifts: Vec<[Option<Shift>; 2]> = pieces.par_iter().map(fit).collect();
 
-        let mut gaps = Gaps::default();
-        gaps.kinds().into_iter().for_each(|kind| kind.resize(dimension, Vec::new()));
+        let none = vec![Vec::new(); dimension];
+        let origins = vec![Vec::new(); dimension];
+        let mut gaps = Gaps { rates: none.clone(), starts: none.clone(), origins, midway: none };
         for (at, (piece, [whole, late])) in pieces.iter().zip(&shifts).enumerate() {
             let (window, activity) = (&piece.window, activities[at]);
-            for i in (0..dimension).filter(|&i| window.measured[i] && late.is_some()) {
-                let (value, variance) = piece.estimate(late.as_ref().expect("it was tested"), 0, i);
+            let measured = (0..dimension).filter(|&i| window.measured[i]);
+            for (i, late) in measured.filter_map(|i| Some((i, late.as_ref()?))) {
+                let (value, variance) = piece.estimate(late, 0, i);
                 let kind = if window.first == 0 { &mut gaps.starts } else { &mut gaps.midway };
                 let (size, variance) = (window.samples[i] - value, variance + noise[i].powi(2));
                 kind[i].push(Gap { size, variance, activity });
+                if window.first == 0 {
+                    let first = |j: usize| if window.measured[j] { window.samples[j] } else { piece.estimate(late, 0, j).0 };
+                    gaps.origins[i].extend((0..dimension).map(first));
+                }
             }
             let Some(earlier) = at.checked_sub(1).map(|at| &pieces[at]) else { continue };
             let follows = earlier.window.run == window.run

@@ -60,6 +60,11 @@ impl Excess {
         self.0.iter().any(Option::is_some).then_some(self)
     }
 
+    /// The states that have one.
+    pub fn states(&self) -> impl Iterator<Item = usize> {
+        (0..self.0.len()).filter(|&state| self.0[state].is_some())
+    }
+
     /// The same, with an error allowed for in the states where `other` has one.
     pub fn or(self, other: &Self) -> Self {
         Self(self.0.into_iter().zip(&other.0).map(|(own, other)| own.or(*other)).collect())

@@ -49,7 +49,7 @@ pub(super) struct Split<'a> {
 
 impl<'a> Split<'a> {
     /// There is none of a single stretch.
-    pub fn new(identified: &'a Identified, runs: &[Run]) -> Option<Self> {
+    pub fn new(identified: &'a Identified, runs: &[Run], stretches: &'a [Stretch]) -> Option<Self> {
         let dictionary = identified.dictionary();
         let weights = dictionary.weights(&identified.field);
         let choice = Choice::of(&dictionary, &weights, &identified.kernels);
@@ -67,7 +67,7 @@ impl<'a> Split<'a> {
                 likelihood,
             })
         };
-        let parts = divide(&identified.stretches, runs.len(), most);
+        let parts = divide(stretches, runs.len(), most);
         let parts: Vec<Part> = parts.into_par_iter().map(part).collect::<Option<_>>()?;
         (parts.len() > 1).then(|| Self {
             own: (0..prior.len()).filter(|&place| own.contains(&prior[place])).collect(),
@@ -89,7 +89,7 @@ impl<'a> Split<'a> {
             sets.entry((place % folds, grade(place))).or_default().extend_from_slice(part.stretches);
         }
         if changes.is_none() && !held_out {
-            return vec![(self.identified.field.clone(), self.identified.stretches.clone())];
+            return sets.into_values().map(|all| (self.identified.field.clone(), all)).collect();
         }
         let of_fold = |fold| self.fitted_to(|place| !held_out || place % folds != fold, changes);
         let weights: Vec<Option<Vec<f64>>> = (0..folds).map(of_fold).collect();

@@ -75,7 +75,8 @@ struct Change {
     dispersion: f64,
 }
 
-pub(super) fn find(split: &Split) -> Option<(Variation, Changes)> {
+/// A hidden state makes each run err in its own way, so with `lags` only an order among the runs counts.
+pub(super) fn find(split: &Split, lags: bool) -> Option<(Variation, Changes)> {
     let campaign = Campaign::new(split)?;
     let count = campaign.runs.len();
     let drift = campaign.change((0..count).map(|run| run as f64).collect())?;
@@ -86,7 +87,7 @@ pub(super) fn find(split: &Split) -> Option<(Variation, Changes)> {
     let choice = (count as f64 - 1.0).ln();
     if std::env::var("DBG").is_ok() { eprintln!("variation drift {:.1} step {:.1} scatter {odds:.1}", drift.evidence, stepped.evidence); }
     let options = [
-        (odds, Pattern::Scatter(furthest), scatter),
+        (if lags { 0.0 } else { odds }, Pattern::Scatter(furthest), scatter),
         (drift.evidence, Pattern::Drift, drift),
         (stepped.evidence - choice, Pattern::Step(campaign.runs[first].start), stepped),
     ];
