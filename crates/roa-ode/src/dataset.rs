@@ -1,6 +1,6 @@
 //! Prepared runs, and what they show before any field is fitted.
 
-use crate::prepare::prepare;
+use crate::prepare::{Known, prepare};
 use crate::{IdentifyError, Recording, Run, Setup, rms_distance};
 use roa_math::{median, robust_deviation};
 
@@ -20,6 +20,7 @@ pub struct Dataset {
     runs: Vec<Run>,
     noise: Vec<f64>,
     rest: Vec<f64>,
+    known: Known,
 }
 
 /// Where the end of a run is, and how far it moves about that, in half-ranges.
@@ -35,7 +36,7 @@ impl Dataset {
             return Err(IdentifyError::Setup);
         }
         let (noise, rest) = (vec![0.0; setup.domain.dimension()], setup.guess_or_middle());
-        Ok(Self { setup, runs: Vec::new(), noise, rest })
+        Ok(Self { setup, runs: Vec::new(), noise, rest, known: Known::default() })
     }
 
     /// Adds a run for each recording, smoothing them with one kernel for each state.
@@ -45,10 +46,11 @@ impl Dataset {
         if let Some(at) = batch.iter().position(|recording| !recording.fits(&self.setup)) {
             return Err(IdentifyError::Recording(self.runs.len() + at));
         }
-        self.runs.extend(prepare(&self.setup, batch));
+        self.runs.extend(prepare(&self.setup, batch, &mut self.known));
         self.noise = self.scatter();
         let near = near.or(self.setup.guess.as_deref());
-        self.rest = self.common_rest(near).unwrap_or_else(|| self.setup.guess_or_middle());
+        self.known.rest = self.common_rest(near);
+        self.rest = self.known.rest.clone().unwrap_or_else(|| self.setup.guess_or_middle());
         Ok(())
     }
 
@@ -82,7 +84,9 @@ impl Dataset {
     /// else the most common.
     fn common_rest(&self, near: Option<&[f64]>) -> Option<Vec<f64>> {
         let (domain, guess) = (&self.setup.domain, self.setup.guess_or_middle());
-        let stays = |run: &&Run| domain.contains(run.smooth.end()) && !run.cut_short;
+        let stays = |run: &&Run| {
+            domain.contains(run.smooth.end()) && !run.cut_short && run.final_clip().is_none()
+        };
         let tail = |run: &Run| {
             let centre = run.tail_centre(TAIL);
             let spread = rms_distance(domain, run.tail(TAIL), &centre);

@@ -1,7 +1,10 @@
 //! The samples of one run, with their interpolants.
 
+use crate::{Omission, OmissionKind};
 use roa_interp::{InterpError, Interpolant};
 use roa_sim::{Domain, Trajectory};
+use std::borrow::Cow;
+use std::ops::Range;
 
 /// One run, ready to learn from. A [`Dataset`](crate::Dataset) makes them from raw samples.
 #[derive(Debug, Clone)]
@@ -14,12 +17,14 @@ pub struct Run {
     pub rates: Vec<f64>,
     /// Whether each state was measured. The samples of the others only seed the fit.
     pub measured: Vec<bool>,
-    /// The state that it was asked to start from. How closely such requests are met is estimated.
+    /// The state that it was asked to start from, unless its first samples were left out. How closely such requests are met is estimated.
     pub start: Option<Vec<f64>>,
     /// Whether it ended before the horizon that was asked for.
     pub cut_short: bool,
-    /// Whether it began with a rest and a jump, as at a trigger, which were left out.
-    pub triggered: bool,
+    /// The stretches of its recording that are not among the samples, in order of time.
+    pub left_out: Vec<Omission>,
+    /// The indices of the samples that follow such a stretch, in order. Nothing may be fitted across one.
+    pub breaks: Vec<usize>,
 }
 
 impl Run {
@@ -42,13 +47,63 @@ impl Run {
             measured,
             start: None,
             cut_short: false,
-            triggered: false,
+            left_out: Vec::new(),
+            breaks: Vec::new(),
         })
     }
 
     /// The start that was asked for, or else the best estimate of it.
     pub fn initial_state(&self) -> &[f64] {
         self.start.as_deref().unwrap_or(self.smooth.start())
+    }
+
+    /// Whether nothing was left out between sample `at` and the one before it.
+    pub fn joins(&self, at: usize) -> bool {
+        self.breaks.binary_search(&at).is_err()
+    }
+
+    /// The run as one for each free motion: it is split where it was driven or pushed, but not where a sensor clipped.
+    pub fn free_motions(&self) -> Vec<Cow<'_, Self>> {
+        let forced = self.left_out.iter().filter(|omission| omission.kind.is_forced());
+        let splits = breaks(self.samples.times(), forced);
+        if splits.is_empty() {
+            return vec![Cow::Borrowed(self)];
+        }
+        between(&splits, self.samples.count()).map(|part| Cow::Owned(self.part(part))).collect()
+    }
+
+    /// The clipped stretch that its recording never came out of, if there is one.
+    pub fn final_clip(&self) -> Option<&Omission> {
+        let end = self.samples.times()[self.samples.count() - 1];
+        self.left_out.iter().find(|omission| {
+            matches!(omission.kind, OmissionKind::Clipped { .. }) && omission.last >= end
+        })
+    }
+
+    /// Some consecutive samples, with what was left out among them, or beyond them at the run's own ends.
+    fn part(&self, samples: Range<usize>) -> Self {
+        let (times, dimension) = (&self.samples.times()[samples.clone()], self.samples.dimension());
+        let values = samples.start * dimension..samples.end * dimension;
+        let cut = |whole: &Trajectory| {
+            Trajectory::new(times.to_vec(), whole.states()[values.clone()].to_vec())
+                .expect("some of a trajectory's samples are a trajectory")
+        };
+        let (is_first, is_last) = (samples.start == 0, samples.end == self.samples.count());
+        let belongs = |omission: &&Omission| {
+            (is_first || omission.first > times[0])
+                && (is_last || omission.last < times[times.len() - 1])
+        };
+        let left_out: Vec<Omission> = self.left_out.iter().filter(belongs).copied().collect();
+        Self {
+            samples: cut(&self.samples),
+            smooth: cut(&self.smooth),
+            rates: self.rates[values.clone()].to_vec(),
+            measured: self.measured.clone(),
+            start: self.start.clone().filter(|_| is_first),
+            cut_short: self.cut_short && is_last,
+            breaks: breaks(times, &left_out),
+            left_out,
+        }
     }
 
     /// The smoothed states of the last `share` of the samples, as a batch of at least one.
@@ -77,6 +132,25 @@ impl Run {
             && self.measured.len() == dimension
             && self.start.as_ref().is_none_or(|start| start.len() == dimension)
     }
+}
+
+/// The indices of the `times` that come next after one of some omissions, and are not the first.
+pub(crate) fn breaks<'a>(
+    times: &[f64],
+    left_out: impl IntoIterator<Item = &'a Omission>,
+) -> Vec<usize> {
+    let next = |omission: &Omission| times.partition_point(|&time| time <= omission.last);
+    let mut breaks: Vec<usize> =
+        left_out.into_iter().map(next).filter(|at| (1..times.len()).contains(at)).collect();
+    breaks.sort_unstable();
+    breaks.dedup();
+    breaks
+}
+
+/// The stretches into which `breaks` divide `count` samples.
+pub(crate) fn between(breaks: &[usize], count: usize) -> impl Iterator<Item = Range<usize>> {
+    let starts = std::iter::once(0).chain(breaks.iter().copied());
+    starts.zip(breaks.iter().copied().chain([count])).map(|(start, end)| start..end)
 }
 
 /// The root-mean-square distance of a batch of states from `point`, in half-ranges.

@@ -72,8 +72,9 @@ pub(super) fn windows<'a>(
         let steps = times.windows(2).map(|pair| pair[1] - pair[0]);
         let longest = roa_math::median(steps).map_or(0.0, |usual| GAP * usual);
         let usable = |at: usize| frame.reaches(run.smooth.state(at));
-        let joins =
-            |at: usize| usable(at - 1) && usable(at) && times[at] - times[at - 1] <= longest;
+        let joins = |at: usize| {
+            run.joins(at) && usable(at - 1) && usable(at) && times[at] - times[at - 1] <= longest
+        };
         let (mut first, mut rested) = (0, false);
         // The last window's span, and its amplitude when it was first made.
         let mut last = (0..0, 0.0);

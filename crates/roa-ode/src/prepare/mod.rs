@@ -1,12 +1,26 @@
-//! From raw samples to runs: unwrapped, cut at a trigger, thinned, completed and smoothed (Algorithm 1).
+//! From raw samples to runs: unwrapped, cut down to free motion, thinned, completed and smoothed (Algorithm 1).
 
+mod clip;
+mod drive;
+mod glitch;
+mod halt;
+mod padding;
+mod push;
+mod rest;
+mod screen;
+mod signal;
+mod swings;
 mod thin;
 mod trigger;
 
-use crate::{Run, Setup};
+pub(crate) use screen::Known;
+
+use crate::run::between;
+use crate::{OmissionKind, Run, Setup};
 use rayon::prelude::*;
 use roa_interp::{Interpolant, Kernel};
 use roa_sim::{Experiment, Trajectory};
+use screen::{Screened, screen};
 
 /// A run is cut short if it lacks more than this many steps: one may go to rounding the horizon.
 const MISSING_STEPS: f64 = 1.5;
@@ -50,19 +64,10 @@ impl Recording<'_> {
         Trajectory::new(self.samples.times().to_vec(), states)
             .unwrap_or_else(|_| self.samples.clone())
     }
-
-    /// The samples worth keeping, and whether some were left out before a trigger.
-    fn shortened(&self, setup: &Setup) -> (Trajectory, bool) {
-        let whole = self.unwrapped(setup);
-        // An experiment begins at its start, so only a log has a part before a trigger.
-        match self.request.is_none().then(|| trigger::after(&whole)).flatten() {
-            Some(rest) => (thin::shorten(rest), true),
-            None => (thin::shorten(whole), false),
-        }
-    }
 }
 
 /// One state of one run.
+#[derive(Default)]
 struct Channel {
     samples: Vec<f64>,
     smooth: Vec<f64>,
@@ -70,10 +75,10 @@ struct Channel {
 }
 
 /// A run for each recording, which must fit `setup`. They share one kernel for each state.
-pub(crate) fn prepare(setup: &Setup, recordings: &[Recording]) -> Vec<Run> {
+pub(crate) fn prepare(setup: &Setup, recordings: &[Recording], known: &mut Known) -> Vec<Run> {
     let dimension = setup.domain.dimension();
-    let (short, triggered): (Vec<Trajectory>, Vec<bool>) =
-        recordings.par_iter().map(|recording| recording.shortened(setup)).unzip();
+    let screened = screen(setup, recordings, known);
+    let breaks: Vec<Vec<usize>> = screened.iter().map(Screened::breaks).collect();
 
     // An integral comes before its derivative, which may have to be computed from it.
     let depth = |state: usize| setup.integrals(state).count();
@@ -82,7 +87,7 @@ pub(crate) fn prepare(setup: &Setup, recordings: &[Recording]) -> Vec<Run> {
     let mut channels: Vec<Vec<Channel>> = (0..dimension).map(|_| Vec::new()).collect();
     for states in order.chunk_by(|&a, &b| depth(a) == depth(b)) {
         let of_state = |&state: &usize| {
-            let series = short.iter().enumerate().map(|(run, samples)| {
+            let series = screened.iter().enumerate().map(|(run, Screened { samples, .. })| {
                 let column = recordings[run].measured(setup).position(|other| other == state);
                 let values = match (column, setup.derivative_of[state]) {
                     (Some(column), _) => samples.component(column),
@@ -92,7 +97,7 @@ pub(crate) fn prepare(setup: &Setup, recordings: &[Recording]) -> Vec<Run> {
                 };
                 (samples.times(), values)
             });
-            (state, smooth(series.collect()))
+            (state, smooth_pieces(series.collect(), &breaks))
         };
         for (state, smoothed) in states.par_iter().map(of_state).collect::<Vec<_>>() {
             channels[state] = smoothed;
@@ -100,27 +105,54 @@ pub(crate) fn prepare(setup: &Setup, recordings: &[Recording]) -> Vec<Run> {
     }
 
     let assemble = |(run, recording): (usize, &Recording)| {
+        let Screened { samples: kept, left_out } = &screened[run];
         let batch = |part: fn(&Channel) -> &[f64]| -> Vec<f64> {
             let state = |at| channels.iter().map(move |runs| part(&runs[run])[at]);
-            (0..short[run].count()).flat_map(state).collect()
+            (0..kept.count()).flat_map(state).collect()
         };
         let trajectory = |part| {
-            Trajectory::new(short[run].times().to_vec(), batch(part)).expect("channels are finite")
+            Trajectory::new(kept.times().to_vec(), batch(part)).expect("channels are finite")
         };
         let samples = trajectory(|channel| &channel.samples);
+        let began = recording.samples.times()[0];
+        let request_met = recording.request.filter(|_| kept.times()[0] == began);
+        // The motion went on while a sensor clipped, and had ended where padding begins.
+        let clipped = left_out.iter().filter(|omission| omission.kind != OmissionKind::Padding);
+        let ended =
+            clipped.fold(kept.times()[kept.count() - 1], |end, omission| omission.last.max(end));
+        let lasted = ended - began;
         Run {
             smooth: trajectory(|channel| &channel.smooth),
             rates: batch(|channel| &channel.rates),
             measured: (0..dimension).map(|state| !recording.absent.contains(&state)).collect(),
-            start: recording.request.map(|asked| setup.point_near(&asked.start, samples.start())),
+            start: request_met.map(|asked| setup.point_near(&asked.start, samples.start())),
             cut_short: recording
                 .request
-                .is_some_and(|asked| samples.duration() < asked.horizon - MISSING_STEPS * asked.dt),
-            triggered: triggered[run],
+                .is_some_and(|asked| lasted < asked.horizon - MISSING_STEPS * asked.dt),
+            left_out: left_out.clone(),
+            breaks: breaks[run].clone(),
             samples,
         }
     };
     recordings.iter().enumerate().map(assemble).collect()
+}
+
+/// Smooths each run's series with one kernel, and never across one of that run's breaks.
+fn smooth_pieces(series: Vec<(&[f64], Vec<f64>)>, breaks: &[Vec<usize>]) -> Vec<Channel> {
+    let pieces = series.iter().zip(breaks).flat_map(|((times, values), breaks)| {
+        between(breaks, times.len()).map(|piece| (&times[piece.clone()], values[piece].to_vec()))
+    });
+    let mut pieces = smooth(pieces.collect()).into_iter();
+    let join = |breaks: &Vec<usize>| {
+        let mut whole = Channel::default();
+        for piece in pieces.by_ref().take(breaks.len() + 1) {
+            whole.samples.extend(piece.samples);
+            whole.smooth.extend(piece.smooth);
+            whole.rates.extend(piece.rates);
+        }
+        whole
+    };
+    breaks.iter().map(join).collect()
 }
 
 /// Smooths series of times and values with one kernel. Values so large that they overflow stay as they are.

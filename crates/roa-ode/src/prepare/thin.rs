@@ -1,7 +1,9 @@
 //! Shortens a heavily oversampled run without distorting it.
 
+use super::signal::peak_to_peak;
 use roa_math::{Matrix, white_noise};
 use roa_sim::Trajectory;
+use std::ops::Range;
 
 /// A run is never thinned to fewer samples than this.
 const FEWEST_SAMPLES: usize = 200;
@@ -14,40 +16,50 @@ const MOST_SAMPLES: usize = 40_000;
 /// The samples in such an excerpt.
 const EXCERPT: usize = 1000;
 
-/// As few samples as show the run's motion. The first and the last are kept as they are.
-pub(super) fn shorten(run: Trajectory) -> Trajectory {
-    let block =
-        (0..run.dimension()).map(|state| longest_block(run.component(state))).min().unwrap_or(1);
-    let run = if block > 1 { thin(&run, block) } else { run };
+/// As few samples as show the motion in some pieces of a run, unless that takes them all.
+/// The first and the last of each piece are kept as they are.
+pub(super) fn thinned(run: &Trajectory, pieces: &[Range<usize>]) -> Option<Trajectory> {
+    if pieces.iter().map(Range::len).sum::<usize>() < 2 * FEWEST_SAMPLES {
+        return None;
+    }
+    let of_state = |state: usize| {
+        let values = |piece: &Range<usize>| piece.clone().map(|at| run.state(at)[state]).collect();
+        longest_block(pieces.iter().map(values).collect())
+    };
+    let block = (0..run.dimension()).map(of_state).min().filter(|&block| block > 1)?;
+    let (mut times, mut states) = (Vec::new(), Vec::new());
+    for piece in pieces {
+        thin(run, piece.clone(), block, &mut times, &mut states);
+    }
+    Trajectory::new(times, states).ok()
+}
+
+/// The run, or excerpts of it if it is too long.
+pub(super) fn excerpts(run: Trajectory) -> Trajectory {
     if run.count() > MOST_SAMPLES { representative_excerpts(&run) } else { run }
 }
 
-/// The longest block, a power of two, over which a series still moves little.
-fn longest_block(mut means: Vec<f64>) -> usize {
-    if means.len() < 2 * FEWEST_SAMPLES {
-        return 1;
-    }
-    let triples = means.windows(3).step_by(means.len() / FEWEST_SAMPLES);
+/// The longest block, a power of two, over which each piece of a series still moves little.
+fn longest_block(mut pieces: Vec<Vec<f64>>) -> usize {
+    let count = |pieces: &[Vec<f64>]| pieces.iter().map(Vec::len).sum::<usize>();
+    let stride = count(&pieces) / FEWEST_SAMPLES;
+    let triples = pieces.iter().flat_map(|means| means.windows(3).step_by(stride));
     let mut noise_allowance = NOISE_MOVE * white_noise(triples, 2);
     let mut block = 1;
-    while means.len() >= 2 * FEWEST_SAMPLES {
-        means = means.chunks_exact(2).map(|pair| 0.5 * (pair[0] + pair[1])).collect();
+    while count(&pieces) >= 2 * FEWEST_SAMPLES {
+        for means in &mut pieces {
+            *means = means.chunks_exact(2).map(|pair| 0.5 * (pair[0] + pair[1])).collect();
+        }
         noise_allowance /= std::f64::consts::SQRT_2;
-        let largest_move =
-            means.windows(2).map(|pair| (pair[1] - pair[0]).abs()).fold(0.0, f64::max);
-        if largest_move > LARGEST_MOVE * peak_to_peak(means.iter().copied()) + noise_allowance {
+        let pairs = pieces.iter().flat_map(|means| means.windows(2));
+        let largest_move = pairs.map(|pair| (pair[1] - pair[0]).abs()).fold(0.0, f64::max);
+        let range = pieces.iter().map(|means| peak_to_peak(means)).fold(0.0, f64::max);
+        if largest_move > LARGEST_MOVE * range + noise_allowance {
             break;
         }
         block *= 2;
     }
     block
-}
-
-fn peak_to_peak(values: impl Iterator<Item = f64>) -> f64 {
-    let (low, high) = values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| {
-        (low.min(value), high.max(value))
-    });
-    high - low
 }
 
 /// The first and last excerpts, those with each state's extremes, and others of every amplitude.
@@ -64,8 +76,7 @@ fn representative_excerpts(run: &Trajectory) -> Trajectory {
                 .flatten()
                 .map(|sample| sample / EXCERPT),
         );
-        let amplitudes: Vec<f64> =
-            values.chunks(EXCERPT).map(|excerpt| peak_to_peak(excerpt.iter().copied())).collect();
+        let amplitudes: Vec<f64> = values.chunks(EXCERPT).map(peak_to_peak).collect();
         let (widest, wanted) =
             (amplitudes.iter().copied().fold(0.0, f64::max), MOST_SAMPLES / EXCERPT / dimension);
         for step in 0..wanted {
@@ -88,15 +99,22 @@ fn representative_excerpts(run: &Trajectory) -> Trajectory {
     Trajectory::new(times, states).expect("some of a trajectory's samples are a trajectory")
 }
 
-/// One sample for each `block`: the value at its middle of the parabola fitted to it.
+/// Appends one sample for each `block` of a piece: the value at its middle of the parabola fitted to it.
 ///
 /// A plain mean would shrink every oscillation, and picking samples would waste their noise reduction.
 /// Blocks do not overlap, so independent noise stays independent.
-fn thin(run: &Trajectory, block: usize) -> Trajectory {
-    let dimension = run.dimension();
-    let (mut times, mut states) = (vec![run.times()[0]], run.start().to_vec());
-    let inner_times = &run.times()[..run.count() - 1];
-    let blocks = inner_times.chunks_exact(block).zip(run.states().chunks_exact(block * dimension));
+fn thin(
+    run: &Trajectory,
+    piece: Range<usize>,
+    block: usize,
+    times: &mut Vec<f64>,
+    states: &mut Vec<f64>,
+) {
+    let (dimension, last) = (run.dimension(), piece.end - 1);
+    times.push(run.times()[piece.start]);
+    states.extend_from_slice(run.state(piece.start));
+    let inner_states = run.states()[piece.start * dimension..].chunks_exact(block * dimension);
+    let blocks = run.times()[piece.start..last].chunks_exact(block).zip(inner_states);
     for (block_times, block_states) in blocks {
         let middle = block / 2;
         let centre = &block_states[middle * dimension..][..dimension];
@@ -112,9 +130,10 @@ fn thin(run: &Trajectory, block: usize) -> Trajectory {
             }
         }
     }
-    times.push(run.times()[run.count() - 1]);
-    states.extend_from_slice(run.end());
-    Trajectory::new(times, states).unwrap_or_else(|_| run.clone())
+    if last > piece.start {
+        times.push(run.times()[last]);
+        states.extend_from_slice(run.state(last));
+    }
 }
 
 /// The weight of each sample in the least-squares parabola's value at sample `middle`.
@@ -146,7 +165,7 @@ mod tests {
         let run =
             Trajectory::new(times.clone(), times.iter().map(|time| (8.0 * time).cos()).collect())
                 .unwrap();
-        let thinned = shorten(run);
+        let thinned = thinned(&run, std::slice::from_ref(&(0..4000))).unwrap();
         assert_eq!(thinned.count(), 251);
         assert!(
             thinned.samples().all(|(time, state)| (state[0] - (8.0 * time).cos()).abs() < 2e-5)

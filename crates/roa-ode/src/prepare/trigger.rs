@@ -16,14 +16,8 @@ const LEAST_NOISE: f64 = 1e-3;
 /// The samples that the noise is taken from, however long the run is.
 const NOISE_SAMPLES: usize = 10_000;
 
-/// The part of the run after such a jump, if it has one.
-pub(super) fn after(run: &Trajectory) -> Option<Trajectory> {
-    let first = first_sample(run)?;
-    let states = run.states()[first * run.dimension()..].to_vec();
-    Trajectory::new(run.times()[first..].to_vec(), states).ok()
-}
-
-fn first_sample(run: &Trajectory) -> Option<usize> {
+/// The first sample after such a jump, if the run has one.
+pub(super) fn first_sample(run: &Trajectory) -> Option<usize> {
     let band = |state: usize| {
         let values = run.component(state);
         let reach = values.iter().fold(0.0, |most, value| (value - values[0]).abs().max(most));

@@ -1,6 +1,7 @@
 //! Logs as a rig writes them, against the equations that made them.
 
-use roa_ode::{Dataset, Fit, IdentifyError, Recording, Setup, Span, learn};
+use roa_ode::OmissionKind::Trigger;
+use roa_ode::{Dataset, Fit, IdentifyError, Recording, Run, Setup, Span, learn};
 use roa_sim::{Axis, Domain, Experiment, Oracle, Simulator, Trajectory, field};
 use std::f64::consts::TAU;
 
@@ -56,7 +57,7 @@ fn glitches_a_trigger_and_a_million_rows_give_the_field() {
     let logs = [
         with_glitches(log(2.2, 2e-5, 100_000), 50_001),
         with_glitches(log(-1.8, 0.05, 40), 91),
-        log(1.0, 1e-3, 0),
+        log(1.0, 0.04, 0),
     ];
     let fit = learn(&setup(), &logs).unwrap();
     assert_is_the_pendulum(&fit);
@@ -66,9 +67,10 @@ fn glitches_a_trigger_and_a_million_rows_give_the_field() {
     let batch = logs.each_ref().map(|samples| Recording { samples, absent: &[1], request: None });
     dataset.add(&batch, None).unwrap();
     let [long, coarse, plain] = dataset.runs() else { panic!("a run for each log") };
-    assert_eq!([long, coarse, plain].map(|run| run.triggered), [true, true, false]);
+    let kinds = |run: &Run| Vec::from_iter(run.left_out.iter().map(|omission| omission.kind));
+    assert_eq!([long, coarse, plain].map(kinds), [&[Trigger][..], &[Trigger], &[]]);
     assert!((long.samples.times()[0] - 2.0).abs() < 1e-9);
-    assert!(long.samples.count() < 50_000 && plain.samples.count() < 1000);
+    assert!(long.samples.count() < 1000);
 }
 
 #[test]
