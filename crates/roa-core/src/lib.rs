@@ -10,6 +10,7 @@ mod dynamics;
 mod equations;
 mod evidence;
 mod findings;
+mod judge;
 mod learn;
 mod model;
 mod periods;

@@ -6,6 +6,7 @@ mod coverage;
 mod equilibria;
 mod experiments;
 mod functions;
+mod judging;
 mod logs;
 mod paper;
 mod sampled;

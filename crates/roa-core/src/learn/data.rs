@@ -1,15 +1,21 @@
 //! All the runs so far, with their names, stages and verdicts.
 
-use super::verdict::{last_outside, verdict};
+use super::climb::ends_climbing;
+use super::motion::Motion;
 use super::{Observation, ObservationError};
 use crate::{RunSummary, Space, Verdict};
-use roa_ode::{Dataset, Recording, Run, Setup};
+use roa_ode::{Dataset, OmissionKind, Recording, Run, Setup};
 use roa_sim::Domain;
+
+/// A run was stopped early if it lasts less than this share of the longest. Logs that are meant to be alike differ by less.
+const STOPPED: f64 = 0.8;
 
 /// The runs so far. A run's index counts only those that have samples.
 pub(crate) struct Data {
     dataset: Dataset,
     verdicts: Vec<Verdict>,
+    /// Whether the user marked each run as failed.
+    marks: Vec<bool>,
     /// The name and stage of every run told, with samples or without.
     told: Vec<(String, usize)>,
     /// Each run's place among those.
@@ -28,6 +34,7 @@ impl Data {
         Self {
             dataset: Dataset::new(setup).expect("the states were checked"),
             verdicts: Vec::new(),
+            marks: Vec::new(),
             told: Vec::new(),
             places: Vec::new(),
             first_newest: 0,
@@ -38,9 +45,10 @@ impl Data {
     pub fn add(&mut self, space: &Space, stage: &[Observation]) {
         self.first_newest = self.places.len();
         let mut batch = Vec::new();
-        for Observation { name, stage, request, trajectory, absent } in stage {
+        for Observation { name, stage, request, trajectory, absent, marked_failed } in stage {
             if let Some(samples) = trajectory {
                 batch.push(Recording { samples, absent, request: request.as_ref() });
+                self.marks.push(*marked_failed);
                 self.places.push(self.told.len());
             }
             self.told.push((name.clone(), *stage));
@@ -51,8 +59,28 @@ impl Data {
             && self.stage(0) + 1 < self.next_stage();
         let near = is_settled.then(|| self.rest().to_vec());
         self.dataset.add(&batch, near.as_deref()).expect("the runs were checked");
-        let judge = |run| verdict(run, space.domain(), self.rest(), self.noise());
-        self.verdicts = self.dataset.runs().iter().map(judge).collect();
+        let judge = |run| {
+            let motions = self.motions(run, space.domain(), self.rest());
+            let lost = motions.iter().find(|motion| motion.verdict.is_lost());
+            lost.unwrap_or(&motions[motions.len() - 1]).verdict
+        };
+        self.verdicts = (0..self.places.len()).map(judge).collect();
+    }
+
+    /// A run's free motions, judged against this equilibrium.
+    pub fn motions(&self, run: usize, domain: &Domain, equilibrium: &[f64]) -> Vec<Motion<'_>> {
+        Motion::all(
+            &self.dataset.runs()[run],
+            self.is_marked(run),
+            domain,
+            equilibrium,
+            self.noise(),
+        )
+    }
+
+    /// Whether the user marked a run as failed.
+    pub fn is_marked(&self, run: usize) -> bool {
+        self.marks[run]
     }
 
     /// The number of runs told, failed ones included.
@@ -109,9 +137,12 @@ impl Data {
         self.dataset.rest()
     }
 
-    /// What was left out of the runs, as a sentence.
+    /// What was left out before triggers, as a sentence.
     pub fn note(&self) -> Option<String> {
-        let mut triggered = self.dataset.runs().iter().enumerate().filter(|(_, run)| run.triggered);
+        let has_trigger =
+            |run: &Run| run.left_out.iter().any(|omission| omission.kind == OmissionKind::Trigger);
+        let mut triggered =
+            self.dataset.runs().iter().enumerate().filter(|(_, run)| has_trigger(run));
         let ((first, _), others) = (triggered.next()?, triggered.count());
         let others = if others > 0 { format!(" and {others} more") } else { String::new() };
         Some(format!(
@@ -135,14 +166,37 @@ impl Data {
         summaries
     }
 
-    /// The batch of states from which a run was seen not to return: its start, and its way out.
+    /// The batch of states that no region may hold, whatever its shape: those of the runs that were
+    /// lost, were marked as failed, or ended while climbing away.
+    pub fn excluded_states(&self, domain: &Domain) -> Vec<f64> {
+        let runs = self.dataset.runs();
+        let longest = runs.iter().map(|run| run.samples.duration()).fold(0.0, f64::max);
+        self.states_of(domain, |run, motion| {
+            let last = |run: &Run| run.samples.times()[run.samples.count() - 1];
+            let is_padded =
+                run.left_out.iter().any(|omission| omission.kind == OmissionKind::Padding);
+            let is_short = run.samples.duration() < STOPPED * longest;
+            let was_stopped = is_short || is_padded || run.final_clip().is_some();
+            // A motion that a drive or a push interrupts was not left to climb.
+            let climbs = !motion.verdict.is_lost()
+                && last(&motion.run) == last(run)
+                && ends_climbing(motion, domain, self.rest(), self.noise(), was_stopped);
+            if climbs { motion.run.smooth.count() } else { motion.lost }
+        })
+    }
+
+    /// Those of the lost runs alone, which are the paper's labels.
     pub fn lost_states(&self, domain: &Domain) -> Vec<f64> {
+        self.states_of(domain, |_, motion| motion.lost)
+    }
+
+    /// The start and the first `count` states of each run's motions.
+    fn states_of(&self, domain: &Domain, count: impl Fn(&Run, &Motion) -> usize) -> Vec<f64> {
         let mut states = Vec::new();
-        for (run, _) in self.runs().filter(|(_, verdict)| verdict.is_lost()) {
-            let count =
-                last_outside(run, domain, self.noise()).map_or(run.smooth.count(), |last| last + 1);
-            states.extend_from_slice(run.start.as_deref().unwrap_or(run.samples.start()));
-            states.extend_from_slice(&run.smooth.states()[..count * domain.dimension()]);
+        for (at, run) in self.dataset.runs().iter().enumerate() {
+            for motion in self.motions(at, domain, self.rest()) {
+                states.extend(motion.first_states(count(run, &motion)));
+            }
         }
         domain.wrap(&mut states);
         states

@@ -3,7 +3,9 @@
 //! [`Learner::explore`] is that loop, whatever makes the runs. A [`Strategy`] supplies the steps in which the methods differ.
 
 mod cautious;
+mod climb;
 pub(crate) mod data;
+pub(crate) mod motion;
 mod observation;
 mod paper;
 mod settings;

@@ -17,6 +17,8 @@ pub struct Observation {
     pub trajectory: Option<Trajectory>,
     /// The states that the trajectory lacks, in order. Each must be the `derivative_of` another.
     pub absent: Vec<usize>,
+    /// Whether the user knows that it did not return. It is then lost whatever its samples show, and they still teach the field.
+    pub marked_failed: bool,
 }
 
 /// Why a run does not fit the states.
@@ -51,12 +53,20 @@ impl Observation {
             request: Some(proposal.experiment),
             trajectory,
             absent: Vec::new(),
+            marked_failed: false,
         }
     }
 
     /// A run that nobody asked for, with every state measured.
     pub fn log(name: String, trajectory: Trajectory) -> Self {
-        Self { name, stage: 0, request: None, trajectory: Some(trajectory), absent: Vec::new() }
+        Self {
+            name,
+            stage: 0,
+            request: None,
+            trajectory: Some(trajectory),
+            absent: Vec::new(),
+            marked_failed: false,
+        }
     }
 
     /// Checks that the run fits the states, as [`Learner::tell`](crate::Learner::tell) does.

@@ -22,7 +22,14 @@ fn fault(rates: &[&str], known: bool, noise: f64, seed: u64, drop: Change) -> Op
         let states = [&request.start, &run.states()[rates.len()..]].concat();
         let trajectory = Trajectory::new(run.times().to_vec(), states).ok();
         let (name, request) = (String::new(), Some(request));
-        starts.add(&Observation { name, stage: 0, request, trajectory, absent: Vec::new() });
+        starts.add(&Observation {
+            name,
+            stage: 0,
+            request,
+            trajectory,
+            absent: Vec::new(),
+            marked_failed: false,
+        });
         starts.fault(starts.count, known.then_some(&field)).map(|fault| fault.to_string())
     })
 }

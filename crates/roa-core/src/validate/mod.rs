@@ -2,22 +2,15 @@
 
 mod starts;
 
+use crate::judge::Judgement;
 use crate::learn::data::Data;
-use crate::learn::verdict::{last_outside, verdict};
 use crate::{Model, Observation, ObservationError, Observer, Progress, Verdict};
 use rayon::prelude::*;
-use roa_ode::Run;
 use serde::Serialize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The confidence of [`Validation::failure_bound`]: the customary one.
 pub const CONFIDENCE: f64 = 0.95;
-/// A lost run that started outside refutes the region once V was below this share of the level, about
-/// 5% of the radius inside. Tuned: nearer the edge, noise alone can carry a run over it.
-const DEEP: f64 = 0.9;
-/// A reading within this many standard deviations of a state may be of that state. Gaussian noise
-/// exceeds it once in 16,000 readings, so it seldom does in a validation of hundreds of runs.
-const NOISE_DEVIATIONS: f64 = 4.0;
 /// The most runs that are judged together. They share a kernel and an estimate of the noise,
 /// and a job can be cancelled between batches.
 const BATCH: usize = 256;
@@ -40,7 +33,7 @@ pub struct Trial {
 pub struct Tally {
     /// The runs that came back.
     pub returned: usize,
-    /// Those that left the ranges, left the region without coming back, or came to rest elsewhere.
+    /// Those that left the ranges, climbed out of the region, came to rest elsewhere or were marked as failed.
     pub lost: usize,
     /// Those that ended before either was clear.
     pub undecided: usize,
@@ -96,7 +89,7 @@ impl Validation {
 }
 
 impl Model {
-    /// Compares the region with what became of `runs`, as their samples alone show it.
+    /// Compares the region with what became of `runs`.
     ///
     /// There is no result if `observer` cancels while batches of runs remain, since they may hold a loss.
     pub fn validate(
@@ -119,7 +112,7 @@ impl Model {
         let size = runs.len().div_ceil(runs.len().div_ceil(BATCH).max(1)).max(1);
         let done = AtomicUsize::new(0);
         let judge_batch = |(place, batch): (usize, &[Observation])| {
-            let trials = (place == 0 || !observer.cancelled()).then(|| self.judge(batch))?;
+            let trials = (place == 0 || !observer.cancelled()).then(|| self.judge_batch(batch))?;
             let done = done.fetch_add(batch.len(), Ordering::Relaxed) + batch.len();
             observer.progress(Progress { activity: "judging the runs", done, total: runs.len() });
             Some(trials)
@@ -128,7 +121,7 @@ impl Model {
         Ok(batches.map(|batches| batches.concat()))
     }
 
-    fn judge(&self, runs: &[Observation]) -> Vec<Trial> {
+    fn judge_batch(&self, runs: &[Observation]) -> Vec<Trial> {
         let failed = |run: &Observation| Trial {
             name: run.name.clone(),
             state: Vec::new(),
@@ -138,57 +131,15 @@ impl Model {
         let mut trials: Vec<Trial> = runs.iter().map(failed).collect();
         let mut data = Data::new(self.space());
         data.add(self.space(), runs);
-        for (at, (run, _)) in data.runs().enumerate() {
+        for (at, Judgement { verdict, start, contradiction }) in
+            self.judge(&data).into_iter().enumerate()
+        {
             let trial = &mut trials[data.place(at)];
-            (trial.state, trial.verdict) = self.decide(run, data.noise());
-            trial.inside = self.contains(&trial.state)[0];
+            trial.state = contradiction.get(..start.len()).map_or(start, <[f64]>::to_vec);
+            (trial.inside, trial.verdict) = (self.contains(&trial.state)[0], verdict);
         }
         trials
     }
-
-    /// The state that a run tests, and its verdict on the model's claim.
-    fn decide(&self, run: &Run, noise: &[f64]) -> (Vec<f64>, Verdict) {
-        let domain = self.space().domain();
-        let (start, seen) = (start_of(run, noise), verdict(run, domain, self.equilibrium(), noise));
-        let count = last_outside(run, domain, noise).unwrap_or(run.smooth.count());
-        let values = self.where_inside(&run.smooth.states()[..count * noise.len()], Some);
-        let last = values.last().copied().flatten();
-        let arrived = self.target_level().zip(last).is_some_and(|(inner, value)| value <= inner);
-        if arrived && seen != Verdict::Escaped {
-            return (start.to_vec(), Verdict::Returned);
-        }
-        // A run that is stopped for leaving the ranges between two samples may be back inside at the second.
-        let before_loss = &values[..count.min(run.smooth.count() - usize::from(run.cut_short))];
-        let is_deep = |value: &Option<f64>| value.is_some_and(|value| value <= DEEP * self.level());
-        let deep = before_loss.iter().position(is_deep);
-        let starts_inside = self.contains(start)[0];
-        // No motion leaves a true region, so one that ends clear of it needs no more time to be wrong.
-        let has_left = seen == Verdict::Undecided
-            && (starts_inside || deep.is_some())
-            && !self.contains(&possible_ends(run, noise)).contains(&true);
-        let verdict = if has_left { Verdict::Escaped } else { seen };
-        let lost_from = deep.filter(|_| verdict.is_lost() && !starts_inside);
-        (lost_from.map_or(start, |at| run.smooth.state(at)).to_vec(), verdict)
-    }
-}
-
-/// The start that was asked for if the first reading bears it out, and otherwise the smoothed one.
-fn start_of<'a>(run: &'a Run, noise: &[f64]) -> &'a [f64] {
-    let first = run.samples.start();
-    let is_met = |asked: &&[f64]| {
-        (0..noise.len()).all(|i| (first[i] - asked[i]).abs() <= NOISE_DEVIATIONS * noise[i])
-    };
-    run.start.as_deref().filter(is_met).unwrap_or(run.smooth.start())
-}
-
-/// The batch of a run's last state, and of those from which noise could have led to that reading.
-fn possible_ends(run: &Run, noise: &[f64]) -> Vec<f64> {
-    let mut ends = run.smooth.end().repeat(2 * noise.len() + 1);
-    for (i, pair) in ends.chunks_exact_mut(2 * noise.len()).enumerate() {
-        pair[i] += NOISE_DEVIATIONS * noise[i];
-        pair[noise.len() + i] -= NOISE_DEVIATIONS * noise[i];
-    }
-    ends
 }
 
 /// The largest chance of a miss under which `misses` or fewer in `trials` are not unlikely.

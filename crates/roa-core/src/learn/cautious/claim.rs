@@ -65,7 +65,7 @@ impl<'a> RegionSearch<'a> {
             let last = run.tail(TREND_SHARE);
             [&run.smooth.states()[..last.len()], last].map(|states| learned.distance(states))
         };
-        let mut excluded = data.lost_states(domain);
+        let mut excluded = data.excluded_states(domain);
         for (run, _) in data.runs().filter(|(_, verdict)| *verdict == Verdict::Undecided) {
             let [first, last] = trend(run);
             if last > DIVERGENCE.0 * first + DIVERGENCE.1 * floor {
