@@ -35,6 +35,7 @@ Running it again resumes: no experiment in DIR is repeated.
 Examples:
   roa learn problem.toml --out out                   on the built-in noisy simulator
   roa learn problem.toml --out out --data logs/      on logs, with no new experiments
+  roa learn problem.toml --out out --data logs/ --failed logs/run-7.csv
   roa learn problem.toml --out out --jobs 4 --timeout 60 -- python3 simulator.py")]
     Learn(Learn),
 
@@ -83,13 +84,18 @@ Examples:
     Suggest(Rig),
 
     /// Add runs to a folder, and learn again
-    #[command(after_help = "Example:\n  roa add rig monday-1.csv monday-2.csv")]
+    #[command(
+        after_help = "Examples:\n  roa add rig monday-1.csv monday-2.csv\n  roa add rig --failed monday-3.csv"
+    )]
     Add {
         #[command(flatten)]
         rig: Rig,
         /// Logs, or folders of them
-        #[arg(required = true, value_name = "FILE")]
+        #[arg(required_unless_present = "failed", value_name = "FILE")]
         files: Vec<PathBuf>,
+        /// Logs of runs that did not return, whatever their samples show. They may be in DIR already
+        #[arg(long, num_args = 1.., value_name = "FILE")]
+        failed: Vec<PathBuf>,
     },
 
     /// Take botched runs out of the result, without deleting them
@@ -191,6 +197,9 @@ pub struct Source {
     /// Logs, or folders of them, in place of experiments
     #[arg(long, num_args = 1.., value_name = "FILE", conflicts_with = "command")]
     pub data: Vec<PathBuf>,
+    /// Logs of runs that did not return, whatever their samples show. They need not be under --data
+    #[arg(long, num_args = 1.., value_name = "FILE", requires = "data", conflicts_with = "command")]
+    pub failed: Vec<PathBuf>,
     /// How many copies of COMMAND run at once
     #[arg(long, short, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: u16,

@@ -52,7 +52,7 @@ pub fn learn(Learn { target, same_system, method, budget, risk, source }: Learn)
     show(&folder, |observer| match &source.data[..] {
         [] => folder.learn(&problem, &settings, command.as_deref(), observer),
         paths => {
-            let data = paths.iter().cloned().map(logs::Data::Path).collect();
+            let data = logs::Data::paths(paths, &source.failed);
             folder.learn_from_data(&problem, &settings, data, observer)
         }
     })
@@ -76,9 +76,10 @@ pub fn suggest(Rig { dir, problem }: Rig) -> Passed {
 }
 
 /// Adding and voiding have done their job whether or not there is a region yet.
-pub fn add(Rig { dir, problem }: Rig, files: &[PathBuf]) -> Passed {
+pub fn add(Rig { dir, problem }: Rig, files: &[PathBuf], failed: &[PathBuf]) -> Passed {
     let (problem, folder) = (problem.map(Problem::load).transpose()?, Folder::new(dir));
-    show(&folder, |observer| folder.add(problem.as_ref(), files, observer)).map(|_| true)
+    let data = logs::Data::paths(files, failed);
+    show(&folder, |observer| folder.add_data(problem.as_ref(), data, observer)).map(|_| true)
 }
 
 pub fn void(dir: &Path, runs: &[String], undo: bool) -> Passed {

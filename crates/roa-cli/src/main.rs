@@ -52,7 +52,7 @@ fn run(invocation: Invocation) -> Passed {
         Invocation::Learn(learn) => jobs::learn(learn),
         Invocation::Certify(certify) => jobs::certify(certify),
         Invocation::Suggest(rig) => jobs::suggest(rig),
-        Invocation::Add { rig, files } => jobs::add(rig, &files),
+        Invocation::Add { rig, files, failed } => jobs::add(rig, &files, &failed),
         Invocation::Void { dir, runs, undo } => jobs::void(&dir, &runs, undo),
         Invocation::Verify { dir } => questions::verify(&dir),
         Invocation::Eval { dir, points, clearing_time } => {

@@ -6,6 +6,7 @@ use crate::signals::OnSignal;
 use crate::terminal::{output, print, tell, watch};
 use anyhow::ensure;
 use roa_core::{Departure, Model, RiskyTrials, Verification};
+use roa_io::logs::Data;
 use roa_io::logs::Table;
 use roa_io::{Folder, Trials};
 use roa_sim::{Ending, TrajectoryError};
@@ -103,7 +104,7 @@ pub fn validate(Validate { dir, runs, outside, edge, seed, source }: Validate) -
     let trials = Trials { inside: runs, outside, seed };
     let validated = watch(OnSignal::Quit, |observer| match &source.data[..] {
         [] => folder.validate_aimed(trials, edge, command.as_deref(), observer),
-        logs => folder.validate_logs(logs, observer),
+        logs => folder.validate_data(Data::paths(logs, &source.failed), observer),
     })?;
     validated.messages.iter().for_each(tell);
     print(validated.describe(&model))?;

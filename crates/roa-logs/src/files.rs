@@ -60,6 +60,27 @@ pub(crate) fn expand(
     Ok(search.files)
 }
 
+/// The files of `paths` and then the others of `marked`, with whether each is among `marked`.
+pub(crate) fn expand_marked(
+    paths: &[impl AsRef<Path>],
+    marked: &[PathBuf],
+    notes: &mut Vec<Note>,
+) -> Result<(Vec<LogFile>, Vec<bool>), LogError> {
+    let has_only_marked = paths.is_empty() && !marked.is_empty();
+    let mut files = if has_only_marked { Vec::new() } else { expand(paths, notes)? };
+    if marked.is_empty() {
+        let marks = vec![false; files.len()];
+        return Ok((files, marks));
+    }
+    let place = |file: &LogFile| file.path.canonicalize().unwrap_or_else(|_| file.path.clone());
+    let marked = expand(marked, notes)?;
+    let places: HashSet<PathBuf> = marked.iter().map(place).collect();
+    let mut known: HashSet<PathBuf> = files.iter().map(place).collect();
+    files.extend(marked.into_iter().filter(|file| known.insert(place(file))));
+    let marks = files.iter().map(|file| places.contains(&place(file))).collect();
+    Ok((files, marks))
+}
+
 pub(crate) fn at(path: &Path, cause: impl Into<LogFault>) -> LogError {
     cause.into().of(&path.display().to_string())
 }

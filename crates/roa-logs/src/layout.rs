@@ -81,6 +81,8 @@ pub struct DataOptions {
     pub window: Option<Windows>,
     /// The times to keep in each file, by the end of its path.
     pub windows: BTreeMap<String, Windows>,
+    /// The files whose runs did not return, whatever their samples show, by the end of their path.
+    pub failed: Vec<String>,
     /// The variables to take from MATLAB and .npz files.
     pub variables: Option<Variables>,
     /// The sheets to take from workbooks.

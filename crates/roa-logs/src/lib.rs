@@ -31,7 +31,7 @@ pub use layout::{
 };
 pub use memory::Data;
 pub use notes::Note;
-pub use read::{LogRun, Logs, read_data, read_logs};
+pub use read::{LogRun, Logs, names_file, read_data, read_logs};
 pub use samples::Samples;
 pub use survey::{Survey, survey};
 pub use table::Table;

@@ -1,6 +1,6 @@
 //! Tables that a program holds already, read by the same rules as files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::column::{self, EMPTY, TableColumn};
 use crate::error::{LogError, LogFault, listed, quoted};
@@ -17,6 +17,21 @@ pub enum Data {
     Table(Table),
     /// The result of [`Table::from_samples`], whose columns need no finding.
     Samples(Table),
+    /// Any of those, whose runs are marked as failed. It may be among the other data too.
+    Failed(Box<Data>),
+}
+
+impl Data {
+    /// Files and folders of logs, and those whose runs are marked as failed.
+    pub fn paths(logs: &[impl AsRef<Path>], failed: &[PathBuf]) -> Vec<Self> {
+        let logs = logs.iter().map(|path| Self::Path(path.as_ref().to_owned()));
+        logs.chain(failed.iter().map(|path| Self::Path(path.clone()).failed())).collect()
+    }
+
+    /// The same, with its runs marked as failed.
+    pub fn failed(self) -> Self {
+        Self::Failed(Box::new(self))
+    }
 }
 
 impl Table {

@@ -1,6 +1,6 @@
 //! Runs of a problem's states from files and folders.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -48,14 +48,19 @@ pub struct LogRun {
     pub trajectory: Trajectory,
     /// The states that the log lacks, in order. Only optional ones can be absent.
     pub absent: Vec<usize>,
+    /// Whether it was given as [`Data::Failed`]. The layout's `failed` names files besides.
+    pub marked_failed: bool,
 }
 
 impl Logs {
     /// Leaves out the runs that are given twice or are `known`, and says which they are.
     ///
-    /// `known` has the name of each earlier run under its [`fingerprint`].
+    /// A run is marked as failed if any copy of it is. `known` has the name of each earlier run under its [`fingerprint`].
     pub fn drop_copies(&mut self, mut known: HashMap<String, String>) -> Vec<Note> {
         let mut skipped = Vec::new();
+        let marked = self.runs.iter().filter(|run| run.marked_failed);
+        let marked: HashSet<String> = marked.map(|run| run.fingerprint.clone()).collect();
+        self.runs.iter_mut().for_each(|run| run.marked_failed |= marked.contains(&run.fingerprint));
         self.runs.retain(|run| match known.get(&run.fingerprint) {
             Some(same) => {
                 skipped.push(Note::new(&run.name, format!("skipped: the same run as {same}")));
@@ -69,18 +74,31 @@ impl Logs {
 
 /// Reads files, and the logs in folders, into runs.
 pub fn read_logs(paths: &[impl AsRef<Path>], layout: &Layout) -> Result<Logs, LogError> {
+    read_files(paths, &[], layout)
+}
+
+/// The same, with the runs of `failed` marked, whether or not they are among `paths`.
+fn read_files(
+    paths: &[impl AsRef<Path>],
+    failed: &[PathBuf],
+    layout: &Layout,
+) -> Result<Logs, LogError> {
     let mut logs = Logs { units: vec![None; layout.states.len()], ..Logs::default() };
-    let paths = files::expand(paths, &mut logs.notes)?;
-    for key in
-        layout.options.windows.keys().filter(|key| !paths.iter().any(|file| names(key, &file.path)))
+    let (paths, marks) = files::expand_marked(paths, failed, &mut logs.notes)?;
+    for key in layout
+        .options
+        .windows
+        .keys()
+        .filter(|key| !paths.iter().any(|file| names_file(key, &file.path)))
     {
         logs.notes
             .push(Note::new(key, "has a time window under [data], but is not among the logs"));
     }
     let files: Vec<_> = paths.par_iter().map(|path| read_file(path, layout)).collect();
     let mut seen = HashMap::new();
-    for (LogFile { path, .. }, file) in paths.iter().zip(files) {
-        let (file, name) = (file?, path.display().to_string());
+    for ((LogFile { path, .. }, file), is_marked) in paths.iter().zip(files).zip(marks) {
+        let (mut file, name) = (file?, path.display().to_string());
+        file.runs.iter_mut().for_each(|run| run.marked_failed = is_marked);
         let Some(first) = file.runs.first() else {
             logs.notes.extend(file.notes);
             continue;
@@ -89,6 +107,10 @@ pub fn read_logs(paths: &[impl AsRef<Path>], layout: &Layout) -> Result<Logs, Lo
         let identity = (first.sha256.clone(), format!("{:?}", windows_of(&layout.options, path)));
         if let Some(original) = seen.get(&identity) {
             logs.notes.push(Note::new(&name, format!("skipped: the same as {original}")));
+            let is_listed = layout.options.failed.iter().any(|key| names_file(key, path));
+            for run in logs.runs.iter_mut().filter(|run| run.sha256 == identity.0) {
+                run.marked_failed |= is_marked || is_listed;
+            }
             continue;
         }
         merge_units(&mut logs.units, file.units, layout).map_err(|cause| cause.of(&name))?;
@@ -102,21 +124,27 @@ pub fn read_logs(paths: &[impl AsRef<Path>], layout: &Layout) -> Result<Logs, Lo
 
 /// Reads files, folders and tables in memory into runs. Those of files come first.
 pub fn read_data(data: Vec<Data>, layout: &Layout) -> Result<Logs, LogError> {
-    let (mut paths, mut tables, plain) = (Vec::new(), Vec::new(), layout.of_samples());
-    for item in data {
+    let (mut paths, mut failed, mut tables) = (Vec::new(), Vec::new(), Vec::new());
+    let plain = layout.of_samples();
+    let mut waiting: Vec<(Data, bool)> = data.into_iter().rev().map(|item| (item, false)).collect();
+    while let Some((item, is_marked)) = waiting.pop() {
         match item {
+            Data::Failed(inner) => waiting.push((*inner, true)),
+            Data::Path(path) if is_marked => failed.push(path),
             Data::Path(path) => paths.push(path),
-            Data::Table(table) => tables.push((table.with_gaps(), layout)),
-            Data::Samples(table) => tables.push((table.with_gaps(), &plain)),
+            Data::Table(table) => tables.push((table.with_gaps(), layout, is_marked)),
+            Data::Samples(table) => tables.push((table.with_gaps(), &plain, is_marked)),
         }
     }
     let mut logs = Logs { units: vec![None; layout.states.len()], ..Logs::default() };
-    if !paths.is_empty() || tables.is_empty() {
-        logs = read_logs(&paths, layout)?;
+    if !paths.is_empty() || !failed.is_empty() || tables.is_empty() {
+        logs = read_files(&paths, &failed, layout)?;
     }
-    for (table, layout) in tables {
+    for (table, layout, is_marked) in tables {
+        let first = logs.runs.len();
         add_runs(&mut logs, &table, layout, Path::new(""), "")
             .map_err(|cause| cause.of(&table.name))?;
+        logs.runs[first..].iter_mut().for_each(|run| run.marked_failed = is_marked);
     }
     Note::gather(&mut logs.notes);
     Ok(logs)
@@ -168,6 +196,7 @@ fn add_runs(
             fingerprint: fingerprint(&trajectory),
             trajectory,
             absent: (0..columns.len()).filter(|&state| columns[state].is_none()).collect(),
+            marked_failed: false,
         });
     }
     Ok(())
@@ -203,8 +232,8 @@ fn needed(columns: &[TableColumn], layout: &Layout) -> Option<Vec<usize>> {
     Some(needed)
 }
 
-/// Whether a key of `windows` is the end of a path, with or without the extension.
-fn names(key: &str, path: &Path) -> bool {
+/// Whether a key of `windows` or `failed` is the end of a path, with or without the extension.
+pub fn names_file(key: &str, path: &Path) -> bool {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let path = PathBuf::from(path.to_string_lossy().to_lowercase());
     let key = key.trim_start_matches("./").to_lowercase();
@@ -212,6 +241,6 @@ fn names(key: &str, path: &Path) -> bool {
 }
 
 fn windows_of<'a>(options: &'a DataOptions, path: &Path) -> Option<&'a Windows> {
-    let own = options.windows.iter().filter(|(key, _)| names(key, path));
+    let own = options.windows.iter().filter(|(key, _)| names_file(key, path));
     own.max_by_key(|(key, _)| key.len()).map(|(_, windows)| windows).or(options.window.as_ref())
 }

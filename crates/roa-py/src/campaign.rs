@@ -1,6 +1,6 @@
 //! The ask-and-tell loop.
 
-use crate::data::Given;
+use crate::data::{Given, Logs};
 use crate::error::raise;
 use crate::model::Model;
 use crate::threads::{Watch, detached};
@@ -55,7 +55,7 @@ impl Campaign {
         })
     }
 
-    fn add(&self, py: Python<'_>, data: Vec<Given>, watch: &Watch) -> PyResult<Model> {
+    fn add(&self, py: Python<'_>, data: Logs, watch: &Watch) -> PyResult<Model> {
         let finished =
             self.with(py, |campaign| campaign.add(Given::all(data, &self.layout)?, watch));
         Ok(Model::finished(finished?, &self.folder))

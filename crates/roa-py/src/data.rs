@@ -28,6 +28,9 @@ pub enum Given {
     Samples(String, Numbers, Vec<Numbers>),
 }
 
+/// Some logs, and those that are marked as failed.
+pub type Logs = (Vec<Given>, Vec<Given>);
+
 impl Given {
     pub fn data(self, layout: &Layout) -> Result<Data, LogError> {
         Ok(match self {
@@ -48,8 +51,9 @@ impl Given {
         })
     }
 
-    pub fn all(given: Vec<Self>, layout: &Layout) -> Result<Vec<Data>, LogError> {
-        given.into_iter().map(|given| given.data(layout)).collect()
+    pub fn all((plain, failed): Logs, layout: &Layout) -> Result<Vec<Data>, LogError> {
+        let failed = failed.into_iter().map(|given| given.data(layout).map(Data::failed));
+        plain.into_iter().map(|given| given.data(layout)).chain(failed).collect()
     }
 
     /// As the answer to one experiment.
@@ -73,6 +77,7 @@ impl Given {
             Data::Path(path) => read(&Table::read(path)?, layout),
             Data::Table(table) => read(&table, layout),
             Data::Samples(table) => read(&table, &layout.of_samples()),
+            Data::Failed(_) => unreachable!("only `all` marks logs"),
         }
     }
 }

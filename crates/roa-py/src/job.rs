@@ -1,7 +1,7 @@
 //! Problems, and the jobs that are done for one in a folder.
 
 use crate::campaign::Campaign;
-use crate::data::Given;
+use crate::data::{Given, Logs};
 use crate::error::{bad, choice, raise};
 use crate::model::Model;
 use crate::simulator::Simulator;
@@ -122,7 +122,7 @@ impl FolderJob {
         &self,
         py: Python<'_>,
         choices: Choices,
-        data: Vec<Given>,
+        data: Logs,
         watch: &Watch,
     ) -> PyResult<Model> {
         let (Self { problem, folder, .. }, settings) = (self, self.settings(choices)?);

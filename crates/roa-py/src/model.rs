@@ -234,8 +234,16 @@ impl Model {
         })
     }
 
-    fn validate_logs(&self, py: Python<'_>, logs: Vec<PathBuf>, watch: &Watch) -> PyResult<Report> {
-        self.validated(py, |folder| folder.validate_logs(&logs, watch))
+    fn validate_logs(
+        &self,
+        py: Python<'_>,
+        logs: Vec<PathBuf>,
+        failed: Vec<PathBuf>,
+        watch: &Watch,
+    ) -> PyResult<Report> {
+        self.validated(py, |folder| {
+            folder.validate_data(roa_io::logs::Data::paths(&logs, &failed), watch)
+        })
     }
 
     fn figure(&self, py: Python<'_>, states: [usize; 2], runs: bool) -> PyResult<String> {

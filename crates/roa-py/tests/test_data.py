@@ -126,3 +126,20 @@ def test_a_gap_is_skipped_and_said(capsys):
 def test_bad_data_are_explained(data, cause):
     with pytest.raises(roa.Error, match=cause):
         roa.learn(PROBLEM, data=data)
+
+
+def test_a_run_that_is_marked_as_failed_is_lost():
+    short = tuple(part[:5] for part in simulate([0.7], 0.125, 6, 5))
+    assert roa.learn(PROBLEM, data=[*RUNS, short]).contains([0.65])
+    for data in RUNS, [*RUNS, short]:
+        model = roa.learn(PROBLEM, data=data, failed=[short])
+        assert not model.contains([0.65]) and model.summary["experiments"] == 3
+    held_out = [as_file(simulate([start], 0.125, 6, 7)[1]) for start in (0.3, -0.3)]
+    assert model.validate(data=held_out).passed
+    assert model.validate(data=held_out, failed=held_out[0]).inside.lost == 1
+
+    learner = roa.Learner(PROBLEM)
+    assert learner.add([*RUNS, short]).contains([0.65])
+    assert not learner.add(failed=short).contains([0.65])
+    with pytest.raises(roa.Error, match="give data too"):
+        roa.learn(PROBLEM, failed=short)

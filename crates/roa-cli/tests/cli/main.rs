@@ -6,6 +6,7 @@ mod disk;
 mod docs;
 mod examples;
 mod folder;
+mod marks;
 mod processes;
 mod questions;
 mod simulator;

@@ -4,10 +4,10 @@ use super::deadline::conclude_patiently;
 use super::job::{Entry, Log, Status};
 use super::origin::Source;
 use super::session::Session;
-use super::{Finished, Folder, logs};
+use super::{Finished, Folder, logs, marks};
 use crate::{Error, Problem, columns};
 use roa_core::{LearnSettings, Learner, Observer, Proposal, Protocol, Stop};
-use roa_logs::{LogRun, Logs};
+use roa_logs::{Data, LogRun, Logs};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -80,8 +80,18 @@ impl Folder {
         paths: &[impl AsRef<Path>],
         observer: &dyn Observer,
     ) -> Result<Finished, Error> {
+        self.add_data(problem, Data::paths(paths, &[]), observer)
+    }
+
+    /// The same for any data. [`Data::Failed`] also marks a run that the folder has already.
+    pub fn add_data(
+        &self,
+        problem: Option<&Problem>,
+        data: Vec<Data>,
+        observer: &dyn Observer,
+    ) -> Result<Finished, Error> {
         let mut session = Session::reopen(&self.root, problem, observer)?;
-        let logs = logs::read(&session.problem, logs::on_disk(paths), observer)?;
+        let logs = logs::read(&session.problem, data, observer)?;
         session.add(logs, observer)
     }
 
@@ -116,8 +126,10 @@ impl Folder {
 
 impl Session {
     pub fn add(&mut self, mut logs: Logs, observer: &dyn Observer) -> Result<Finished, Error> {
+        marks::check(&self.problem, &logs.runs, Some(&self.job))?;
+        let has_new_marks = self.take_marks(&logs.runs, false)?;
         let skipped = logs::lines(&self.keep_new(&mut logs));
-        if logs.runs.is_empty() {
+        if logs.runs.is_empty() && !has_new_marks {
             return Err(Error::folder(
                 &self.root,
                 format!("there is no new run to add\n{}", skipped.join("\n")),
@@ -140,7 +152,7 @@ impl Session {
                 self.job.runs.len() - 1
             });
             let entry = &mut self.job.runs[index];
-            entry.log = Some(Log::of(run, true));
+            entry.log = Some(Log::of(run, true, &self.problem));
             self.messages.push(format!("Added {} as run {}.", run.name, entry.number));
             indices.push(index);
         }

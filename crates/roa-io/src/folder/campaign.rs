@@ -15,9 +15,12 @@ pub struct Campaign {
     folder: Folder,
     problem: Problem,
     settings: LearnSettings,
-    /// The learner of the last call, with the number and stage of each run that it was told.
-    kept: Option<(Learner, Vec<(usize, usize)>)>,
+    /// The learner of the last call, with each run that it was told.
+    kept: Option<(Learner, Vec<Told>)>,
 }
+
+/// A run's number and stage, and whether it is marked as failed.
+type Told = (usize, usize, bool);
 
 impl Campaign {
     /// Starts in a folder, or goes on with the runs that it holds.
@@ -92,17 +95,21 @@ impl Campaign {
 
     /// A learner that knows the folder's runs. The last one serves if only whole stages are new to it.
     fn learner(&mut self, session: &Session) -> Result<&mut Learner, Error> {
-        let runs: Vec<_> = session.job.told(0).map(|entry| (entry.number, entry.stage)).collect();
-        let serves = |(_, told): &(Learner, Vec<(usize, usize)>)| {
-            let latest = told.iter().map(|&(_, stage)| stage).max();
+        let runs: Vec<_> = session
+            .job
+            .told(0)
+            .map(|entry| (entry.number, entry.stage, entry.is_marked()))
+            .collect();
+        let serves = |(_, told): &(Learner, Vec<Told>)| {
+            let latest = told.iter().map(|&(_, stage, _)| stage).max();
             let new = runs.strip_prefix(&told[..]);
-            new.is_some_and(|new| new.iter().all(|&(_, stage)| Some(stage) > latest))
+            new.is_some_and(|new| new.iter().all(|&(_, stage, _)| Some(stage) > latest))
         };
         let (mut learner, told) = match self.kept.take().filter(serves) {
             Some(kept) => kept,
             None => (session.learner(&self.settings)?, Vec::new()),
         };
-        let last = told.last().map_or(0, |&(number, _)| number);
+        let last = told.last().map_or(0, |&(number, ..)| number);
         session.tell(&mut learner, session.job.runs.partition_point(|run| run.number <= last))?;
         Ok(&mut self.kept.insert((learner, runs)).0)
     }

@@ -84,6 +84,12 @@ pub(super) struct Log {
     pub samples_sha256: String,
     /// Whether it was added to the folder later, rather than given with the job.
     pub by_hand: bool,
+    /// Whether it was given as failed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub marked_failed: bool,
+    /// The names under the problem's `failed` that mark it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub listed_as: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -108,7 +114,8 @@ impl Entry {
     pub fn observation(&self, samples: Option<Samples>) -> Observation {
         let (trajectory, absent) = samples.map(|run| (run.trajectory, run.absent)).unzip();
         let (name, stage, request) = (self.name(), self.stage, self.request.clone());
-        Observation { name, stage, request, trajectory, absent: absent.unwrap_or_default() }
+        let (absent, marked_failed) = (absent.unwrap_or_default(), self.is_marked());
+        Observation { name, stage, request, trajectory, absent, marked_failed }
     }
 
     pub fn by_hand(&self) -> bool {

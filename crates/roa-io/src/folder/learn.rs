@@ -5,7 +5,7 @@ use super::experiments::Runner;
 use super::job::{Log, Status};
 use super::origin::{Origin, Source};
 use super::session::{Session, read_job};
-use super::{Finished, Folder, logs};
+use super::{Finished, Folder, logs, marks};
 use crate::executor::BuiltIn;
 use crate::{Error, Executor, Problem};
 use roa_core::{LearnSettings, Learner, Observer, Protocol, Space};
@@ -79,6 +79,8 @@ impl Folder {
     }
 
     /// Learns from logs, folders of them and tables in memory, with no new experiments.
+    ///
+    /// The marks of [`Data::Failed`] replace those that the same logs were given with before.
     pub fn learn_from_data(
         &self,
         problem: &Problem,
@@ -89,8 +91,10 @@ impl Folder {
         let settings = LearnSettings { protocol: None, ..settings.clone() };
         settings.check(problem.space())?;
         let mut logs = logs::read(problem, data, observer)?;
+        marks::check(problem, &logs.runs, read_job(&self.root).ok().flatten().as_ref())?;
         let origin = Origin::learning(problem, Source::logs(&logs), &settings);
         let mut session = self.begin(problem, origin, observer)?;
+        session.take_marks(&logs.runs, true)?;
         let stored = session.job.observations(&self.root, 0)?;
         let skipped = session.keep_new(&mut logs);
         // A job that is run again finds all its runs in the folder, which is no news.
@@ -100,10 +104,11 @@ impl Folder {
         session.note(&logs)?;
         let first = session.job.runs.len();
         for run in &logs.runs {
-            session.append(0).log = Some(Log::of(run, false));
+            session.append(0).log = Some(Log::of(run, false, problem));
         }
         session.store_all(first.., &logs.runs)?;
         let mut learner = session.learner(&settings)?;
+        marks::apply(problem, &mut logs.runs);
         let new = logs.runs.into_iter().map(logs::observation);
         stored.into_iter().chain(new).try_for_each(|run| learner.tell(run))?;
         session.conclude(&mut learner, observer)
@@ -132,6 +137,7 @@ impl Folder {
 impl Session {
     /// A new learner, whose states have the logs' units where the problem gives none.
     pub fn learner(&self, settings: &LearnSettings) -> Result<Learner, Error> {
+        marks::check(&self.problem, &[], Some(&self.job))?;
         let mut states = self.problem.space().states().to_vec();
         for (state, unit) in states.iter_mut().zip(&self.job.units) {
             state.unit = state.unit.take().or_else(|| unit.clone());

@@ -7,7 +7,6 @@ use crate::{Error, Problem, files};
 use roa_core::{Observation, Observer};
 use roa_logs::{Data, LogRun, Logs, Note};
 use std::collections::HashSet;
-use std::path::Path;
 
 pub(super) fn read(
     problem: &Problem,
@@ -18,30 +17,41 @@ pub(super) fn read(
     Ok(roa_logs::read_data(data, problem.layout())?)
 }
 
-pub(super) fn on_disk(paths: &[impl AsRef<Path>]) -> Vec<Data> {
-    paths.iter().map(|path| Data::Path(path.as_ref().into())).collect()
-}
-
-pub(super) fn observation(LogRun { name, trajectory, absent, .. }: LogRun) -> Observation {
-    Observation { absent, ..Observation::log(name, trajectory) }
+pub(super) fn observation(
+    LogRun { name, trajectory, absent, marked_failed, .. }: LogRun,
+) -> Observation {
+    Observation { absent, marked_failed, ..Observation::log(name, trajectory) }
 }
 
 pub(super) fn lines(notes: &[Note]) -> Vec<String> {
     notes.iter().map(Note::to_string).collect()
 }
 
+/// The file of a run and its hash, unless it came from memory.
+fn file_of(LogRun { path, sha256, .. }: &LogRun) -> Option<(String, String)> {
+    (!sha256.is_empty()).then(|| (path.display().to_string(), sha256.clone()))
+}
+
 impl Log {
-    pub fn of(LogRun { name, path, sha256, fingerprint, .. }: &LogRun, by_hand: bool) -> Self {
-        let file = (!sha256.is_empty()).then(|| (path.display().to_string(), sha256.clone()));
-        Self { name: name.clone(), file, samples_sha256: fingerprint.clone(), by_hand }
+    pub fn of(run: &LogRun, by_hand: bool, problem: &Problem) -> Self {
+        let mut log = Self {
+            name: run.name.clone(),
+            file: file_of(run),
+            samples_sha256: run.fingerprint.clone(),
+            by_hand,
+            marked_failed: run.marked_failed,
+            listed_as: Vec::new(),
+        };
+        log.list(problem);
+        log
     }
 }
 
 impl Source {
     /// What tells these logs from others, in whatever order they were given.
     pub fn logs(logs: &Logs) -> Self {
-        let records = logs.runs.iter().map(|run| Log::of(run, false));
-        let mut hashes: Vec<_> = records.map(|log| (log.samples_sha256, log.file)).collect();
+        let mut hashes: Vec<_> =
+            logs.runs.iter().map(|run| (&run.fingerprint, file_of(run))).collect();
         hashes.sort();
         Self::Logs { sha256: files::hash(format!("{hashes:?}")) }
     }

@@ -13,6 +13,7 @@ mod export;
 mod job;
 mod learn;
 mod logs;
+mod marks;
 mod migration;
 mod origin;
 mod plan;

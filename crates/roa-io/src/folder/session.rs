@@ -117,6 +117,8 @@ impl Session {
                     session.set_aside(&RESULTS, other_text)?;
                 }
                 session.job.origin.continue_as(origin);
+                let logs = session.job.runs.iter_mut().filter_map(|entry| entry.log.as_mut());
+                logs.for_each(|log| log.list(&session.problem));
             }
             None => session.set_aside(&[&RESULTS[..], &MEASUREMENTS].concat(), other_text)?,
         }

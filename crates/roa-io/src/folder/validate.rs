@@ -4,12 +4,12 @@ use super::experiments::Runner;
 use super::job::{JobRecord, Status};
 use super::origin::{Origin, Source, Task};
 use super::session::{Session, read_job};
-use super::{Folder, MODEL, Reuse, VALIDATION, Validated, logs};
+use super::{Folder, MODEL, Reuse, VALIDATION, Validated, logs, marks};
 use crate::error::at;
 use crate::executor::BuiltIn;
 use crate::{Error, Executor, Problem, files};
 use roa_core::{Evidence, LearnSettings, Model, Observation, Observer, Proposal, RiskyTrials};
-use roa_logs::{Logs, fingerprint};
+use roa_logs::{Data, LogRun, Logs, fingerprint};
 use roa_sim::{Experiment, Simulator};
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
@@ -88,15 +88,29 @@ impl Folder {
         paths: &[impl AsRef<Path>],
         observer: &dyn Observer,
     ) -> Result<Validated, Error> {
+        self.validate_data(Data::paths(paths, &[]), observer)
+    }
+
+    /// The same for any data, some of which may be marked as failed.
+    pub fn validate_data(
+        &self,
+        data: Vec<Data>,
+        observer: &dyn Observer,
+    ) -> Result<Validated, Error> {
         let subject = Subject::lock(self, observer)?;
-        let mut logs = logs::read(&subject.problem, logs::on_disk(paths), observer)?;
-        if let Some(job) = read_job(&self.root)? {
+        let mut logs = logs::read(&subject.problem, data, observer)?;
+        let job = read_job(&self.root)?;
+        marks::check(&subject.problem, &logs.runs, job.as_ref())?;
+        marks::apply(&subject.problem, &mut logs.runs);
+        if let Some(job) = job {
             subject.check_held_out(job, &logs)?;
         }
         // A copy would count as another trial.
         let copies = logs.drop_copies(HashMap::new());
         let notes = logs::lines(&[logs.notes, copies].concat());
-        let hashes: BTreeSet<_> = logs.runs.iter().map(|run| run.fingerprint.as_str()).collect();
+        let identity =
+            |run: &LogRun| run.fingerprint.clone() + if run.marked_failed { " failed" } else { "" };
+        let hashes: BTreeSet<_> = logs.runs.iter().map(identity).collect();
         let place = subject.place(&Vec::from_iter(hashes).join(" "));
         let runs: Vec<Observation> = logs.runs.into_iter().map(logs::observation).collect();
         subject.judge([&runs, &[]], &place, notes, observer)

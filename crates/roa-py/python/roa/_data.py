@@ -102,12 +102,18 @@ def logs(data: Any, name: str = "data") -> Iterator[Given]:
             yield from logs(item, f"{name}[{index}]")
 
 
-def paths(data: Any) -> list[str]:
+def marked(data: Any, failed: Any) -> tuple[list[Given], list[Given]]:
+    """The logs in `data`, and those in `failed`. Either may be None."""
+    plain = [] if data is None else list(logs(data))
+    return plain, [] if failed is None else list(logs(failed, "failed"))
+
+
+def paths(data: Any, name: str = "data") -> list[str]:
     """The logs in `data`, all of which must be files or folders."""
-    found = list(logs(data))
+    found = list(logs(data, name))
     names = [log for log in found if isinstance(log, str)]
-    if not names or len(names) < len(found):
-        raise Error("data must be the paths of logs; save other runs as CSV first")
+    if len(names) < len(found) or not names and name == "data":
+        raise Error(f"{name} must be the paths of logs; save other runs as CSV first")
     return names
 
 

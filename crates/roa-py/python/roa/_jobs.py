@@ -22,6 +22,7 @@ def learn(
     problem: Problem,
     *,
     data: Any = None,
+    failed: Any = None,
     simulator: Callable[..., Any] | None = None,
     executor: Executor | Any = None,
     out: PathLike | None = None,
@@ -41,6 +42,8 @@ def learn(
         problem: A path, a name from `examples()`, the text of a problem file, or a dict like one.
         data: Runs to learn from, with no new experiments: a path, a pair `(t, x)`, a data frame,
             an array whose first column is the time, or a list of those.
+        failed: Runs that did not return, whatever their samples show, in the same forms. They need
+            not be among `data`.
         simulator: A function of `(start, dt, horizon, seed)` that returns one such run, or None
             for an experiment that failed. Its exceptions end the job and are raised here.
         executor: A `concurrent.futures` executor or a Dask client to run the simulator on.
@@ -53,12 +56,14 @@ def learn(
         same_system: Go on with the folder's experiments, although the simulator has changed.
         progress: False for quiet, or a function of `(activity, done, total)`.
     """
+    if failed is not None and data is None:
+        raise Error("failed marks logs, so give data too")
     rig = _simulator.chosen(simulator, executor, data)
     choices = choose(method, budget, risk)
     job, place = begin(problem, out, seed, fresh, same_system)
     with place:
         if data is not None:
-            logs = list(_data.logs(data))
+            logs = _data.marked(data, failed)
             model = _watch.run(lambda watch: job.learn_from_data(choices, logs, watch), progress)
         else:
             model = _simulator.run(lambda watch: job.learn(choices, rig, watch), rig, progress)

@@ -70,9 +70,12 @@ class Learner:
         given = _data.answer(run, f"the run of experiment {experiment.number}")
         _watch.run(lambda watch: self._campaign.tell(request, given, watch), self._progress)
 
-    def add(self, data: Any) -> Model:
-        """Takes logs as `roa add` does: each stands for the nearest open experiment, if any."""
-        logs = list(_data.logs(data))
+    def add(self, data: Any = None, *, failed: Any = None) -> Model:
+        """Takes logs as `roa add` does: each stands for the nearest open experiment, if any.
+
+        The runs in `failed` did not return, whatever their samples show. They may be stored already.
+        """
+        logs = _data.marked(data, failed)
         model = _watch.run(lambda watch: self._campaign.add(logs, watch), self._progress)
         return _jobs.finish(model, self._place, self._progress)
 

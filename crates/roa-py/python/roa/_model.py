@@ -129,6 +129,7 @@ class Model:
         edge: int | None = None,
         seed: int = 0,
         data: Any = None,
+        failed: Any = None,
         simulator: Callable[..., Any] | None = None,
         executor: Executor | Any = None,
         progress: Progress = True,
@@ -141,9 +142,12 @@ class Model:
             edge: The further runs aimed at the weakest places of the region's edge. By default the
                 built-in simulator gets a few dozen, and yours, which may drive a rig, gets none.
             data: The path of a held-out log or a folder of them, or a list of paths.
+            failed: The same for runs that did not return, whatever their samples show.
 
         The other arguments are those of `learn`.
         """
+        if failed is not None and data is None:
+            raise Error("failed marks logs, so give data too")
         rig = _simulator.chosen(simulator, executor, data)
         if data is None:
             trials = (
@@ -156,8 +160,8 @@ class Model:
                 lambda watch: self._model.validate(trials, rig, watch), rig, progress
             )
         else:
-            paths = _data.paths(data)
-            report = _watch.run(lambda watch: self._model.validate_logs(paths, watch), progress)
+            logs = _data.paths(data), [] if failed is None else _data.paths(failed, "failed")
+            report = _watch.run(lambda watch: self._model.validate_logs(*logs, watch), progress)
         passed, stored, path, text, messages = report
         _watch.tell(messages, progress)
         parts = json.loads(stored)
