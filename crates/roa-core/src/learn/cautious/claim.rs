@@ -8,7 +8,7 @@ use crate::evidence::Region;
 use crate::learn::Context;
 use crate::learn::verdict::last_outside;
 use crate::proof::{Ending, InnerSet, Prover};
-use crate::{Cause, Dynamics, Model, Verdict};
+use crate::{Cause, Dynamics, Model};
 use roa_lyap::Lyapunov;
 use roa_lyap::growth::{Candidate, Family, Growth, System};
 use roa_ode::Run;
@@ -19,9 +19,6 @@ use std::cell::OnceCell;
 /// A run's trend compares its distance over this share at each end. A long share averages over an
 /// oscillation, and the gap between the two lets a slow trend show.
 const TREND_SHARE: f64 = 1.0 / 3.0;
-/// An undecided run moves away if its distance grows by this factor and this many noise floors. Tuned:
-/// less cuts a stable run's overshoot out of the region, and more overlooks a slow escape.
-const DIVERGENCE: (f64, f64) = (1.5, 2.0);
 /// A run decays if its distance shrinks by this factor and this many noise floors. It is lenient, for
 /// light damping: it only refuses runs that plainly keep their size, and the uncertainty decides the rest.
 const DECAY: (f64, f64) = (0.99, 0.1);
@@ -108,15 +105,7 @@ impl<'a> RegionSearch<'a> {
             let last = run.tail(TREND_SHARE);
             [&run.smooth.states()[..last.len()], last].map(|states| learned.distance(states))
         };
-        let mut excluded = if learned.fit.settling > 0.0 && !data.dataset().runs()[0].measured[1] { Vec::new() } else { data.lost_states(domain) };
-        for (run, _) in data.runs().filter(|(_, verdict)| *verdict == Verdict::Undecided) {
-            let [first, last] = trend(run);
-            if last > DIVERGENCE.0 * first + DIVERGENCE.1 * floor {
-                let skip = if run.measured.contains(&false) { run.smooth.times().partition_point(|t| t - run.smooth.times()[0] < 1.5 * learned.fit.settling) } else { 0 };
-                excluded.extend_from_slice(&run.smooth.states()[skip * domain.dimension()..]);
-            }
-        }
-        domain.wrap(&mut excluded);
+        let excluded = data.excluded_states(domain, learned.fit.settling);
         let decays = |[first, last]: [f64; 2]| last < DECAY.0 * first - DECAY.1 * floor;
         Self {
             context,
