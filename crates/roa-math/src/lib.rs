@@ -5,7 +5,7 @@ mod observer;
 mod statistics;
 mod vector;
 
-pub use matrix::{Cholesky, Matrix};
+pub use matrix::{Cholesky, Matrix, add_product};
 pub use observer::{Observer, Progress};
 pub use statistics::{median, quantile, robust_deviation, white_noise};
 pub use vector::{add_scaled, dot, vectorised};

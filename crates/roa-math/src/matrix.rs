@@ -3,11 +3,16 @@
 //! faer is generic and slow to compile, so it is instantiated once, here. Everything runs on the
 //! calling thread, which keeps results independent of the number of threads.
 
-use crate::dot;
+use crate::{add_scaled, dot};
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::solvers::{DenseSolveCore, Llt, Solve};
 use faer::{Accum, MatMut, MatRef, Par, Side};
 use std::ops::{Add, Index, IndexMut, Mul, Sub};
+
+/// The rows that are read side by side when a triangle is mirrored, so that they stay in the fastest cache.
+const BAND: usize = 32;
+/// Products whose left factor has a side shorter than this are faster as plain loops than as calls of faer.
+const SHORT_SIDE: usize = 5;
 
 /// A dense matrix, stored row by row.
 #[derive(Debug, Clone, PartialEq)]
@@ -112,6 +117,12 @@ impl Matrix {
         Self::from_fn(indices.len(), indices.len(), |i, j| self[(indices[i], indices[j])])
     }
 
+    /// The rows with these `indices`.
+    pub fn select_rows(&self, indices: &[usize]) -> Self {
+        let rows: Vec<&[f64]> = indices.iter().map(|&row| self.row(row)).collect();
+        Self::new(indices.len(), self.columns, rows.concat())
+    }
+
     /// A x.
     pub fn apply(&self, vector: &[f64]) -> Vec<f64> {
         (0..self.rows).map(|row| dot(self.row(row), vector)).collect()
@@ -150,9 +161,11 @@ impl Matrix {
             1.0,
             Par::Seq,
         );
-        for i in 0..size {
-            for j in 0..i {
-                self.entries[i * size + j] = self.entries[j * size + i];
+        for first in (0..size).step_by(BAND) {
+            for i in first..size {
+                for j in first..i.min(first + BAND) {
+                    self.entries[i * size + j] = self.entries[j * size + i];
+                }
             }
         }
     }
@@ -213,6 +226,32 @@ impl Matrix {
     }
 }
 
+/// Adds `factor` times A B to `target`. All three hold their entries row by row, and B has `inner` rows.
+#[inline(always)]
+pub fn add_product(target: &mut [f64], factor: f64, left: &[f64], right: &[f64], inner: usize) {
+    let (rows, columns) = (left.len() / inner, right.len() / inner);
+    if rows.min(inner) >= SHORT_SIDE {
+        return add_large_product(target, factor, left, right, inner);
+    }
+    for (weights, row) in left.chunks_exact(inner).zip(target.chunks_exact_mut(columns)) {
+        for (weight, source) in weights.iter().zip(right.chunks_exact(columns)) {
+            add_scaled(row, factor * weight, source);
+        }
+    }
+}
+
+fn add_large_product(target: &mut [f64], factor: f64, left: &[f64], right: &[f64], inner: usize) {
+    let (rows, columns) = (left.len() / inner, right.len() / inner);
+    faer::linalg::matmul::matmul(
+        MatMut::from_row_major_slice_mut(target, rows, columns),
+        Accum::Add,
+        MatRef::from_row_major_slice(left, rows, inner),
+        MatRef::from_row_major_slice(right, inner, columns),
+        factor,
+        Par::Seq,
+    );
+}
+
 fn product(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Matrix {
     let mut result = Matrix::zeros(left.nrows(), right.ncols());
     let view = MatMut::from_row_major_slice_mut(&mut result.entries, left.nrows(), right.ncols());
@@ -230,6 +269,13 @@ impl Cholesky {
         let mut solution = right.to_vec();
         self.0.solve_in_place(MatMut::from_column_major_slice_mut(&mut solution, right.len(), 1));
         solution
+    }
+
+    /// B R, with R the [`Self::inverse_root`], which is not formed.
+    pub fn whiten(&self, mut rows: Matrix) -> Matrix {
+        let columns = MatMut::from_column_major_slice_mut(&mut rows.entries, rows.columns, rows.rows);
+        self.0.L().solve_lower_triangular_in_place(columns);
+        rows
     }
 
     /// The inverse of A.

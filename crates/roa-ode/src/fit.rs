@@ -3,7 +3,7 @@
 use crate::{
     Audit, Dataset, Doubt, Frame, Identified, IdentifyError, Recording, Run, Setup, identify, rms_distance,
 };
-use roa_math::median;
+use roa_math::{Observer, median};
 use roa_sim::{Trajectory, find_equilibrium};
 
 /// Two estimates within this share of the half-ranges are of one equilibrium. Tuned: the centre of
@@ -73,25 +73,25 @@ pub fn learn(setup: &Setup, logs: &[Trajectory]) -> Result<Fit, IdentifyError> {
         request: None,
     });
     dataset.add(&recordings.collect::<Vec<_>>(), None)?;
-    dataset.fit(Span::Runs, None)
+    dataset.fit(Span::Runs, None, &())
 }
 
 impl Dataset {
     /// Fits a field to all runs but the outliers. An earlier fit of this dataset saves time.
-    pub fn fit(&self, span: Span, previous: Option<&Fit>) -> Result<Fit, IdentifyError> {
+    pub fn fit(&self, span: Span, previous: Option<&Fit>, observer: &dyn Observer) -> Result<Fit, IdentifyError> {
         let all: Vec<usize> = (0..self.runs().len()).collect();
-        let fit = self.fit_from(&all, span, previous)?;
+        let fit = self.fit_from(&all, span, previous, observer)?;
         let outliers = self.outliers(&fit);
         if outliers.is_empty() || outliers.len() > (all.len() / OUTLIER_SHARE).max(1) {
             return Ok(fit);
         }
         let others: Vec<usize> = all.into_iter().filter(|run| !outliers.contains(run)).collect();
-        Ok(Fit { outliers, ..self.fit_only(&others, span)? })
+        Ok(Fit { outliers, ..self.fit_from(&others, span, None, observer)? })
     }
 
     /// Fits a field to exactly the runs with these indices, as a test on the others needs.
     pub fn fit_only(&self, runs: &[usize], span: Span) -> Result<Fit, IdentifyError> {
-        self.fit_from(runs, span, None)
+        self.fit_from(runs, span, None, &())
     }
 
     /// How a fit of this dataset fails its runs, which are numbered as in [`Fit::used`].
@@ -126,12 +126,13 @@ impl Dataset {
         used: &[usize],
         span: Span,
         previous: Option<&Fit>,
+        observer: &dyn Observer,
     ) -> Result<Fit, IdentifyError> {
         let domain = &self.setup.domain;
         let run = |&at: &usize| self.runs().get(at).cloned().ok_or(IdentifyError::Run(at));
         let runs: Vec<Run> = used.iter().map(run).collect::<Result<_, _>>()?;
         let fit_in = |frame: &Frame, noise: &[f64], previous: Option<&Identified>| {
-            let identified = identify(frame, &runs, noise, previous)?;
+            let identified = identify(frame, &runs, noise, previous, observer)?;
             let zero = find_equilibrium(&identified.field.function(), domain, &frame.centre)
                 .filter(|zero| domain.distance(zero, &frame.centre) < SAME_EQUILIBRIUM);
             let centre = &frame.centre;

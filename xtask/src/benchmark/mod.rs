@@ -8,6 +8,7 @@ mod peer;
 mod rig;
 mod rollouts;
 mod speed;
+mod states;
 
 use anyhow::Result;
 use roa_core::{Model, Verification};
@@ -40,11 +41,13 @@ enum Table {
     Control,
     /// The default `roa learn` on logs with the flaws of real rigs.
     Flaws,
+    /// The time and memory of `roa learn` on logs of 6 to 32 states.
+    States,
 }
 
 #[derive(clap::Args)]
 struct Selection {
-    /// Catalogue names or problem files to run instead of the table's own. For `flaws`, parts of jobs' names.
+    /// Catalogue names or problem files to run instead of the table's own. For `flaws` and `states`, parts of jobs' names, such as `network/32/40/`.
     #[arg(long, num_args = 1..)]
     only: Vec<String>,
     /// The first seed, and the only one for `flaws`.
@@ -102,6 +105,10 @@ impl Benchmark {
         // Problems that are named for every table are no jobs of this one.
         if wanted(Table::Flaws) && (self.table.is_some() || self.selection.only.is_empty()) {
             flaws::run(&self.selection, &self.flaws)?;
+        }
+        // It takes about an hour, so it runs only when it is named.
+        if self.table == Some(Table::States) {
+            states::run(&self.selection)?;
         }
         Ok(())
     }

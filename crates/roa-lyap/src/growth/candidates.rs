@@ -23,6 +23,9 @@ const NEURAL_BELOW: f64 = 0.5;
 const SMALL_GAIN: f64 = 0.1;
 /// The states in an even sample, for 1, 2, 3 and more states.
 const COUNTS: [f64; 4] = [2000.0, 12_000.0, 30_000.0, 60_000.0];
+/// The most entries in the training states' spreads, which are square matrices: 64 MB. It binds from 12
+/// states on. The searches for failing states keep no spreads, and so keep all their probes.
+const MOST_ENTRIES: usize = 1 << 23;
 /// The search before a check has this many times the probes of one in training.
 const LAST_SEARCH: f64 = 6.0;
 
@@ -53,8 +56,9 @@ impl<'a> CandidateSearch<'a> {
         let survey = Survey::new(system, system.local.with_level(target_level), &mut rng);
         let usual = COUNTS[system.dimension().min(COUNTS.len()) - 1];
         let count = (growth.thoroughness * usual) as usize;
+        let room = system.uncertainty.map_or(count, |_| MOST_ENTRIES / system.dimension().pow(2));
         Self {
-            points: Points::new(system, &survey, count, &mut rng),
+            points: Points::new(system, &survey, count.min(room), &mut rng),
             growth,
             system,
             survey,

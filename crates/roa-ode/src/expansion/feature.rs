@@ -69,6 +69,11 @@ impl Unit {
         })
     }
 
+    /// Its gradient at the centre.
+    pub fn tangent(&self) -> Vec<f64> {
+        self.direction.iter().map(|part| self.shape.at(self.bias).1 * part).collect()
+    }
+
     /// The unit less its value at the centre, so that it does not move the equilibrium.
     fn term<'g>(&self, graph: &'g Graph, coordinates: &[Term<'g>]) -> Term<'g> {
         // As a cosine it shares its argument, and so its cost, with the sine of the same direction.
@@ -124,6 +129,22 @@ impl Feature {
         match self {
             Self::Monomial(powers) => powers.len(),
             Self::Unit(unit) | Self::Wave(unit) => unit.direction.len(),
+        }
+    }
+
+    /// The coordinates that it depends on.
+    pub fn support(&self) -> Vec<usize> {
+        match self {
+            Self::Monomial(powers) => (0..powers.len()).filter(|&at| powers[at] > 0).collect(),
+            Self::Unit(unit) | Self::Wave(unit) => unit.support().collect(),
+        }
+    }
+
+    /// Its degree, if it is a monomial.
+    pub fn degree(&self) -> Option<u8> {
+        match self {
+            Self::Monomial(powers) => Some(powers.iter().sum()),
+            _ => None,
         }
     }
 

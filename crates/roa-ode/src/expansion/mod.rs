@@ -3,6 +3,7 @@
 mod adjust;
 mod feature;
 mod frame;
+mod readable;
 mod text;
 
 pub(crate) use feature::{Feature, Shape, Unit};
@@ -54,6 +55,11 @@ impl TryFrom<Parts> for Expansion {
 }
 
 impl Expansion {
+    /// The field without terms.
+    pub(crate) fn zero(frame: &Frame) -> Self {
+        Self { frame: frame.clone(), summands: Vec::new() }
+    }
+
     /// The function from a state to its rate.
     pub fn function(&self) -> Function {
         self.frame.function(|graph, coordinates| self.rates(graph, coordinates))

@@ -1,15 +1,14 @@
 //! Every feature that evidence may choose from, and the prior of its weight.
 //!
-//! Each unknown rate has one parameter for each column. Parameters are in units of that rate's
-//! typical size, so the priors below hold in any units.
+//! Each unknown rate has one parameter for each column, and its own shortlist of features in them.
+//! Parameters are in units of that rate's typical size, so the priors below hold in any units.
 
-use crate::expansion::{Expansion, Feature, Frame, Shape, Summand, Unit, tabulate};
-use rand::rngs::StdRng;
-use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
+pub(super) use super::shortlist::monomials_up_to;
+
+use super::shortlist::{self, shortlists, waves};
+use crate::expansion::{Expansion, Feature, Frame, Shape, Summand, tabulate};
 use roa_expr::Function;
 use roa_math::Matrix;
-use roa_sim::Ellipsoid;
 use std::ops::Range;
 
 /// The prior deviation of a constant or linear term.
@@ -18,8 +17,6 @@ const LINEAR_PRIOR: f64 = 3.0;
 const TERM_PRIOR: f64 = 10.0;
 /// That of a unit's tangents, which keeps each move of its direction and bias modest.
 const TANGENT_PRIOR: f64 = 0.5;
-/// The spacing of the waves' frequencies: fine enough that their sum does not repeat within the ranges.
-const WAVE_SPACING: f64 = 1.9;
 /// The longest move of a unit's argument in one step, beyond which its tangents mislead.
 const LONGEST_SHIFT: f64 = 0.7;
 
@@ -42,134 +39,71 @@ pub(super) struct Group {
     pub affine: bool,
 }
 
-/// The candidate features. Its columns are the monomials, each unit with its tangents, and the waves.
+/// The candidate features. A rate's columns are its monomials, each of its units with its tangents,
+/// idle ones that make all rates as long, and the waves.
 #[derive(Debug, Clone)]
 pub(super) struct Dictionary {
     pub frame: Frame,
     /// The states whose rates are unknown, and the typical size of each such rate.
     pub rates: Vec<(usize, f64)>,
     pub groups: Vec<Group>,
-    /// The feature of each column. A unit's tangents have none.
-    columns: Vec<Option<Feature>>,
+    /// The feature of each output of [`Self::function`]. A unit's tangents have none.
+    features: Vec<Option<Feature>>,
+    /// The output that each parameter weighs. An idle one has the constant, and is in no prior.
+    outputs: Vec<usize>,
     first_wave: usize,
 }
 
-/// The powers of every candidate monomial for `width` coordinates, by rising degree.
-pub(super) fn monomials(width: usize) -> Vec<Vec<u8>> {
-    // As high a degree as keeps them to about a hundred.
-    let degree = match width {
-        1 => 7,
-        2 => 5,
-        3 => 4,
-        4..=6 => 3,
-        7..=14 => 2,
-        _ => 1,
-    };
-    monomials_up_to(degree, width)
-}
-
-/// The powers of every monomial of at most this degree, by rising degree.
-pub(super) fn monomials_up_to(degree: u8, width: usize) -> Vec<Vec<u8>> {
-    let mut all = vec![vec![0u8; width]];
-    let mut parent = 0;
-    while all[parent].iter().sum::<u8>() < degree {
-        for coordinate in all[parent].iter().rposition(|&power| power > 0).unwrap_or(0)..width {
-            let mut powers = all[parent].clone();
-            powers[coordinate] += 1;
-            all.push(powers);
-        }
-        parent += 1;
-    }
-    all
-}
-
-/// Sines and cosines whose frequencies fill a ball evenly. Their number does not grow with the dimension.
-fn waves(width: usize) -> Vec<Unit> {
-    let count = [8, 36, 48][width.min(3) - 1];
-    let ball = Ellipsoid::ball(&vec![0.0; width], &vec![1.0; width], 1.0).volume();
-    let mut rng = StdRng::seed_from_u64(0);
-    let mut waves = Vec::new();
-    for index in 0..count {
-        let radius = WAVE_SPACING * ((2 * index + 1) as f64 / ball).powf(1.0 / width as f64);
-        let mut direction: Vec<f64> = (0..width).map(|_| rng.sample(StandardNormal)).collect();
-        if width == 2 {
-            let golden_turn = std::f64::consts::PI * 0.618_033_988_75 * index as f64;
-            direction = vec![golden_turn.cos(), golden_turn.sin()];
-        }
-        let length = roa_math::dot(&direction, &direction).sqrt();
-        direction.iter_mut().for_each(|part| *part *= radius / length);
-        waves.extend([0.0, std::f64::consts::FRAC_PI_2].map(|bias| Unit {
-            shape: Shape::Sine,
-            direction: direction.clone(),
-            bias,
-        }));
-    }
-    waves
-}
-
 impl Dictionary {
-    /// `units` are each offered to one state. `typical_rate` is in scales for each unit of time.
-    pub fn new(frame: &Frame, typical_rate: f64, units: &[(usize, Unit)]) -> Self {
-        let rates: Vec<(usize, f64)> = frame
-            .unknown()
-            .into_iter()
-            .map(|state| (state, typical_rate * frame.scales[state]))
-            .collect();
-        let monomials = monomials(frame.width());
-        let mut columns: Vec<Option<Feature>> =
-            monomials.iter().cloned().map(Feature::Monomial).map(Some).collect();
-        let mut spans = Vec::new();
-        for (state, unit) in units {
-            let first = columns.len();
-            columns.push(Some(Feature::Unit(unit.clone())));
-            columns.resize(first + 2 + unit.support().count(), None);
-            spans.push((*state, first..columns.len()));
-        }
-        let first_wave = columns.len();
-        columns.extend(waves(frame.width()).into_iter().map(Feature::Wave).map(Some));
+    /// The dictionary with the features of `field`, and as many of `candidates` as there is room for.
+    ///
+    /// Those are each offered to one state. `typical_rate` is in scales for each unit of time.
+    pub fn around(field: &Expansion, typical_rate: f64, candidates: &[(usize, Feature)]) -> Self {
+        let frame = &field.frame;
+        let size = |state: usize| (state, typical_rate * frame.scales[state]);
+        let rates: Vec<(usize, f64)> = frame.unknown().into_iter().map(size).collect();
+        let waves: Vec<Feature> = waves(frame).into_iter().map(Feature::Wave).collect();
+        let lists = shortlists(field, candidates, waves.len());
+        let length = |list: &Vec<Feature>| list.iter().map(shortlist::columns).sum();
+        let first_wave = lists.iter().map(length).max().unwrap_or(0);
 
-        let mut groups = Vec::new();
-        for (rate, &(state, _)) in rates.iter().enumerate() {
-            let group = |span: Range<usize>| Group {
-                rate,
-                affine: span.start <= frame.width(),
-                parameters: rate * columns.len() + span.start..rate * columns.len() + span.end,
-            };
-            groups.extend((0..monomials.len()).map(|column| group(column..column + 1)));
-            groups.extend(
-                spans
-                    .iter()
-                    .filter(|(owner, _)| *owner == state)
-                    .map(|(_, span)| group(span.clone())),
-            );
+        let (mut features, mut outputs, mut groups) = (Vec::new(), Vec::new(), Vec::new());
+        let mut outputs_of = |feature: &Feature| {
+            let known = features.iter().position(|it: &Option<_>| it.as_ref() == Some(feature));
+            let (first, count) = (known.unwrap_or(features.len()), shortlist::columns(feature));
+            if known.is_none() {
+                features.push(Some(feature.clone()));
+                features.resize(first + count, None);
+            }
+            first..first + count
+        };
+        for (rate, list) in lists.iter().enumerate() {
+            let start = outputs.len();
+            for feature in list {
+                let (first, affine) = (outputs.len(), matches!(feature.degree(), Some(0 | 1)));
+                outputs.extend(outputs_of(feature));
+                groups.push(Group { rate, affine, parameters: first..outputs.len() });
+            }
+            outputs.resize(start + first_wave, 0);
+            outputs.extend(waves.iter().flat_map(&mut outputs_of));
         }
-        Self { frame: frame.clone(), rates, groups, columns, first_wave }
+        Self { frame: frame.clone(), rates, groups, features, outputs, first_wave }
     }
 
-    /// The dictionary with the units of `field`, and those of `candidates` that it lacks.
-    pub fn around(field: &Expansion, typical_rate: f64, candidates: &[(usize, Unit)]) -> Self {
-        let own = field.summands.iter().filter_map(|summand| match &summand.feature {
-            Feature::Unit(unit) => Some((summand.state, unit.clone())),
-            _ => None,
-        });
-        let own: Vec<(usize, Unit)> = own.collect();
-        let new = candidates.iter().filter(|unit| !own.contains(unit));
-        Self::new(&field.frame, typical_rate, &own.iter().chain(new).cloned().collect::<Vec<_>>())
-    }
-
+    /// The parameters of each rate.
     pub fn columns(&self) -> usize {
-        self.columns.len()
+        self.parameters() / self.rates.len()
     }
 
     pub fn parameters(&self) -> usize {
-        self.rates.len() * self.columns()
+        self.outputs.len()
     }
 
-    /// The function from a state to every column.
+    /// The function from a state to every feature of any rate, and to the units' tangents.
     pub fn function(&self) -> Function {
         self.frame.function(|graph, coordinates| {
             let mut terms = Vec::new();
-            for feature in self.columns.iter().flatten() {
+            for feature in self.features.iter().flatten() {
                 terms.push(feature.term(graph, coordinates));
                 if let Feature::Unit(unit) = feature {
                     terms.extend(unit.tangents(graph, coordinates));
@@ -177,6 +111,16 @@ impl Dictionary {
             }
             terms
         })
+    }
+
+    /// For each parameter, the output of [`Self::function`] that it weighs.
+    pub fn outputs(&self) -> &[usize] {
+        &self.outputs
+    }
+
+    /// The feature that a parameter weighs, unless that is a tangent.
+    fn feature(&self, parameter: usize) -> Option<&Feature> {
+        self.features[self.outputs[parameter]].as_ref()
     }
 
     /// Each parameter of a group with its prior variance.
@@ -196,10 +140,20 @@ impl Dictionary {
 
     /// A group's degree, if it is a monomial.
     pub fn degree(&self, group: usize) -> Option<u8> {
-        match &self.columns[self.groups[group].parameters.start % self.columns()] {
-            Some(Feature::Monomial(powers)) => Some(powers.iter().sum()),
-            _ => None,
-        }
+        self.feature(self.groups[group].parameters.start)?.degree()
+    }
+
+    /// A group's rate and coordinate, if it depends on just one.
+    pub fn axis(&self, group: usize) -> Option<(usize, usize)> {
+        let Group { rate, parameters, .. } = &self.groups[group];
+        let [coordinate] = self.feature(parameters.start)?.support()[..] else { return None };
+        Some((*rate, coordinate))
+    }
+
+    /// Whether a group is a sine.
+    pub fn is_sine(&self, group: usize) -> bool {
+        let feature = self.feature(self.groups[group].parameters.start);
+        matches!(feature, Some(Feature::Unit(unit)) if unit.shape == Shape::Sine)
     }
 
     /// Whether a parameter is the constant of its rate.
@@ -241,7 +195,7 @@ impl Dictionary {
             _ => 0.0,
         };
         let densities: Vec<f64> =
-            self.columns[self.first_wave..].iter().flatten().map(density).collect();
+            (self.first_wave..self.columns()).filter_map(|wave| self.feature(wave)).map(density).collect();
         let unit = 2.0 * amplitude * amplitude / densities.iter().sum::<f64>();
         (rate * self.columns() + self.first_wave..)
             .zip(densities.into_iter().map(|density| unit * density))
@@ -252,11 +206,12 @@ impl Dictionary {
     pub fn weights(&self, field: &Expansion) -> Vec<f64> {
         let mut weights = vec![0.0; self.parameters()];
         for summand in &field.summands {
-            let rate = self.rates.iter().position(|(state, _)| *state == summand.state);
-            let column =
-                self.columns.iter().position(|feature| feature.as_ref() == Some(&summand.feature));
-            if let Some((rate, column)) = rate.zip(column) {
-                weights[rate * self.columns() + column] += summand.weight / self.rates[rate].1;
+            let Some(rate) = self.rates.iter().position(|(state, _)| *state == summand.state) else {
+                continue;
+            };
+            let mut own = rate * self.columns()..(rate + 1) * self.columns();
+            if let Some(parameter) = own.find(|&at| self.feature(at) == Some(&summand.feature)) {
+                weights[parameter] += summand.weight / self.rates[rate].1;
             }
         }
         weights
@@ -270,13 +225,12 @@ impl Dictionary {
         let mut field = self.moved(weights, errors);
         if field.summands.iter().any(|summand| matches!(summand.feature, Feature::Unit(_))) {
             let design = tabulate(&self.function(), probes);
-            let mut meant = Matrix::zeros(self.frame.dimension(), design.rows());
-            for (&(state, size), weights) in
-                self.rates.iter().zip(weights.chunks_exact(self.columns()))
-            {
-                roa_math::add_scaled(meant.row_mut(state), size, &design.apply(weights));
+            let mut mixes = Matrix::zeros(self.frame.dimension(), design.columns());
+            for (parameter, (weight, &output)) in weights.iter().zip(&self.outputs).enumerate() {
+                let (state, size) = self.rates[parameter / self.columns()];
+                mixes[(state, output)] += size * weight;
             }
-            field.match_rates(probes, meant.transpose().entries());
+            field.match_rates(probes, design.times_transposed(&mixes).entries());
         }
         field
     }
@@ -285,10 +239,7 @@ impl Dictionary {
         let summand = |parameter: usize| {
             let ((state, size), weight) =
                 (self.rates[parameter / self.columns()], weights[parameter]);
-            let feature = match self.columns[parameter % self.columns()]
-                .as_ref()
-                .filter(|_| weight != 0.0)?
-            {
+            let feature = match self.feature(parameter).filter(|_| weight != 0.0)? {
                 Feature::Unit(unit) => {
                     let tangents = &weights[parameter + 1..][..1 + unit.support().count()];
                     let reach =

@@ -9,18 +9,19 @@ use super::shooting::Linearised;
 use super::slopes::Slopes;
 use super::step::{Step, Stepper};
 use super::window::{self, Window};
-use super::{Doubt, Identified, projection_pursuit};
+use super::{Doubt, Identified, plain, projection_pursuit};
 use crate::Run;
-use crate::expansion::{Expansion, Frame, Unit};
+use crate::expansion::{Expansion, Feature, Frame};
+use roa_math::Observer;
 
 /// The most Gauss-Newton steps.
 const MAX_STEPS: usize = 16;
-/// New units stay in the dictionary for this many steps.
+/// New features stay in the dictionary for this many steps.
 const TRIAL_STEPS: usize = 3;
 /// The multiplications allowed for one linearisation. Past it, some windows stand for all.
 const WORK: f64 = 3e10;
 /// The bounds on the samples that this allows.
-const FEWEST_SAMPLES: usize = 1000;
+const FEWEST_SAMPLES: usize = 2000;
 const MOST_SAMPLES: usize = 50_000;
 /// The next starts may miss by more than the last were seen to: at least this share of the noise is allowed for.
 const LEAST_START_ERROR: f64 = 0.3;
@@ -28,12 +29,14 @@ const LEAST_START_ERROR: f64 = 0.3;
 pub(super) struct Fitting<'a> {
     field: Expansion,
     kernels: Kernels,
-    candidates: Vec<(usize, Unit)>,
+    candidates: Vec<(usize, Feature)>,
     slopes: Slopes,
     windows: Vec<Window<'a>>,
     noise: Noise,
     /// How many times more the windows disagree than their noise explains.
     overdispersion: f64,
+    /// Once it cancels, every step fails.
+    observer: &'a dyn Observer,
 }
 
 /// One step, with the problem that it solved.
@@ -52,10 +55,11 @@ impl<'a> Fitting<'a> {
         runs: &'a [Run],
         noise: &[f64],
         previous: Option<&Identified>,
+        observer: &'a dyn Observer,
     ) -> Option<Self> {
         let slopes = Slopes::new(frame, runs)?;
-        let candidates = projection_pursuit::candidates(frame, &slopes);
-        let dictionary = Dictionary::new(frame, slopes.typical_rate, &candidates);
+        let candidates = projection_pursuit::candidates(frame, &slopes, observer)?;
+        let dictionary = Dictionary::around(&Expansion::zero(frame), slopes.typical_rate, &candidates);
         let mut noise = Noise::new(noise, &frame.scales);
         let (field, kernels) = if let Some(previous) = previous
             && let Some(field) = previous.field.recentred(frame, &slopes.states)
@@ -73,7 +77,7 @@ impl<'a> Fitting<'a> {
                 &dictionary,
                 &likelihood,
                 Choice { groups: Vec::new(), kernels: none.clone() },
-            );
+ observer)?;
             let (weights, errors) = likelihood.estimate(&choice.prior(&dictionary))?;
             (dictionary.field(&weights, &errors, &slopes.states), none)
         };
@@ -88,6 +92,7 @@ impl<'a> Fitting<'a> {
             windows,
             noise,
             overdispersion: 1.0,
+observer,
         })
     }
 
@@ -135,9 +140,9 @@ impl<'a> Fitting<'a> {
 
     /// One more step after `taken`, on segments of at most `longest` samples, and what it says of the noise.
     fn round(&mut self, taken: usize, longest: usize) -> Option<Round> {
-        let dictionary = self.dictionary(taken < TRIAL_STEPS);
+        let dictionary = self.dictionary(&self.offers(taken));
         let linearised =
-            Linearised::new(&self.field, &dictionary, &self.windows, &self.noise, longest);
+            self.linearise(&dictionary, &self.noise, longest)?;
         let (choice, step) = self.step(&dictionary, &linearised)?;
         let before = self.noise.clone();
         self.noise.update(&self.windows, &step.paths, &dictionary.frame.scales);
@@ -153,10 +158,15 @@ impl<'a> Fitting<'a> {
         Some(Round { dictionary, linearised, choice, step, done })
     }
 
+    fn linearise(&self, dictionary: &Dictionary, noise: &Noise, longest: usize) -> Option<Linearised> {
+ Linearised::observed(&self.field, dictionary, &self.windows, noise, longest, self.observer)
+}
+
     /// Steps towards the most probable choice of features or, if the linear model misleads about it, refits the present one.
     fn step(&mut self, dictionary: &Dictionary, linearised: &Linearised) -> Option<(Choice, Step)> {
         let likelihood = linearised.likelihood.tempered(self.overdispersion);
         let present = Choice::of(dictionary, &linearised.weights, &self.kernels);
+        let best = select(dictionary, &likelihood, present.clone(), self.observer)?;
         let mut step_for = |choice: Choice| {
             let (target, errors) = likelihood.estimate(&choice.prior(dictionary))?;
             let (windows, noise, probes) = (&self.windows, &self.noise, &self.slopes.states);
@@ -165,7 +175,7 @@ impl<'a> Fitting<'a> {
             self.take(&step);
             Some((choice, step))
         };
-        let (choice, step) = step_for(select(dictionary, &likelihood, present.clone()))?;
+        let (choice, step) = step_for(best)?;
         if step.reached == linearised.weights && choice != present {
             step_for(present)
         } else {
@@ -184,9 +194,16 @@ impl<'a> Fitting<'a> {
         }
     }
 
-    /// The field's own units, with or without the new ones.
-    fn dictionary(&self, with_candidates: bool) -> Dictionary {
-        let candidates = if with_candidates { &self.candidates[..] } else { &[] };
+    /// The features to try besides the field's own, after `taken` steps.
+    fn offers(&self, taken: usize) -> Vec<(usize, Feature)> {
+        let mut offers = plain::sines(&self.field, &self.slopes.states);
+        if taken < TRIAL_STEPS {
+            offers.extend_from_slice(&self.candidates);
+        }
+        offers
+    }
+
+    fn dictionary(&self, candidates: &[(usize, Feature)]) -> Dictionary {
         Dictionary::around(&self.field, self.slopes.typical_rate, candidates)
     }
 
@@ -203,8 +220,8 @@ impl<'a> Fitting<'a> {
 
     /// The posterior that short segments leave, given the noise and overdispersion that they showed.
     fn short_term_posterior(&self, noise: &Noise, overdispersion: f64) -> Option<Doubt> {
-        let dictionary = self.dictionary(false);
-        let local = Linearised::new(&self.field, &dictionary, &self.windows, noise, window::LENGTH);
+        let dictionary = self.dictionary(&[]);
+        let local = self.linearise(&dictionary, noise, window::LENGTH)?;
         let (likelihood, choice) =
             (local.likelihood.tempered(overdispersion), Choice::of(&dictionary, &local.weights, &self.kernels));
         Doubt::new(

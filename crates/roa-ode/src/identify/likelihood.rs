@@ -3,7 +3,7 @@
 use roa_math::{Cholesky, Matrix, add_scaled, dot};
 
 /// A share of the diagonal that is added to it, so that nearly dependent features still factorise.
-const JITTER: f64 = 1e-12;
+pub(super) const JITTER: f64 = 1e-12;
 
 /// Parameters with their prior variances. Those that are left out are zero.
 pub(super) type Prior = [(usize, f64)];
@@ -89,14 +89,12 @@ impl Likelihood {
         let posterior = self.posterior(prior)?;
         let cross =
             Matrix::from_fn(kept.len(), prior.len(), |i, j| self.curvature[(kept[i], prior[j].0)]);
-        let whitened = &cross * &posterior.precision.inverse_root();
         let pull = pull
             .zip(cross.apply(&posterior.mean))
             .map(|(pull, explained)| pull - explained)
             .collect();
-        Some((
-            Self { curvature: &curvature - &whitened.times_transposed(&whitened), pull },
-            posterior.evidence,
-        ))
+        let whitened = posterior.precision.whiten(cross);
+        let curvature = &curvature - &whitened.times_transposed(&whitened);
+        Some((Self { curvature, pull }, posterior.evidence))
     }
 }

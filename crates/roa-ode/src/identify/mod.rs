@@ -6,13 +6,16 @@ mod fitting;
 mod likelihood;
 mod noise;
 mod path;
+mod plain;
 mod posterior;
 mod projection_pursuit;
 mod segment;
 mod select;
 mod shooting;
+mod shortlist;
 mod slopes;
 mod step;
+mod subset;
 mod terms;
 mod widen;
 mod window;
@@ -24,6 +27,7 @@ pub use window::Stretch;
 use crate::Run;
 use crate::expansion::{Expansion, Frame};
 use fitting::Fitting;
+use roa_math::Observer;
 
 /// Why runs give no field.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -50,6 +54,9 @@ pub enum IdentifyError {
     /// There is next to nothing to fit.
     #[error("the runs are too short, or show too little motion, to fit a field to")]
     NoMotion,
+    /// The observer cancelled. A fit that has not settled says nothing sound of its own error, so none is given.
+    #[error("the fit was stopped before its end")]
+    Cancelled,
 }
 
 /// A field, and what was learned along with it.
@@ -74,6 +81,11 @@ pub struct Identified {
 }
 
 impl Identified {
+    /// The field's [equations](Expansion::equations), with the terms' cancelling judged over the runs.
+    pub fn equations(&self, names: &[&str]) -> Option<Vec<String>> {
+        self.field.equations_at(names, &self.slopes.states)
+    }
+
     /// The typical speed over the typical distance from the centre: the system's own unit of rate.
     pub fn typical_rate(&self) -> f64 {
         self.slopes.typical_rate
@@ -88,6 +100,7 @@ pub fn identify(
     runs: &[Run],
     noise: &[f64],
     previous: Option<&Identified>,
+    observer: &dyn Observer,
 ) -> Result<Identified, IdentifyError> {
     let dimension = frame.dimension();
     if !frame.is_consistent() || frame.unknown().is_empty() {
@@ -99,7 +112,7 @@ pub fn identify(
     if let Some(run) = runs.iter().position(|run| !run.is_consistent(dimension)) {
         return Err(IdentifyError::Run(run));
     }
-    Fitting::new(frame, runs, noise, previous)
+    Fitting::new(frame, runs, noise, previous, observer)
         .and_then(|fitting| fitting.run(runs.len()))
-        .ok_or(IdentifyError::NoMotion)
+        .ok_or_else(|| if observer.cancelled() { IdentifyError::Cancelled } else { IdentifyError::NoMotion })
 }

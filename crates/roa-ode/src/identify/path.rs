@@ -3,7 +3,7 @@
 use super::window::Window;
 use crate::expansion::Expansion;
 use roa_expr::{Function, Graph};
-use roa_math::{Matrix, add_scaled};
+use roa_math::{Matrix, add_product};
 
 /// The most that a step may be times the Jacobian's norm. Its error is then about 1e-4 of its length.
 const STEP_LIMIT: f64 = 0.4;
@@ -281,11 +281,6 @@ impl Follower {
 /// The product of a small square matrix and one with as many rows, all row by row.
 #[inline(always)]
 pub(super) fn multiply(left: &[f64], right: &[f64], rows: usize, product: &mut [f64]) {
-    let columns = right.len() / rows;
     product.fill(0.0);
-    for (weights, row) in left.chunks_exact(rows).zip(product.chunks_exact_mut(columns)) {
-        for (weight, source) in weights.iter().zip(right.chunks_exact(columns)) {
-            add_scaled(row, *weight, source);
-        }
-    }
+    add_product(product, 1.0, &left[..rows * rows], right, rows);
 }

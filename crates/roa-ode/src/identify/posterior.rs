@@ -77,13 +77,13 @@ impl Doubt {
         let design = tabulate(&columns, probes);
         let gram = design.transposed_times(&design);
         let rate = |place: usize| parameters[place] / width;
-        let column = |place: usize| parameters[place] % width;
+        let column = |place: usize| dictionary.outputs()[parameters[place]];
         let metric = Matrix::from_fn(parameters.len(), parameters.len(), |i, j| {
             if rate(i) == rate(j) { gram[(column(i), column(j))] } else { 0.0 }
         });
         let mixes = root * &condense(&root.transposed_times(&(&metric * root)));
 
-        let mut directions = Matrix::zeros(dimension * (DIRECTIONS + 1), width);
+        let mut directions = Matrix::zeros(dimension * (DIRECTIONS + 1), columns.outputs());
         for (place, &bias) in bias.iter().enumerate() {
             let (state, size) = dictionary.rates[rate(place)];
             let spread = mixes.row(place).iter().copied().enumerate();

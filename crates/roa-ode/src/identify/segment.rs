@@ -7,7 +7,12 @@ use super::dictionary::Dictionary;
 use super::noise::Noise;
 use super::path::{Path, Response, multiply};
 use super::window::Window;
-use roa_math::{Matrix, add_scaled, dot};
+use crate::expansion::tabulate;
+use roa_expr::Function;
+use roa_math::{Matrix, add_product, add_scaled, dot};
+
+/// The steps whose features are evaluated at once: enough to fill the SIMD lanes, and few enough to stay in the cache.
+const STEPS: usize = 64;
 
 /// How one segment's start follows from the parameters.
 pub(super) struct Segment {
@@ -16,7 +21,7 @@ pub(super) struct Segment {
     /// The best move of its start if the parameters stay.
     pub shift: Vec<f64>,
     /// How much of that each parameter's change takes over.
-    pub coupling: Matrix,
+    pub coupling: Option<Matrix>,
 }
 
 /// One window's part in the shooting problem.
@@ -37,8 +42,8 @@ pub(super) struct Shooter<'a> {
     pub noise: &'a Noise,
     pub window: &'a Window<'a>,
     pub response: &'a Response,
-    /// The dictionary's columns at the response's nodes.
-    pub features: &'a [f64],
+    /// The dictionary's function.
+    pub features: &'a Function,
 }
 
 impl Shooter<'_> {
@@ -54,6 +59,7 @@ impl Shooter<'_> {
             (vec![0.0; dimension * width], vec![0.0; dimension * width]);
         let (mut by_start, mut residuals) = (Vec::new(), Vec::new());
         let (mut first, mut step) = (0, 0);
+        let (mut features, mut forcing) = (Matrix::zeros(0, 0), vec![0.0; 3 * size]);
         for at in 0..self.window.times.len() {
             if part.path.steps[at] == 0 {
                 first = at;
@@ -61,7 +67,17 @@ impl Shooter<'_> {
                 (0..dimension).for_each(|state| sensitivity[state * width + size + state] = 1.0);
             }
             for _ in 0..part.path.steps[at] {
-                self.propagate(step, &sensitivity, &mut spare);
+                if step % STEPS == 0 {
+                    let nodes = &self.response.nodes[3 * step * dimension..];
+                    features = tabulate(self.features, &nodes[..nodes.len().min(3 * STEPS * dimension)]);
+                }
+                for (node, forcing) in forcing.chunks_exact_mut(size).enumerate() {
+                    let values = features.row(3 * (step % STEPS) + node);
+                    for (entry, &output) in forcing.iter_mut().zip(self.dictionary.outputs()) {
+                        *entry = values[output];
+                    }
+                }
+                self.propagate(step, &forcing, &mut sensitivity, &mut spare);
                 std::mem::swap(&mut sensitivity, &mut spare);
                 step += 1;
             }
@@ -90,30 +106,28 @@ impl Shooter<'_> {
         part
     }
 
-    /// Carries the sensitivities over one step. The features' forcing is summed by Simpson's rule.
+    /// Carries the sensitivities over one step, spoiling those `before` it. `forcing` holds each
+    /// parameter's feature at the step's three nodes, and is summed by Simpson's rule.
     #[inline(always)]
-    fn propagate(&self, step: usize, before: &[f64], after: &mut [f64]) {
+    fn propagate(&self, step: usize, forcing: &[f64], before: &mut [f64], after: &mut [f64]) {
         let (dimension, columns) = (self.dictionary.frame.dimension(), self.dictionary.columns());
         let (whole, half) = self.response.transitions[step * 2 * dimension * dimension..]
             .split_at(dimension * dimension);
-        let nodes: [&[f64]; 3] =
-            std::array::from_fn(|node| &self.features[(3 * step + node) * columns..][..columns]);
+        let (width, sixth) = (before.len() / dimension, self.response.lengths[step] / 6.0);
+        let node = |node: usize, rate: usize| {
+            &forcing[node * self.dictionary.parameters() + rate * columns..][..columns]
+        };
+        let block = |state: usize, rate: usize| state * width + rate * columns;
+        for (rate, &(driven, size)) in self.dictionary.rates.iter().enumerate() {
+            add_scaled(&mut before[block(driven, rate)..], size * sixth, node(0, rate));
+        }
         multiply(whole, before, dimension, after);
-        for (state, row) in after.chunks_exact_mut(before.len() / dimension).enumerate() {
-            for (block, &(driven, size)) in
-                row.chunks_exact_mut(columns).zip(&self.dictionary.rates)
-            {
-                let unit = size * self.response.lengths[step] / 6.0;
-                let entry = state * dimension + driven;
-                let [a, b, c] = [
-                    unit * whole[entry],
-                    4.0 * unit * half[entry],
-                    unit * f64::from(state == driven),
-                ];
-                for (column, entry) in block.iter_mut().enumerate() {
-                    *entry += a * nodes[0][column] + b * nodes[1][column] + c * nodes[2][column];
-                }
+        for (rate, &(driven, size)) in self.dictionary.rates.iter().enumerate() {
+            for state in 0..dimension {
+                let weight = 4.0 * size * sixth * half[state * dimension + driven];
+                add_scaled(&mut after[block(state, rate)..], weight, node(1, rate));
             }
+            add_scaled(&mut after[block(driven, rate)..], size * sixth, node(2, rate));
         }
     }
 
@@ -172,21 +186,15 @@ impl Shooter<'_> {
         let (shift, covariance, design) = solve(&by_start, &residuals);
         let own = rows.len() - residuals.len() * size;
         let mut shared = Matrix::zeros(dimension, size);
-        for (row, weights) in rows[own..].chunks_exact(size).zip(by_start.chunks_exact(dimension)) {
-            for (state, weight) in weights.iter().enumerate() {
-                add_scaled(shared.row_mut(state), *weight, row);
-            }
-        }
+        add_product(shared.entries_mut(), 1.0, design.transpose().entries(), &rows[own..], residuals.len());
         let coupling = &covariance * &shared;
-        for ((row, weights), residual) in
-            rows[own..].chunks_exact_mut(size).zip(by_start.chunks_exact(dimension)).zip(&residuals)
-        {
-            for (state, weight) in weights.iter().enumerate() {
-                add_scaled(row, -weight, coupling.row(state));
-            }
+        add_product(&mut rows[own..], -1.0, &by_start, coupling.entries(), dimension);
+        for (row, residual) in rows[own..].chunks_exact(size).zip(&residuals) {
             add_scaled(&mut part.score, *residual, row);
         }
         part.slack += dot(&design.apply(&shift), &residuals);
-        part.segments.push(Segment { first, shift, coupling });
+        // A lone sample owes nothing to the parameters, and a field that is far off leaves thousands.
+        let is_lone = part.path.steps.get(first + 1).is_none_or(|&steps| steps == 0);
+        part.segments.push(Segment { first, shift, coupling: (!is_lone).then_some(coupling) });
     }
 }

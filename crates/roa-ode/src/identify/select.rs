@@ -4,6 +4,7 @@ use super::dictionary::{Dictionary, Spectrum};
 use super::likelihood::Likelihood;
 use super::terms::{Terms, best};
 use rayon::prelude::*;
+use roa_math::Observer;
 
 /// The log of the prior odds against a kernel.
 const KERNEL_COST: f64 = 4.0;
@@ -37,6 +38,18 @@ impl Choice {
         Self { groups: (0..dictionary.groups.len()).filter(is_in).collect(), ..self.clone() }
     }
 
+    /// The same with the sines of one coordinate that it lacks, in place of its terms in that coordinate.
+    /// No chain of single moves that each gain leads there.
+    fn plain(&self, dictionary: &Dictionary) -> Option<Self> {
+        let is_new = |group: &usize| {
+            dictionary.is_sine(*group) && dictionary.axis(*group).is_some() && !self.groups.contains(group)
+        };
+        let sines: Vec<usize> = (0..dictionary.groups.len()).filter(is_new).collect();
+        let axes: Vec<_> = sines.iter().map(|&sine| dictionary.axis(sine)).collect();
+        let kept = self.groups.iter().filter(|&&group| !axes.contains(&dictionary.axis(group)));
+        (!sines.is_empty()).then(|| Self { groups: kept.chain(&sines).copied().collect(), ..self.clone() })
+    }
+
     pub fn prior(&self, dictionary: &Dictionary) -> Vec<(usize, f64)> {
         self.groups
             .iter()
@@ -56,8 +69,11 @@ impl Choice {
     }
 }
 
-/// The most probable choice that a search finds from `present`, from nothing, from every low power, and from kernels alone.
-pub(super) fn select(dictionary: &Dictionary, likelihood: &Likelihood, present: Choice) -> Choice {
+/// The most probable choice that a search finds from `present`, from nothing, from every low power, from
+/// kernels alone, and from `present` in its plain form.
+///
+/// There is none if `observer` cancels.
+pub(super) fn select(dictionary: &Dictionary, likelihood: &Likelihood, present: Choice, observer: &dyn Observer) -> Option<Choice> {
     let bare =
         |kernel| Choice { groups: Vec::new(), kernels: vec![kernel; dictionary.rates.len()] };
     let powers = |kernel| Choice {
@@ -66,13 +82,14 @@ pub(super) fn select(dictionary: &Dictionary, likelihood: &Likelihood, present: 
             .collect(),
         ..bare(kernel)
     };
-    let starts =
+    let mut starts =
         vec![present.clone(), bare(None), powers(None), bare(Some((Spectrum::Rough, 0.03)))];
+    starts.extend(present.plain(dictionary));
     let climb = |mut choice: Choice| {
-        let mut score = choose_terms(dictionary, likelihood, &mut choice, &present.groups)?;
+        let mut score = choose_terms(dictionary, likelihood, &mut choice, &present.groups, observer)?;
         for _ in 0..3 {
             let before = choice.kernels.clone();
-            for rate in 0..dictionary.rates.len() {
+            for rate in (0..dictionary.rates.len()).take_while(|_| !observer.cancelled()) {
                 let scan = scan_kernels(
                     dictionary,
                     likelihood,
@@ -87,12 +104,12 @@ pub(super) fn select(dictionary: &Dictionary, likelihood: &Likelihood, present: 
             if choice.kernels == before {
                 break;
             }
-            score = choose_terms(dictionary, likelihood, &mut choice, &present.groups)?;
+            score = choose_terms(dictionary, likelihood, &mut choice, &present.groups, observer)?;
         }
         Some((choice, score))
     };
     let ends: Vec<_> = starts.into_par_iter().filter_map(climb).collect();
-    best(ends.into_iter()).map_or(present, |(choice, _)| choice)
+    (!observer.cancelled()).then(|| best(ends.into_iter()).map_or(present, |(choice, _)| choice))
 }
 
 /// What each kernel of these `spectra` for `rate` would add to the evidence, with the rest of `choice` as it is.
@@ -128,10 +145,14 @@ fn choose_terms(
     likelihood: &Likelihood,
     choice: &mut Choice,
     present: &[usize],
+    observer: &dyn Observer,
 ) -> Option<f64> {
+    if observer.cancelled() {
+ return None;
+}
     let (terms, kernel_evidence) =
         Terms::new(dictionary, likelihood, &choice.kernel_prior(dictionary), present)?;
-    let (groups, score) = terms.climb(choice.groups.clone());
+    let (groups, score) = terms.climb(choice.groups.clone(), observer)?;
     choice.groups = groups;
     choice.groups.sort_unstable();
     Some(score + kernel_evidence - KERNEL_COST * choice.kernels.iter().flatten().count() as f64)

@@ -8,7 +8,7 @@ use super::segment::{Part, Segment, Shooter};
 use super::window::Window;
 use crate::expansion::Expansion;
 use rayon::prelude::*;
-use roa_math::{Matrix, add_scaled, dot};
+use roa_math::{Matrix, Observer, add_scaled, dot};
 
 /// Windows followed in step, which fills the field's SIMD lanes.
 const BATCH: usize = 16;
@@ -40,6 +40,18 @@ impl Linearised {
         noise: &Noise,
         longest: usize,
     ) -> Self {
+        Self::observed(field, dictionary, windows, noise, longest, &()).expect("nothing cancels")
+    }
+
+    /// The same, unless `observer` cancels.
+    pub fn observed(
+        field: &Expansion,
+        dictionary: &Dictionary,
+        windows: &[Window],
+        noise: &Noise,
+        longest: usize,
+        observer: &dyn Observer,
+    ) -> Option<Self> {
         let (follower, columns, size) =
             (Follower::new(field), dictionary.function(), dictionary.parameters());
         let strays = noise.deviations.iter().zip(&dictionary.frame.scales);
@@ -52,13 +64,15 @@ impl Linearised {
                 for (window, (path, response)) in
                     batch.iter().zip(follower.explore(batch, &tolerance, longest))
                 {
-                    let features = columns.values(&response.nodes);
+                    if observer.cancelled() {
+                        return None;
+                    }
                     let shooter = Shooter {
                         dictionary,
                         noise,
                         window,
                         response: &response,
-                        features: &features,
+                        features: &columns,
                     };
                     parts.push(roa_math::vectorised(
                         #[inline(always)]
@@ -71,10 +85,10 @@ impl Linearised {
                 }
             }
             curvature.add_gram(&rows);
-            (curvature, parts)
+            Some((curvature, parts))
         };
         let sums: Vec<_> =
-            windows.par_chunks(windows.len().div_ceil(PARTS).max(1)).map(sum_part).collect();
+            windows.par_chunks(windows.len().div_ceil(PARTS).max(1)).map(sum_part).collect::<Option<_>>()?;
         let (mut curvature, mut parts, mut gradient) =
             (Matrix::zeros(size, size), Vec::new(), vec![0.0; size]);
         for (more, more_parts) in sums {
@@ -87,7 +101,7 @@ impl Linearised {
         add_scaled(&mut pull, 1.0, &gradient);
         let cost =
             windows.iter().zip(&parts).map(|(window, part)| noise.cost(window, &part.path)).sum();
-        Self { likelihood: Likelihood { curvature, pull }, weights, cost, gradient, parts }
+        Some(Self { likelihood: Likelihood { curvature, pull }, weights, cost, gradient, parts })
     }
 
     /// The cost that the linear model expects a full step of `change` to remove.
@@ -112,7 +126,9 @@ impl Linearised {
             for Segment { first, shift, coupling } in &part.segments {
                 let start = &mut path.states[first * dimension..][..dimension];
                 add_scaled(start, length, shift);
-                add_scaled(start, -length, &coupling.apply(change));
+                if let Some(coupling) = coupling {
+ add_scaled(start, -length, &coupling.apply(change));
+}
             }
             path
         };
@@ -153,7 +169,7 @@ impl Linearised {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::expansion::{Frame, Shape, Unit};
+    use crate::expansion::{Feature, Frame, Shape, Unit};
     use crate::{Run, identify::window::windows};
     use roa_sim::{Domain, Experiment, Oracle, Simulator};
 
@@ -166,11 +182,8 @@ mod tests {
             rig.run(&Experiment { start: vec![1.5, 0.0], dt: 0.1, horizon: 3.0, seed: 0 }).unwrap();
         let (runs, frame) =
             ([Run::interpolated(samples).unwrap()], Frame::new(&[0.0; 2], &[1.0; 2]));
-        let dictionary = Dictionary::new(
-            &frame,
-            1.0,
-            &[(1, Unit { shape: Shape::Sine, direction: vec![1.02, 0.0], bias: 0.01 })],
-        );
+        let sine = Unit { shape: Shape::Sine, direction: vec![1.02, 0.0], bias: 0.01 };
+        let dictionary = Dictionary::around(&Expansion::zero(&frame), 1.0, &[(1, Feature::Unit(sine))]);
         let unit = dictionary.groups.last().unwrap().parameters.start;
         let mut weights = vec![0.0; dictionary.parameters()];
         (weights[2], weights[dictionary.columns() + 2], weights[unit]) = (1.0, -0.38, -0.97);

@@ -64,17 +64,18 @@ impl Slopes {
     pub fn likelihood(&self, dictionary: &Dictionary) -> Option<Likelihood> {
         let (dimension, columns) = (dictionary.frame.dimension(), dictionary.columns());
         let count = self.states.len() / dimension;
-        let design = tabulate(&dictionary.function(), &self.states);
-        let gram = design.transposed_times(&design);
-        let factors = (&gram + &Matrix::identity(columns).scaled(1e-3)).cholesky()?;
+        let all = tabulate(&dictionary.function(), &self.states).transpose();
         let mut likelihood = Likelihood {
             curvature: Matrix::zeros(dictionary.parameters(), dictionary.parameters()),
             pull: Vec::new(),
         };
         for (rate, &(state, size)) in dictionary.rates.iter().enumerate() {
             let targets = self.targets(dimension, state, size);
-            let pull = design.transpose().apply(&targets);
+            let design = all.select_rows(&dictionary.outputs()[rate * columns..][..columns]);
+            let (gram, pull) = (design.times_transposed(&design), design.apply(&targets));
+            let factors = (&gram + &Matrix::identity(columns).scaled(1e-3)).cholesky()?;
             let errors = design
+                .transpose()
                 .apply(&factors.solve(&pull))
                 .into_iter()
                 .zip(&targets)

@@ -27,7 +27,7 @@ fn runs(truth: &dyn Field, seed: u64) -> Vec<Run> {
 }
 
 fn fit(runs: &[Run]) -> Identified {
-    identify(&Frame::new(&[0.0; 2], &[2.0; 2]), runs, &[0.1; 2], None).unwrap()
+    identify(&Frame::new(&[0.0; 2], &[2.0; 2]), runs, &[0.1; 2], None, &()).unwrap()
 }
 
 fn probes() -> Vec<f64> {
@@ -111,15 +111,15 @@ fn a_field_is_stored_without_loss_and_bad_shapes_are_refused() {
         serde_json::from_str::<Expansion>(&text.replace("\"state\":1", "\"state\":2")).is_err()
     );
     assert_eq!(
-        identify(&Frame::new(&[0.0], &[1.0]), &runs, &[0.1], None).err(),
+        identify(&Frame::new(&[0.0], &[1.0]), &runs, &[0.1], None, &()).err(),
         Some(IdentifyError::Run(0))
     );
     let frame = Frame::new(&[0.0; 2], &[1.0; 2]);
-    assert_eq!(identify(&frame, &runs, &[0.1], None).err(), Some(IdentifyError::Noise(1)));
+    assert_eq!(identify(&frame, &runs, &[0.1], None, &()).err(), Some(IdentifyError::Noise(1)));
     let known = Frame { known_rates: vec![Some(1), Some(0)], ..frame };
-    assert_eq!(identify(&known, &runs, &[0.1; 2], None).err(), Some(IdentifyError::Frame));
+    assert_eq!(identify(&known, &runs, &[0.1; 2], None, &()).err(), Some(IdentifyError::Frame));
     assert_eq!(
-        identify(&Frame::new(&[0.0; 2], &[1.0; 2]), &[], &[0.1; 2], None).err(),
+        identify(&Frame::new(&[0.0; 2], &[1.0; 2]), &[], &[0.1; 2], None, &()).err(),
         Some(IdentifyError::NoMotion)
     );
 }

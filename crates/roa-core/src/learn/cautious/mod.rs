@@ -177,7 +177,7 @@ impl Cautious {
             *reported = reported.map(|_| noise);
         }
         findings.equations =
-            learned.fit.identified.field.equations(&context.space.names()).unwrap_or_default();
+            learned.fit.identified.equations(&context.space.names()).unwrap_or_default();
         findings.held_out.clone_from(&self.latest.held_out);
         if findings.held_out.is_empty() {
             findings.held_out.extend(held_out::of_one_left_out(context, learned, audit));
