@@ -47,6 +47,10 @@ pub enum Cause {
     LearnedUnstable,
     /// The region is smaller than the noise. The run of this name fits worst.
     LostInNoise(String),
+    /// The flaws of the runs leave no region, and more runs like them would not.
+    Flawed,
+    /// The states do not determine their rates.
+    NoState,
     /// No level set holds the runs that returned and leaves out the others.
     Inseparable,
 }
@@ -108,6 +112,8 @@ impl Cause {
             Self::TooUncertain => "too-uncertain",
             Self::LearnedUnstable => "learned-unstable",
             Self::LostInNoise(_) => "lost-in-noise",
+            Self::Flawed => "flawed-runs",
+            Self::NoState => "no-state",
             Self::Inseparable => "inseparable",
         }
     }

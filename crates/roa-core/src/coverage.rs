@@ -61,6 +61,8 @@ pub enum Limit {
     Unvisited,
     /// Most of the rest lies among the runs, where the fit is too uncertain.
     Uncertainty,
+    /// The allowance for the runs' flaws.
+    Flaws,
     /// The paper's method stops where its runs do.
     Method,
 }

@@ -1,6 +1,6 @@
 //! What a job found on the way to its model: the material of the summary and the report.
 
-use crate::{Cause, Coverage, Limit, Model};
+use crate::{Cause, Coverage, Flaw, Limit, Model};
 use roa_lyap::Lyapunov;
 use roa_sim::{AtFace, Domain, Field, Linearisation, Trajectory};
 use serde::{Deserialize, Serialize};
@@ -45,6 +45,14 @@ pub struct Findings {
     pub equations: Vec<String>,
     /// Runs predicted by a field that was fitted without them.
     pub held_out: Vec<HeldOut>,
+    /// What is wrong with the runs, which the region allows for.
+    pub flaws: Vec<Flaw>,
+    /// The samples less the fitted states, for each fitted stretch, with its run's place in `runs`.
+    pub residuals: Vec<(usize, Trajectory)>,
+    /// The linear system that is closest to a learned field along the runs.
+    pub linear_fit: Option<Linearisation>,
+    /// Whether the field's errors were judged over whole swings, and not at each state.
+    pub by_swings: bool,
     /// Anything else the user should know, as sentences.
     pub notes: Vec<String>,
 }
@@ -62,7 +70,7 @@ impl Findings {
 }
 
 /// The region at one step of a job.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Stage {
     /// A few words for a legend.
     pub label: String,

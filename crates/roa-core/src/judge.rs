@@ -34,13 +34,13 @@ pub(crate) struct Judgement {
 }
 
 impl Model {
-    /// What each of the data's runs shows of the region, in the order of [`Data::runs`].
-    pub(crate) fn judge(&self, data: &Data) -> Vec<Judgement> {
+    /// What each of the data's runs shows of the region, in the order of [`Data::runs`]. See [`Data::motions`] for `settling`.
+    pub(crate) fn judge(&self, data: &Data, settling: f64) -> Vec<Judgement> {
         let of_run = |(at, (run, _)): (usize, (&Run, Verdict))| {
             let start = start_of(run, data.noise()).to_vec();
             let mut whole =
                 Judgement { verdict: Verdict::Undecided, start, contradiction: Vec::new() };
-            for motion in data.motions(at, self.space().domain(), self.equilibrium()) {
+            for motion in data.motions(at, self.space().domain(), self.equilibrium(), settling) {
                 let (verdict, states) = self.judge_motion(&motion, data.noise());
                 whole.verdict = if whole.verdict.is_lost() { whole.verdict } else { verdict };
                 whole.contradiction.extend(states);

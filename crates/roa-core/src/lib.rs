@@ -10,6 +10,7 @@ mod dynamics;
 mod equations;
 mod evidence;
 mod findings;
+mod flaw;
 mod judge;
 mod learn;
 mod model;
@@ -31,9 +32,10 @@ pub use dynamics::Dynamics;
 pub use equations::{EquationError, Equations, Place};
 pub use evidence::Evidence;
 pub use findings::{Findings, HeldOut, Outcome, RunSummary, Stage, Stop, Verdict};
+pub use flaw::{Flaw, Share};
 pub use learn::{
-    LearnSettings, Learner, Method, Observation, ObservationError, PaperVariant, Proposal,
-    Protocol, RunError, SettingError,
+    Checkpoint, LearnSettings, Learner, Method, Observation, ObservationError, PaperVariant,
+    Proposal, Protocol, RunError, SettingError,
 };
 pub use model::{Extent, FORMAT, Model, PredictError};
 pub use rig::RiskyTrials;
@@ -41,6 +43,7 @@ pub use roa_control::{Input, Policy};
 pub use roa_lyap::growth::Family;
 pub use roa_lyap::{Lyapunov, Specification};
 pub use roa_math::{Observer, Progress};
+pub use roa_ode::{Omission, OmissionKind, Unexcited};
 pub use space::{MAX_STATES, Space, SpaceError, State};
 pub use starts::{StartCheck, StartFault};
 pub use validate::{CONFIDENCE, Tally, Trial, Validation};

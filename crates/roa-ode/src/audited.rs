@@ -1,47 +1,66 @@
 //! The last step of a fit: tests it against its runs, and fits it again without a transient at their starts.
 
-use crate::{Dataset, Doubt, Fit, Run, identify};
+use crate::{Dataset, Doubt, Fit, IdentifyError, Run, Stretch, identify};
+use roa_math::Observer;
 use roa_sim::Trajectory;
 
 /// The times that are left out in turn, in the system's own unit. A longer transient is part of the motion.
 const SETTLING: [f64; 2] = [0.4, 0.9];
 /// An outlier whose rates the field misses by less than this share may be of the same rig on another day.
 const SAME_RIG: f64 = 0.5;
-/// A run keeps at least this many samples, however short it is.
-const FEWEST_SAMPLES: usize = 2;
 
 impl Dataset {
     /// A fit of this dataset with its [`Fit::audit`].
     ///
     /// A hidden state or a sensor's filter settles at the start of each run. Only starts visit the edge of
     /// the data, so that transient would bend the field there, and the field is then fitted again without it.
-    pub fn audited(&self, fit: &Fit) -> Fit {
+    pub fn audited(&self, fit: &Fit, observer: &dyn Observer) -> Result<Fit, IdentifyError> {
         let (mut fit, unit) = (fit.clone(), fit.identified.typical_rate().recip());
         let (mut runs, mut transient) = (self.fitted_runs(&fit), None);
         for settling in SETTLING.map(|share| share * unit) {
-            if !fit.identified.misses_starts(&runs) {
+            if observer.cancelled() || !fit.identified.misses_starts(&runs) {
                 break;
             }
             transient = Some(settling);
             let later = self.runs_after(&fit.used, settling);
             let frame = &fit.identified.field.frame;
-            let Ok(identified) = identify(frame, &later, self.noise(), None) else { break };
+            let Ok(identified) = identify(frame, &later, self.noise(), None, observer) else {
+                break;
+            };
             let Fit { used, outliers, .. } = fit;
             (fit, runs) = (Fit { outliers, settling, ..self.located(identified, &used) }, later);
         }
         let is_similar = |run: &usize| self.mismatch(&fit, *run) < SAME_RIG;
         let similar: Vec<usize> = fit.outliers.iter().copied().filter(is_similar).collect();
         let similar = self.runs_after(&similar, fit.settling);
-        fit.audit = fit.identified.audit(&runs, &similar, self.noise(), transient.is_some());
+        fit.audit = fit
+            .identified
+            .audit(&runs, &similar, self.noise(), transient.is_some(), observer)
+            .ok_or(IdentifyError::Cancelled)?;
         fit.audit.start_error = transient.and_then(|settling| {
             fit.identified.start_error(&self.runs_after(&fit.used, 0.0), settling)
         });
-        fit
+        Ok(fit)
     }
 
     /// The runs of a fit of this dataset, as its stretches number them and their samples.
-    pub fn fitted_runs(&self, fit: &Fit) -> Vec<Run> {
+    fn fitted_runs(&self, fit: &Fit) -> Vec<Run> {
         self.runs_after(&fit.used, fit.settling)
+    }
+
+    /// The samples less the fitted states, for each stretch of a fit of this dataset, with its run's index.
+    pub fn residuals(&self, fit: &Fit) -> Vec<(usize, Trajectory)> {
+        let runs = self.fitted_runs(fit);
+        let of_stretch = |stretch: &Stretch| {
+            let samples = &runs[stretch.run].samples;
+            let (first, dimension) = (stretch.first, samples.dimension());
+            let times = &samples.times()[first..][..stretch.states.len() / dimension];
+            let mut residuals =
+                samples.states()[first * dimension..][..stretch.states.len()].to_vec();
+            roa_math::add_scaled(&mut residuals, -1.0, &stretch.states);
+            Some((fit.used[stretch.run], Trajectory::new(times.to_vec(), residuals).ok()?))
+        };
+        fit.identified.stretches.iter().filter_map(of_stretch).collect()
     }
 
     /// The posterior that long segments leave. It knows the damping over whole swings far better than the fit's own.
@@ -62,23 +81,6 @@ impl Dataset {
 
     /// The runs with these indices, each without its first `time`.
     fn runs_after(&self, indices: &[usize], time: f64) -> Vec<Run> {
-        let after = |&index: &usize| {
-            let run = &self.runs()[index];
-            let (times, dimension) = (run.samples.times(), run.samples.dimension());
-            let first = times.partition_point(|later| later - times[0] < time);
-            let first = first.min(times.len().saturating_sub(FEWEST_SAMPLES));
-            let rest = |whole: &Trajectory| {
-                Trajectory::new(times[first..].to_vec(), whole.states()[first * dimension..].to_vec())
-                    .expect("the end of a trajectory is one")
-            };
-            Run {
-                samples: rest(&run.samples),
-                smooth: rest(&run.smooth),
-                rates: run.rates[first * dimension..].to_vec(),
-                start: run.start.clone().filter(|_| first == 0),
-                ..run.clone()
-            }
-        };
-        indices.iter().map(after).collect()
+        indices.iter().map(|&index| self.runs()[index].after(time)).collect()
     }
 }

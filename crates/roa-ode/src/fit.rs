@@ -1,14 +1,18 @@
 //! The field that a dataset supports: chooses the frame, finds the equilibrium, and leaves out outlier runs.
 
 use crate::{
-    Audit, Dataset, Frame, Identified, IdentifyError, Recording, Run, Setup, identify, rms_distance,
+    Audit, Dataset, Expansion, Frame, Identified, IdentifyError, Recording, Run, Setup, WarmStart,
+    identify, rms_distance,
 };
-use roa_math::median;
-use roa_sim::{Trajectory, find_equilibrium};
+use roa_expr::Function;
+use roa_math::{Observer, median};
+use roa_sim::{AtFace, Trajectory, find_equilibrium, integrate};
 
 /// Two estimates within this share of the half-ranges are of one equilibrium. Tuned: the centre of
 /// a run that still oscillates is only roughly at it.
 pub const SAME_EQUILIBRIUM: f64 = 0.15;
+/// Runs that end early are followed for this many times their length, to see where they are heading.
+const ONWARD: f64 = 10.0;
 /// A frame this near the equilibrium, in half-ranges, is not worth a second fit. Shooting resolves no finer.
 const CENTRED: f64 = 1e-4;
 /// A frame that spans the runs is this many times their reach. Tuned.
@@ -75,46 +79,52 @@ pub fn learn(setup: &Setup, logs: &[Trajectory]) -> Result<Fit, IdentifyError> {
         request: None,
     });
     dataset.add(&recordings.collect::<Vec<_>>(), None)?;
-    Ok(dataset.audited(&dataset.fit(Span::Runs, None)?))
+    dataset.audited(&dataset.fit(Span::Runs, None, &())?, &())
 }
 
 impl Dataset {
     /// Fits a field to all runs but the outliers. An earlier fit of this dataset saves time.
-    pub fn fit(&self, span: Span, previous: Option<&Fit>) -> Result<Fit, IdentifyError> {
+    pub fn fit(
+        &self,
+        span: Span,
+        previous: Option<&WarmStart>,
+        observer: &dyn Observer,
+    ) -> Result<Fit, IdentifyError> {
         let all: Vec<usize> = (0..self.runs().len()).collect();
-        let fit = self.fit_from(&all, span, previous)?;
+        let fit = self.fit_from(&all, span, previous, observer)?;
         let outliers = self.outliers(&fit);
         if outliers.is_empty() || outliers.len() > (all.len() / OUTLIER_SHARE).max(1) {
             return Ok(fit);
         }
         let others: Vec<usize> = all.into_iter().filter(|run| !outliers.contains(run)).collect();
-        Ok(Fit { outliers, ..self.fit_only(&others, span)? })
+        Ok(Fit { outliers, ..self.fit_from(&others, span, None, observer)? })
     }
 
     /// Fits a field to exactly the runs with these indices, as a test on the others needs.
     pub fn fit_only(&self, runs: &[usize], span: Span) -> Result<Fit, IdentifyError> {
-        self.fit_from(runs, span, None)
+        self.fit_from(runs, span, None, &())
     }
 
     fn fit_from(
         &self,
         used: &[usize],
         span: Span,
-        previous: Option<&Fit>,
+        previous: Option<&WarmStart>,
+        observer: &dyn Observer,
     ) -> Result<Fit, IdentifyError> {
         let domain = &self.setup.domain;
         let run = |&at: &usize| self.runs().get(at).cloned().ok_or(IdentifyError::Run(at));
         let runs: Vec<Run> = used.iter().map(run).collect::<Result<_, _>>()?;
-        let fit_in = |frame: &Frame, noise: &[f64], previous: Option<&Identified>| {
-            Ok(self.located(identify(frame, &runs, noise, previous)?, used))
+        let fit_in = |frame: &Frame, noise: &[f64], previous: Option<&WarmStart>| {
+            Ok(self.located(identify(frame, &runs, noise, previous, observer)?, used))
         };
-        let still_holds = |fit: &&Fit| {
-            fit.equilibrium.len() == domain.dimension()
-                && domain.distance(&fit.equilibrium, self.rest()) < SAME_EQUILIBRIUM
-        };
-        if let Some(Fit { identified, equilibrium, .. }) = previous.filter(still_holds) {
-            let frame = self.frame(&runs, equilibrium, span);
-            return fit_in(&frame, &identified.noise, Some(identified));
+        if let Some(previous) = previous.filter(|previous| previous.suits(domain.dimension())) {
+            let centre = &previous.field.frame.centre;
+            let equilibrium = self.equilibrium(&previous.field).unwrap_or_else(|| centre.clone());
+            if domain.distance(&equilibrium, self.rest()) < SAME_EQUILIBRIUM {
+                let frame = self.frame(&runs, &equilibrium, span);
+                return fit_in(&frame, &previous.noise, Some(previous));
+            }
         }
         let frame = self.frame(&runs, self.rest(), span);
         let first = fit_in(&frame, self.noise(), None)?;
@@ -123,17 +133,38 @@ impl Dataset {
         }
         // Terms are powers of the offset from the centre, and are few only if that is the equilibrium.
         let centred = Frame { centre: self.frame(&runs, &first.equilibrium, span).centre, ..frame };
-        fit_in(&centred, &first.identified.noise, Some(&first.identified))
+        fit_in(&centred, &first.identified.noise, Some(&first.identified.warm_start()))
+    }
+
+    /// The equilibrium of a field of these runs: the one at its centre, or else the one that they are heading for.
+    pub fn equilibrium(&self, field: &Expansion) -> Option<Vec<f64>> {
+        let (domain, centre, rates) = (&self.setup.domain, &field.frame.centre, field.function());
+        let zero = find_equilibrium(&rates, domain, centre)?;
+        let zero = self.setup.point_near(&zero, centre);
+        (domain.distance(&zero, centre) < SAME_EQUILIBRIUM || self.head_for(&rates, centre, &zero))
+            .then_some(zero)
+    }
+
+    /// Whether runs lie on every side of `zero`, and `rates` carry `centre` there. Short runs end before they rest.
+    fn head_for(&self, rates: &Function, centre: &[f64], zero: &[f64]) -> bool {
+        let domain = &self.setup.domain;
+        let passes = |state: usize, side: f64| {
+            let mut values = self.runs().iter().flat_map(|run| run.smooth.component(state));
+            values.any(|value| side * (value - zero[state]) > 0.0)
+        };
+        let longest = self.runs().iter().map(|run| run.samples.duration()).fold(0.0, f64::max);
+        let onward = integrate(rates, domain, centre, &[0.0, ONWARD * longest], AtFace::Stop);
+        (0..zero.len()).all(|state| passes(state, 1.0) && passes(state, -1.0))
+            && onward
+                .is_ok_and(|run| domain.distance(run.trajectory.end(), zero) < SAME_EQUILIBRIUM)
     }
 
     /// The fit that a field of these runs makes, with its equilibrium.
     pub(crate) fn located(&self, identified: Identified, used: &[usize]) -> Fit {
-        let (domain, centre) = (&self.setup.domain, &identified.field.frame.centre);
-        let zero = find_equilibrium(&identified.field.function(), domain, centre)
-            .filter(|zero| domain.distance(zero, centre) < SAME_EQUILIBRIUM);
+        let (zero, centre) = (self.equilibrium(&identified.field), &identified.field.frame.centre);
         Fit {
-            equilibrium: self.setup.point_near(zero.as_ref().unwrap_or(centre), centre),
             is_stationary: zero.is_some(),
+            equilibrium: zero.unwrap_or_else(|| self.setup.point_near(centre, centre)),
             identified,
             used: used.to_vec(),
             outliers: Vec::new(),

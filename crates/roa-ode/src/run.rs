@@ -80,6 +80,13 @@ impl Run {
         })
     }
 
+    /// The run without its first `time`, but with its last two samples at least.
+    pub fn after(&self, time: f64) -> Self {
+        let times = self.samples.times();
+        let first = times.partition_point(|later| later - times[0] < time);
+        self.part(first.min(times.len().saturating_sub(2))..times.len())
+    }
+
     /// Some consecutive samples, with what was left out among them, or beyond them at the run's own ends.
     fn part(&self, samples: Range<usize>) -> Self {
         let (times, dimension) = (&self.samples.times()[samples.clone()], self.samples.dimension());

@@ -2,7 +2,7 @@
 
 use crate::survey::{Size, Survey, outwards};
 use crate::text::{counted, rounded_down, significant, with_unit};
-use crate::{cause, coverage};
+use crate::{cause, coverage, flaw};
 use roa_core::{Evidence, Findings, Model, Stop, Verdict};
 
 /// With more states than this, their spans are left to the report's table.
@@ -46,7 +46,7 @@ pub(crate) struct Answer {
 impl Answer {
     pub fn new(survey: &Survey, findings: &Findings) -> Self {
         let model = survey.model;
-        let grounds = [observed(model, findings), shown(model, findings), assumed(model)];
+        let grounds = [observed(model, findings), shown(model, findings), assumed(model, findings)];
         Self {
             headline: headline(model) + &coverage::gist(model, findings).unwrap_or_default(),
             facts: facts(survey, findings),
@@ -163,6 +163,7 @@ fn facts(survey: &Survey, findings: &Findings) -> Vec<Statement> {
     }
     facts.extend(cause::reason(model, findings).map(|reason| Statement::new("Reason", reason)));
     facts.extend(coverage::statements(model, findings));
+    facts.extend(findings.flaws.iter().map(|it| Statement::new("Flaw", flaw(model, it))));
     if matches!(model.evidence(), Evidence::Sampled | Evidence::None) {
         facts.extend(eigenvalues(model).map(|values| Statement::new("Eigenvalues", values)));
     }
@@ -257,7 +258,7 @@ fn shown(model: &Model, findings: &Findings) -> Option<Statement> {
     Some(statement.with([form]))
 }
 
-fn assumed(model: &Model) -> Option<Statement> {
+fn assumed(model: &Model, findings: &Findings) -> Option<Statement> {
     let unchanged = "The system is taken to stay as it was, with no input or disturbance other than those modelled.";
     let statement = match model.evidence() {
         Evidence::Proved => Statement::new(
@@ -278,5 +279,6 @@ fn assumed(model: &Model) -> Option<Statement> {
         ),
         Evidence::None => return None,
     };
-    Some(statement.with([unchanged.to_owned()]))
+    let swings = "The damping is light, so the allowance asks V to fall from one swing to the next, and not at each instant. A state at the edge may leave the region briefly.";
+    Some(statement.with(findings.by_swings.then(|| swings.to_owned())).with([unchanged.to_owned()]))
 }

@@ -90,7 +90,14 @@ fn describe(model: &Model, cause: &Cause) -> String {
             "The learned field has no stable equilibrium where the runs are, so the data support no region."
         }
         Cause::LostInNoise(worst) => &format!(
-            "The region that the data support is smaller than their noise. More runs would help, unless they hold what no field explains: a push, a clipped sensor or an input. The worst fit is to {worst}."
+            "The region that the data support is smaller than their noise. More runs, wider ones or less noise would help. The worst fit is to {worst}."
+        ),
+        Cause::Flawed => {
+            "The allowance for the flaws of the runs leaves no region. More runs like these would not help."
+        }
+        Cause::NoState => &format!(
+            "The system's state is more than {}, which cannot tell how it moves on. More runs would not help.",
+            names.join(" and ")
         ),
         Cause::Inseparable => {
             "No level set holds the runs that returned and leaves out those that did not."
@@ -222,7 +229,7 @@ fn list(model: &Model, states: &[Vec<f64>]) -> String {
 }
 
 /// A state with its names, to five digits.
-fn place(model: &Model, state: &[f64]) -> String {
+pub(crate) fn place(model: &Model, state: &[f64]) -> String {
     let parts = model.space().names().into_iter().zip(model.domain().axes()).zip(state);
     let part = |((name, axis), &value): ((&str, &roa_sim::Axis), &f64)| {
         let is_zero = value.abs() < ZERO * axis.width();

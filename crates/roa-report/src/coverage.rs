@@ -76,6 +76,9 @@ fn advice(limit: Limit) -> &'static str {
         Limit::Uncertainty => {
             "The fit: most of the rest lies among the runs, where the model is too uncertain, or the basin too ragged, to claim it. More runs near the edge, or less noise, may help."
         }
+        Limit::Flaws => {
+            "The flaws of the runs, which the region allows for. More runs like these would not help."
+        }
         Limit::Method => {
             "The paper's method, whose region grows a step with each stage. A larger budget or the default method would help."
         }

@@ -4,12 +4,14 @@ mod answer;
 mod cause;
 mod coverage;
 mod figures;
+mod flaw;
 mod page;
 pub mod plot;
 mod survey;
 mod text;
 
 pub use answer::{claim, evidence, headline};
+pub use flaw::flaw;
 pub use page::render;
 pub use text::{label, percent, significant};
 

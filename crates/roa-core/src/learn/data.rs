@@ -3,9 +3,12 @@
 use super::climb::ends_climbing;
 use super::motion::Motion;
 use super::{Observation, ObservationError};
-use crate::{RunSummary, Space, Verdict};
+use crate::flaw::omission_code;
+use crate::{Flaw, RunSummary, Space, Verdict};
 use roa_ode::{Dataset, OmissionKind, Recording, Run, Setup};
 use roa_sim::Domain;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 /// A run was stopped early if it lasts less than this share of the longest. Logs that are meant to be alike differ by less.
 const STOPPED: f64 = 0.8;
@@ -60,7 +63,7 @@ impl Data {
         let near = is_settled.then(|| self.rest().to_vec());
         self.dataset.add(&batch, near.as_deref()).expect("the runs were checked");
         let judge = |run| {
-            let motions = self.motions(run, space.domain(), self.rest());
+            let motions = self.motions(run, space.domain(), self.rest(), 0.0);
             let lost = motions.iter().find(|motion| motion.verdict.is_lost());
             lost.unwrap_or(&motions[motions.len() - 1]).verdict
         };
@@ -68,14 +71,21 @@ impl Data {
     }
 
     /// A run's free motions, judged against this equilibrium.
-    pub fn motions(&self, run: usize, domain: &Domain, equilibrium: &[f64]) -> Vec<Motion<'_>> {
-        Motion::all(
-            &self.dataset.runs()[run],
-            self.is_marked(run),
-            domain,
-            equilibrium,
-            self.noise(),
-        )
+    ///
+    /// While a sensor's filter is `settling`, the slopes of its readings are not the speeds, so a run with derived speeds begins after that.
+    pub fn motions(
+        &self,
+        run: usize,
+        domain: &Domain,
+        equilibrium: &[f64],
+        settling: f64,
+    ) -> Vec<Motion<'_>> {
+        let whole = &self.dataset.runs()[run];
+        let mut parts = whole.free_motions();
+        if settling > 0.0 && whole.measured.contains(&false) {
+            parts[0] = Cow::Owned(parts[0].after(settling));
+        }
+        Motion::all(parts, self.is_marked(run), domain, equilibrium, self.noise())
     }
 
     /// Whether the user marked a run as failed.
@@ -137,18 +147,16 @@ impl Data {
         self.dataset.rest()
     }
 
-    /// What was left out before triggers, as a sentence.
-    pub fn note(&self) -> Option<String> {
-        let has_trigger =
-            |run: &Run| run.left_out.iter().any(|omission| omission.kind == OmissionKind::Trigger);
-        let mut triggered =
-            self.dataset.runs().iter().enumerate().filter(|(_, run)| has_trigger(run));
-        let ((first, _), others) = (triggered.next()?, triggered.count());
-        let others = if others > 0 { format!(" and {others} more") } else { String::new() };
-        Some(format!(
-            "In {}{others}, a rest ends in a jump, as at a trigger. The samples before it were left out.",
-            self.name(first)
-        ))
+    /// What was left out of the runs, by kind.
+    pub fn omissions(&self) -> Vec<Flaw> {
+        let mut kinds: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+        for (at, run) in self.dataset.runs().iter().enumerate() {
+            for omission in &run.left_out {
+                let stretch = (self.name(at).to_owned(), *omission);
+                kinds.entry(omission_code(omission.kind)).or_default().push(stretch);
+            }
+        }
+        kinds.into_values().map(Flaw::LeftOut).collect()
     }
 
     pub fn summaries(&self) -> Vec<RunSummary> {
@@ -168,10 +176,10 @@ impl Data {
 
     /// The batch of states that no region may hold, whatever its shape: those of the runs that were
     /// lost, were marked as failed, or ended while climbing away.
-    pub fn excluded_states(&self, domain: &Domain) -> Vec<f64> {
+    pub fn excluded_states(&self, domain: &Domain, equilibrium: &[f64], settling: f64) -> Vec<f64> {
         let runs = self.dataset.runs();
         let longest = runs.iter().map(|run| run.samples.duration()).fold(0.0, f64::max);
-        self.states_of(domain, |run, motion| {
+        self.states_of(domain, equilibrium, settling, |run, motion| {
             let last = |run: &Run| run.samples.times()[run.samples.count() - 1];
             let is_padded =
                 run.left_out.iter().any(|omission| omission.kind == OmissionKind::Padding);
@@ -180,21 +188,27 @@ impl Data {
             // A motion that a drive or a push interrupts was not left to climb.
             let climbs = !motion.verdict.is_lost()
                 && last(&motion.run) == last(run)
-                && ends_climbing(motion, domain, self.rest(), self.noise(), was_stopped);
+                && ends_climbing(motion, domain, equilibrium, self.noise(), was_stopped);
             if climbs { motion.run.smooth.count() } else { motion.lost }
         })
     }
 
     /// Those of the lost runs alone, which are the paper's labels.
     pub fn lost_states(&self, domain: &Domain) -> Vec<f64> {
-        self.states_of(domain, |_, motion| motion.lost)
+        self.states_of(domain, self.rest(), 0.0, |_, motion| motion.lost)
     }
 
     /// The start and the first `count` states of each run's motions.
-    fn states_of(&self, domain: &Domain, count: impl Fn(&Run, &Motion) -> usize) -> Vec<f64> {
+    fn states_of(
+        &self,
+        domain: &Domain,
+        equilibrium: &[f64],
+        settling: f64,
+        count: impl Fn(&Run, &Motion) -> usize,
+    ) -> Vec<f64> {
         let mut states = Vec::new();
         for (at, run) in self.dataset.runs().iter().enumerate() {
-            for motion in self.motions(at, domain, self.rest()) {
+            for motion in self.motions(at, domain, equilibrium, settling) {
                 states.extend(motion.first_states(count(run, &motion)));
             }
         }

@@ -3,20 +3,25 @@
 //! [`Learner::explore`] is that loop, whatever makes the runs. A [`Strategy`] supplies the steps in which the methods differ.
 
 mod cautious;
+mod checkpoint;
 mod climb;
 pub(crate) mod data;
 pub(crate) mod motion;
 mod observation;
 mod paper;
+mod patience;
 mod settings;
 mod strategy;
 pub(crate) mod verdict;
 
+pub use checkpoint::Checkpoint;
 pub use observation::{Observation, ObservationError};
 pub use settings::{LearnSettings, Method, PaperVariant, Protocol, SettingError};
 
 use crate::{Findings, Observer, Outcome, Space, Stage, Stop, coverage};
+use checkpoint::Fingerprint;
 use data::Data;
+use patience::Patient;
 use rayon::prelude::*;
 use roa_sim::{Experiment, Oracle};
 use strategy::{Context, Given, Start, Strategy};
@@ -42,6 +47,9 @@ pub struct Learner {
     waiting: Vec<Observation>,
     stages: Vec<Stage>,
     stop: Option<Stop>,
+    fingerprint: Fingerprint,
+    /// That of the last whole stage or, until the first, the one to resume from.
+    checkpoint: Option<Checkpoint>,
 }
 
 // Algorithm 2.
@@ -77,9 +85,13 @@ impl Learner {
     fn learn(&mut self, observer: &dyn Observer) {
         let mut waiting = std::mem::take(&mut self.waiting);
         waiting.sort_by_key(|run| run.stage);
-        for runs in waiting.chunk_by(|a, b| a.stage == b.stage) {
-            self.given.data.add(&self.given.space, runs);
+        let skipped = self.skip_known_stages(&waiting);
+        for runs in waiting[skipped..].chunk_by(|a, b| a.stage == b.stage) {
+            self.take_in(runs);
             self.stages.extend(self.strategy.update(&self.given.context(observer)));
+            if !observer.cancelled() {
+                self.keep_checkpoint();
+            }
         }
     }
 
@@ -113,8 +125,17 @@ impl Learner {
             Method::Cautious => Box::new(cautious::Cautious::default()),
             Method::Paper(variant) => Box::new(paper::Paper::new(variant)),
         };
+        let fingerprint = Fingerprint::new(space, &settings);
         let given = Given { space: space.clone(), settings, data: Data::new(space) };
-        Ok(Self { given, strategy, waiting: Vec::new(), stages: Vec::new(), stop: None })
+        Ok(Self {
+            given,
+            strategy,
+            waiting: Vec::new(),
+            stages: Vec::new(),
+            stop: None,
+            fingerprint,
+            checkpoint: None,
+        })
     }
 
     /// Algorithm 2 against an oracle. The first experiment that fails ends it, and the learner keeps the rest.
@@ -124,7 +145,7 @@ impl Learner {
         observer: &dyn Observer,
     ) -> Result<Outcome, RunError<O::Error>> {
         self.explore(|learner, proposals| learner.measure(oracle, proposals), observer)?;
-        Ok(self.conclude(observer))
+        Ok(self.conclude_patiently(observer))
     }
 
     /// Adds a run, whether or not it was asked for.
@@ -144,6 +165,25 @@ impl Learner {
         self.stop = Some(Stop::Cancelled);
     }
 
+    /// The state after the last whole stage of experiments, if the method can give one.
+    pub fn checkpoint(&self) -> Option<&Checkpoint> {
+        self.checkpoint.as_ref()
+    }
+
+    /// Lets a new learner skip the stages of a checkpoint, once it is told their runs. Of other runs or settings, it is ignored.
+    pub fn resume(&mut self, checkpoint: Checkpoint) {
+        if self.given.data.told() == 0 && self.given.settings.protocol.is_some() {
+            self.checkpoint = Some(checkpoint);
+        }
+    }
+
+    /// [`Self::conclude`] with 8 more seconds once `observer` cancels, since a fit that is cut short gives no region.
+    pub fn conclude_patiently(&mut self, observer: &dyn Observer) -> Outcome {
+        let mut outcome = self.conclude(&Patient::new(observer));
+        outcome.findings.interrupted |= observer.cancelled();
+        outcome
+    }
+
     /// The model that the runs so far support. More can be asked and told afterwards.
     pub fn conclude(&mut self, observer: &dyn Observer) -> Outcome {
         self.learn(observer);
@@ -155,13 +195,44 @@ impl Learner {
             stop: self.stop,
             interrupted: self.stop == Some(Stop::Cancelled),
             noise: context.data.measured_noise(),
-            notes: context.data.note().into_iter().collect(),
+            flaws: context.data.omissions(),
             ..Findings::default()
         };
         let model = self.strategy.conclude(&context, &mut findings);
+        let flaws = findings.flaws.clone();
         coverage::assess(Outcome { model, findings }, observer, |missed| {
-            self.strategy.limit(missed)
+            self.strategy.limit(missed, &flaws)
         })
+    }
+
+    fn take_in(&mut self, stage: &[Observation]) {
+        self.given.data.add(&self.given.space, stage);
+        self.fingerprint.add(stage);
+    }
+
+    /// Takes in the first of `runs` with no fit, if the checkpoint is of them, and returns their number.
+    fn skip_known_stages(&mut self, runs: &[Observation]) -> usize {
+        let is_new = self.given.data.told() == 0;
+        let offered = self.checkpoint.take_if(|_| is_new && !runs.is_empty());
+        let Some(checkpoint) = offered.filter(|it| it.is_of(&self.fingerprint, runs)) else {
+            return 0;
+        };
+        runs[..checkpoint.told]
+            .chunk_by(|a, b| a.stage == b.stage)
+            .for_each(|stage| self.take_in(stage));
+        self.stages.clone_from(&checkpoint.stages);
+        self.strategy = Box::new(cautious::Cautious::resumed(checkpoint.memory.clone()));
+        self.checkpoint.insert(checkpoint).told
+    }
+
+    fn keep_checkpoint(&mut self) {
+        let memory = self.strategy.memory().filter(|_| self.given.settings.protocol.is_some());
+        self.checkpoint = memory.map(|memory| Checkpoint {
+            told: self.given.data.told(),
+            fingerprint: self.fingerprint.value(),
+            stages: self.stages.clone(),
+            memory,
+        });
     }
 
     /// Runs one stage side by side, and is told all of its results before any failure is passed on.

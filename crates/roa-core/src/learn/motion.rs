@@ -17,15 +17,14 @@ pub(crate) struct Motion<'a> {
 }
 
 impl<'a> Motion<'a> {
-    /// The motions of a run. A mark says that the last one failed.
+    /// Judges a run's [`Run::free_motions`]. A mark says that the last one failed.
     pub fn all(
-        run: &'a Run,
+        parts: Vec<Cow<'a, Run>>,
         is_marked: bool,
         domain: &Domain,
         rest: &[f64],
         noise: &[f64],
     ) -> Vec<Self> {
-        let parts = run.free_motions();
         let last = parts.len() - 1;
         let judge = |(at, run): (usize, Cow<'a, Run>)| {
             let (seen, is_marked) = (verdict(&run, domain, rest, noise), is_marked && at == last);

@@ -94,7 +94,7 @@ impl Strategy for Paper {
         })
     }
 
-    fn limit(&self, _missed: &[f64]) -> Option<Limit> {
+    fn limit(&self, _missed: &[f64], _flaws: &[crate::Flaw]) -> Option<Limit> {
         Some(Limit::Method)
     }
 

@@ -1,8 +1,9 @@
 //! The steps of Algorithm 2 that differ between the methods.
 
 use super::LearnSettings;
+use super::cautious::Memory;
 use super::data::Data;
-use crate::{Findings, Limit, Model, Observer, Progress, Space, Stage, Stop};
+use crate::{Findings, Flaw, Limit, Model, Observer, Progress, Space, Stage, Stop};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
@@ -18,7 +19,12 @@ pub(super) trait Strategy: Send {
     fn conclude(&mut self, context: &Context, findings: &mut Findings) -> Model;
 
     /// What kept the final region from a batch of states that return under its model.
-    fn limit(&self, missed: &[f64]) -> Option<Limit>;
+    fn limit(&self, missed: &[f64], flaws: &[Flaw]) -> Option<Limit>;
+
+    /// What it has worked out so far, if that can be stored.
+    fn memory(&self) -> Option<Memory> {
+        None
+    }
 }
 
 /// All that a learner is given.

@@ -132,7 +132,7 @@ impl Model {
         let mut data = Data::new(self.space());
         data.add(self.space(), runs);
         for (at, Judgement { verdict, start, contradiction }) in
-            self.judge(&data).into_iter().enumerate()
+            self.judge(&data, 0.0).into_iter().enumerate()
         {
             let trial = &mut trials[data.place(at)];
             trial.state = contradiction.get(..start.len()).map_or(start, <[f64]>::to_vec);

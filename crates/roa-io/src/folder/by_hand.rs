@@ -1,6 +1,5 @@
 //! A rig run by hand: suggesting starts, adding runs, and voiding them.
 
-use super::deadline::conclude_patiently;
 use super::job::{Entry, Log, Status};
 use super::origin::Source;
 use super::session::Session;
@@ -187,7 +186,7 @@ impl Session {
         if open.is_none() && settings.protocol.is_some() {
             self.ask(&mut learner, observer)?;
         }
-        let outcome = conclude_patiently(&mut learner, observer);
+        let outcome = learner.conclude_patiently(observer);
         if open.is_some_and(|stage| outcome.findings.withdraws(stage)) {
             self.withdraw(0);
             self.messages.push(
@@ -200,7 +199,9 @@ impl Session {
     }
 
     fn ask(&mut self, learner: &mut Learner, observer: &dyn Observer) -> Result<(), Error> {
-        let reason = match learner.ask(observer) {
+        let asked = learner.ask(observer);
+        self.store_checkpoint(learner)?;
+        let reason = match asked {
             Err(Stop::Cancelled) => return Ok(()),
             Ok(proposals) => return self.request(proposals),
             Err(Stop::Budget) => {

@@ -43,7 +43,9 @@ impl Campaign {
     pub fn ask(&mut self, observer: &dyn Observer) -> Result<Vec<(usize, Proposal)>, Error> {
         let mut session = self.session(observer)?;
         if !session.job.has(Status::Open) {
-            let stage = self.learner(&session)?.ask(observer).unwrap_or_default();
+            let learner = self.learner(&session)?;
+            let stage = learner.ask(observer).unwrap_or_default();
+            session.store_checkpoint(learner)?;
             self.check(observer)?;
             session.request(stage)?;
         }

@@ -1,13 +1,12 @@
 //! Learning into a folder: from experiments, from logs, or from the runs that it holds.
 
-use super::deadline::conclude_patiently;
 use super::experiments::Runner;
 use super::job::{Log, Status};
 use super::origin::{Origin, Source};
 use super::session::{Session, read_job};
-use super::{Finished, Folder, logs, marks};
+use super::{CHECKPOINT, Finished, Folder, logs, marks};
 use crate::executor::BuiltIn;
-use crate::{Error, Executor, Problem};
+use crate::{Error, Executor, Problem, files};
 use roa_core::{LearnSettings, Learner, Observer, Protocol, Space};
 use roa_logs::Data;
 
@@ -34,7 +33,7 @@ impl Folder {
             return Err(Error::NothingToSimulate(error));
         }
         let Protocol { budget, dt, .. } = problem.require_protocol(settings)?;
-        let mut learner = Learner::new(problem.space(), settings.clone())?;
+        settings.check(problem.space())?;
         let (source, executor): (_, &dyn Executor) = match executor {
             Some(executor) => (Source::simulator(executor.identity(), problem), executor),
             None => {
@@ -47,6 +46,7 @@ impl Folder {
         let mut session =
             self.begin(problem, Origin::learning(problem, source, settings), observer)?;
         session.replan(settings)?;
+        let mut learner = session.learner(settings)?;
         if session.job.spent() > 0 {
             session.messages.push(format!(
                 "Resumed with the {} experiments in the folder.",
@@ -55,6 +55,7 @@ impl Folder {
         }
         let (mut runner, mut told) = (Runner::new(&mut session, executor, budget, observer), 0);
         let mut measure = |learner: &mut Learner, proposals| {
+            runner.session.store_checkpoint(learner)?;
             runner.session.request(proposals)?;
             let ending = runner.run();
             let first = std::mem::replace(&mut told, runner.session.job.runs.len());
@@ -142,7 +143,21 @@ impl Session {
         for (state, unit) in states.iter_mut().zip(&self.job.units) {
             state.unit = state.unit.take().or_else(|| unit.clone());
         }
-        Ok(Learner::new(&Space::new(states).expect("a unit is only a label"), settings.clone())?)
+        let mut learner =
+            Learner::new(&Space::new(states).expect("a unit is only a label"), settings.clone())?;
+        // A checkpoint only saves time, so one that cannot be read is no fault.
+        let stored = files::read_json(&self.root.join(CHECKPOINT)).ok().flatten();
+        if let Some(checkpoint) = stored.and_then(|stored| serde_json::from_value(stored).ok()) {
+            learner.resume(checkpoint);
+        }
+        Ok(learner)
+    }
+
+    /// Stores what the learner has worked out, unless it has seen only a part of the last stage.
+    pub fn store_checkpoint(&self, learner: &Learner) -> Result<(), Error> {
+        let checkpoint = learner.checkpoint().filter(|_| !self.job.has(Status::Open));
+        checkpoint
+            .map_or(Ok(()), |checkpoint| files::write_json(&self.root, CHECKPOINT, checkpoint))
     }
 
     /// Tells the learner the stored runs, from the entry with index `first`.
@@ -159,8 +174,9 @@ impl Session {
     ) -> Result<Finished, Error> {
         let outcome = match self.has_result() {
             true => learner.conclude(observer),
-            false => conclude_patiently(learner, observer),
+            false => learner.conclude_patiently(observer),
         };
+        self.store_checkpoint(learner)?;
         if observer.cancelled() && self.has_result() {
             return Err(Error::Interrupted);
         }

@@ -36,6 +36,7 @@ use std::path::PathBuf;
 
 const PROBLEM: &str = "problem.toml";
 const JOB: &str = "job.json";
+const CHECKPOINT: &str = "checkpoint.json";
 const MODEL: &str = "model.json";
 const SUMMARY: &str = "summary.json";
 const MONITOR: &str = "monitor";

@@ -1,7 +1,7 @@
 //! `summary.json`: a result for scripts to read, with each kind of knowledge kept apart.
 
 use super::job::{Entry, JobRecord, Status};
-use roa_core::{Cause, Coverage, Evidence, Extent, Model, Outcome, Verdict};
+use roa_core::{Cause, Coverage, Evidence, Extent, Flaw, Model, Outcome, Verdict};
 use roa_report::Provenance;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -35,6 +35,10 @@ pub(super) fn describe(outcome: &Outcome, provenance: &Provenance, job: &JobReco
             json!({"share_of_ranges": basin, "reach_along_rays": reach})
         }),
         "limited_by": findings.limit,
+        "flaws": each(&findings.flaws, |flaw| {
+            json!({"code": flaw.code(), "runs": flaw.runs(), "message": roa_report::flaw(model, flaw)})
+        }),
+        "next_starts": next_starts(outcome),
         "interrupted": findings.interrupted,
         "target_set": target_set,
         "experiments": job.with(Status::Done).count(),
@@ -52,6 +56,15 @@ pub(super) fn describe(outcome: &Outcome, provenance: &Provenance, job: &JobReco
         "version": provenance.version,
         "files": each(&provenance.files, |file| json!({"name": file.name, "sha256": file.sha256})),
     })
+}
+
+/// The starts from which runs would show what was never disturbed.
+fn next_starts(Outcome { model, findings }: &Outcome) -> Value {
+    let starts = findings.flaws.iter().flat_map(|flaw| match flaw {
+        Flaw::Unexcited(unexcited) => &unexcited.starts[..],
+        _ => &[],
+    });
+    starts.map(|start| by_name(model, start)).collect()
 }
 
 /// The policy's form, and for each input its value and its slopes at the equilibrium.
@@ -105,6 +118,7 @@ fn uncertain(Outcome { model, findings }: &Outcome) -> Value {
     json!(model.dynamics().is_learned().then(|| json!({
         "noise": by_name(model, &findings.noise),
         "equations": findings.equations,
+        "judged_over_swings": findings.by_swings,
     })))
 }
 

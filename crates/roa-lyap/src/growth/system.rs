@@ -70,8 +70,12 @@ impl<'a> System<'a> {
     ) -> Vec<Rollout> {
         if let Some(known) = self.uncertainty.filter(|known| known.vouches()) {
             let supported = starts.chunks_exact(self.dimension()).zip(known.supports(starts));
-            let fate = |(start, is)| if is && window.contains(start) { Fate::Returned } else { Fate::Escaped };
-            return supported.map(|start| Rollout { fate: fate(start), time: 0.0, cost: 0.0 }).collect();
+            let fate = |(start, is)| {
+                if is && window.contains(start) { Fate::Returned } else { Fate::Escaped }
+            };
+            return supported
+                .map(|start| Rollout { fate: fate(start), time: 0.0, cost: 0.0 })
+                .collect();
         }
         let rollouts = |max_steps| Rollouts {
             tolerance: ROUGH,

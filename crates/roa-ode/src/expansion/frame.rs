@@ -82,7 +82,12 @@ impl Frame {
 
     /// The length of a vector, with each component in units of its scale.
     pub(crate) fn length(&self, vector: &[f64]) -> f64 {
-        vector.iter().zip(&self.scales).map(|(part, scale)| (part / scale).powi(2)).sum::<f64>().sqrt()
+        vector
+            .iter()
+            .zip(&self.scales)
+            .map(|(part, scale)| (part / scale).powi(2))
+            .sum::<f64>()
+            .sqrt()
     }
 
     /// How far a state is from the centre, in the same units.

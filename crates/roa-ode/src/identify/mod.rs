@@ -6,13 +6,16 @@ mod fitting;
 mod likelihood;
 mod noise;
 mod path;
+mod plain;
 mod posterior;
 mod projection_pursuit;
 mod segment;
 mod select;
 mod shooting;
+mod shortlist;
 mod slopes;
 mod step;
+mod subset;
 mod terms;
 mod widen;
 mod window;
@@ -24,6 +27,8 @@ pub use window::Stretch;
 use crate::Run;
 use crate::expansion::{Expansion, Frame};
 use fitting::Fitting;
+use roa_math::Observer;
+use serde::{Deserialize, Serialize};
 
 /// Why runs give no field.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -50,6 +55,9 @@ pub enum IdentifyError {
     /// There is next to nothing to fit.
     #[error("the runs are too short, or show too little motion, to fit a field to")]
     NoMotion,
+    /// The observer cancelled. A fit that has not settled says nothing sound of its own error, so none is given.
+    #[error("the fit was stopped before its end")]
+    Cancelled,
 }
 
 /// A field, and what was learned along with it.
@@ -73,7 +81,44 @@ pub struct Identified {
     kernels: select::Kernels,
 }
 
+/// What a later fit takes over from an earlier one, to settle in fewer steps.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct WarmStart {
+    /// The earlier field.
+    pub field: Expansion,
+    pub(crate) noise: Vec<f64>,
+    start_errors: Vec<f64>,
+    correlation_time: Vec<f64>,
+    kernels: select::Kernels,
+}
+
+impl WarmStart {
+    /// Whether all its parts are for this many states.
+    pub fn suits(&self, dimension: usize) -> bool {
+        let frame = &self.field.frame;
+        [&frame.centre, &self.noise, &self.start_errors, &self.correlation_time].map(Vec::len)
+            == [dimension; 4]
+            && self.kernels.len() == frame.unknown().len()
+    }
+}
+
 impl Identified {
+    /// What a fit of more runs can start from.
+    pub fn warm_start(&self) -> WarmStart {
+        WarmStart {
+            field: self.field.clone(),
+            noise: self.noise.clone(),
+            start_errors: self.start_errors.clone(),
+            correlation_time: self.correlation_time.clone(),
+            kernels: self.kernels.clone(),
+        }
+    }
+
+    /// The field's [equations](Expansion::equations), with the terms' cancelling judged over the runs.
+    pub fn equations(&self, names: &[&str]) -> Option<Vec<String>> {
+        self.field.equations_at(names, &self.slopes.states)
+    }
+
     /// The typical speed over the typical distance from the centre: the system's own unit of rate.
     pub fn typical_rate(&self) -> f64 {
         self.slopes.typical_rate
@@ -87,7 +132,8 @@ pub fn identify(
     frame: &Frame,
     runs: &[Run],
     noise: &[f64],
-    previous: Option<&Identified>,
+    previous: Option<&WarmStart>,
+    observer: &dyn Observer,
 ) -> Result<Identified, IdentifyError> {
     let dimension = frame.dimension();
     if !frame.is_consistent() || frame.unknown().is_empty() {
@@ -99,7 +145,15 @@ pub fn identify(
     if let Some(run) = runs.iter().position(|run| !run.is_consistent(dimension)) {
         return Err(IdentifyError::Run(run));
     }
-    Fitting::new(frame, runs, noise, previous)
-        .and_then(|fitting| fitting.run(runs.len()))
-        .ok_or(IdentifyError::NoMotion)
+    Fitting::new(
+        frame,
+        runs,
+        noise,
+        previous.filter(|previous| previous.suits(dimension)),
+        observer,
+    )
+    .and_then(|fitting| fitting.run(runs.len()))
+    .ok_or_else(|| {
+        if observer.cancelled() { IdentifyError::Cancelled } else { IdentifyError::NoMotion }
+    })
 }

@@ -77,13 +77,13 @@ impl Doubt {
         let design = tabulate(&columns, probes);
         let gram = design.transposed_times(&design);
         let rate = |place: usize| parameters[place] / width;
-        let column = |place: usize| parameters[place] % width;
+        let column = |place: usize| dictionary.outputs()[parameters[place]];
         let metric = Matrix::from_fn(parameters.len(), parameters.len(), |i, j| {
             if rate(i) == rate(j) { gram[(column(i), column(j))] } else { 0.0 }
         });
         let mixes = root * &condense(&root.transposed_times(&(&metric * root)));
 
-        let mut directions = Matrix::zeros(dimension * (DIRECTIONS + 1), width);
+        let mut directions = Matrix::zeros(dimension * (DIRECTIONS + 1), columns.outputs());
         for (place, &bias) in bias.iter().enumerate() {
             let (state, size) = dictionary.rates[rate(place)];
             let spread = mixes.row(place).iter().copied().enumerate();
@@ -116,7 +116,11 @@ impl Doubt {
 
     /// For each of a batch of states, the mean of each rate's error.
     pub(super) fn biases(&self, states: &[f64]) -> Vec<f64> {
-        self.errors(states).entries()[DIRECTIONS..].iter().step_by(DIRECTIONS + 1).copied().collect()
+        self.errors(states).entries()[DIRECTIONS..]
+            .iter()
+            .step_by(DIRECTIONS + 1)
+            .copied()
+            .collect()
     }
 
     /// For each of a batch of states, the mean square error of the rate, row by row, with the random

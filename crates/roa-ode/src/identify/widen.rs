@@ -21,9 +21,9 @@ pub(super) fn widen(
     probes: &[f64],
 ) -> Option<Vec<(usize, f64)>> {
     // One amplitude for all powers is set by those that the runs excite, and says nothing of the others.
-    let highest = (0..dictionary.groups.len()).filter_map(|group| dictionary.degree(group)).max()?;
+    let highest =
+        (0..dictionary.groups.len()).filter_map(|group| dictionary.degree(group)).max()?;
     let weak = weak_degree(&dictionary.frame, probes, highest);
-    if std::env::var("DBG").is_ok() { eprintln!("weak {weak:?}"); }
     let flat = weak.map_or(1, |degree| degree.max(LEAST_FREE));
     let base = choice.with(dictionary, |group| dictionary.degree(group).is_some_and(|d| d <= flat));
     let mut variances = vec![0.0; dictionary.parameters()];

@@ -4,6 +4,7 @@ pub(crate) mod growth;
 pub(crate) mod line;
 pub(crate) mod plane;
 pub(crate) mod predictions;
+pub(crate) mod residuals;
 pub(crate) mod runs;
 
 use crate::plot::{BLACK, BLUE, GREEN, Marker, ORANGE, Style};

@@ -5,12 +5,16 @@ mod slices;
 mod tables;
 
 use crate::answer::{Answer, Statement, eigenvalues, headline};
-use crate::figures::{growth, line, predictions};
+use crate::figures::{growth, line, predictions, residuals};
 use crate::survey::Survey;
 use crate::text::{escape, rate_of, significant};
 use crate::{Provenance, Report, region_figure};
 use html::{Column, Page};
 use roa_core::{Equations, Findings, Model, Outcome};
+use roa_sim::Linearisation;
+
+/// Two decay rates or damping ratios within this factor tell the same story.
+const ALIKE: f64 = 2.0;
 
 /// The report of a result.
 pub fn render(Outcome { model, findings }: &Outcome, provenance: &Provenance) -> Report {
@@ -30,6 +34,12 @@ pub fn render(Outcome { model, findings }: &Outcome, provenance: &Provenance) ->
         page.section("The controller", |page| tables::controller(page, model));
     }
     comparison(&mut page, model, findings, provenance.in_seconds);
+    if !findings.residuals.is_empty() {
+        let caption = "A residual is a sample less the fitted motion, which starts afresh on each stretch of a run. \
+                       Noise alone gives an even band. A pattern in time is motion that the model lacks, and a run that stands out differs from the others.";
+        let figure = residuals::figure(model, findings, provenance.in_seconds);
+        page.section("Residuals", |page| page.figure("residuals", figure, caption));
+    }
     if !findings.runs.is_empty() {
         page.section("Runs", |page| {
             tables::runs(page, &survey, &findings.runs, provenance.in_seconds)
@@ -119,12 +129,26 @@ fn dynamics(page: &mut Page, model: &Model, findings: &Findings, in_seconds: boo
     }
     if let (Some(values), Some(linear)) = (eigenvalues(model), model.linearisation()) {
         let mut words = format!("Eigenvalues at the equilibrium{per_second}: {values}.");
-        if linear.is_stable() {
+        let decay = |linear: &Linearisation| {
             let [time, damping] =
                 [1.0 / linear.decay_rate(), linear.damping_ratio()].map(|x| significant(x, 3));
+            format!(
+                "longest time constant is {time}{second}, and the least damping ratio is {damping}."
+            )
+        };
+        let differs = |seen: &&Linearisation| {
+            let ratio = seen.decay_rate() / linear.decay_rate();
+            let damping = seen.damping_ratio() / linear.damping_ratio();
+            seen.is_stable() && ![ratio, damping].iter().all(|it| (1.0 / ALIKE..ALIKE).contains(it))
+        };
+        if let Some(seen) = findings.linear_fit.as_ref().filter(differs) {
+            words += " They do not describe the motion that was seen, as when dry friction takes over near rest.";
             words += &format!(
-                " The longest time constant is {time}{second}, and the least damping ratio is {damping}."
+                " In the linear model that is closest along the runs, the {}",
+                decay(seen)
             );
+        } else if linear.is_stable() {
+            words += &format!(" The {}", decay(&linear));
         }
         page.element("p", &words);
     }

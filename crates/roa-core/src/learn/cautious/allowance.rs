@@ -43,7 +43,8 @@ impl LearnedPlant {
     /// adds how far runs stray from the field, and what their differences do in one unit of the system's own time.
     fn offsets(&self, states: &[f64], swinging: bool) -> Vec<f64> {
         let start_error = self.fit.audit.start_error.as_ref();
-        let mut offsets = start_error.map_or_else(|| vec![0.0; states.len()], |it| it.scatter(states));
+        let mut offsets =
+            start_error.map_or_else(|| vec![0.0; states.len()], |it| it.scatter(states));
         if swinging {
             let Audit { strays, variation, .. } = &self.fit.audit;
             let (dimension, rate) = (strays.len(), self.fit.identified.typical_rate());
@@ -127,11 +128,15 @@ impl Uncertainty for Eroded<'_> {
 
     fn supports(&self, states: &[f64]) -> Vec<bool> {
         let LearnedPlant { domain, fit, .. } = self.learned;
-        let (dimension, offsets) = (domain.dimension(), self.learned.offsets(states, self.swinging));
+        let (dimension, offsets) =
+            (domain.dimension(), self.learned.offsets(states, self.swinging));
         let own = self.learned.supports(states).into_iter().zip(self.value.values(states));
         let mut supported: Vec<bool> = own.map(|(is, value)| is && value <= self.level).collect();
         let mut worst = states.to_vec();
-        fit.audit.start_error.iter().for_each(|it| add_scaled(&mut worst, 1.0, &it.offsets(states)));
+        fit.audit
+            .start_error
+            .iter()
+            .for_each(|it| add_scaled(&mut worst, 1.0, &it.offsets(states)));
         domain.wrap(&mut worst);
         // The corner of the offsets' box where V is highest, to first order.
         let slopes = self.slopes.values(&worst);
@@ -139,11 +144,13 @@ impl Uncertainty for Eroded<'_> {
             let (index, i) = (at / dimension, at % dimension);
             let axis = domain.axes()[i];
             // A face that the equilibrium itself is that near to is one that the system keeps to.
-            let clears = |room: f64, face: f64| room >= offset || (fit.equilibrium[i] - face).abs() < offset;
+            let clears =
+                |room: f64, face: f64| room >= offset || (fit.equilibrium[i] - face).abs() < offset;
             supported[index] &= axis.periodic
                 || clears(*value - axis.low, axis.low) && clears(axis.high - *value, axis.high);
             *value += offset.copysign(slopes[index * (dimension + 1) + 1 + i]);
-            *value = if axis.periodic { axis.wrap(*value) } else { value.clamp(axis.low, axis.high) };
+            *value =
+                if axis.periodic { axis.wrap(*value) } else { value.clamp(axis.low, axis.high) };
         }
         let pairs = supported.into_iter().zip(self.value.values(&worst));
         pairs.map(|(is, value)| is && value <= self.level).collect()

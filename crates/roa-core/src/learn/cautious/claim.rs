@@ -105,7 +105,7 @@ impl<'a> RegionSearch<'a> {
             let last = run.tail(TREND_SHARE);
             [&run.smooth.states()[..last.len()], last].map(|states| learned.distance(states))
         };
-        let excluded = data.excluded_states(domain, learned.fit.settling);
+        let excluded = data.excluded_states(domain, &learned.fit.equilibrium, learned.fit.settling);
         let decays = |[first, last]: [f64; 2]| last < DECAY.0 * first - DECAY.1 * floor;
         Self {
             context,
@@ -116,6 +116,11 @@ impl<'a> RegionSearch<'a> {
             decaying: kept.iter().copied().filter(|run| decays(trend(run))).collect(),
             kept,
         }
+    }
+
+    /// Keeps a batch of states out of the regions to come.
+    pub fn exclude(&mut self, states: &[f64]) {
+        self.excluded.extend_from_slice(states);
     }
 
     /// Whether some run has come all the way in.
@@ -129,18 +134,22 @@ impl<'a> RegionSearch<'a> {
         self.learned.sketch.get_or_init(sketch).clone()
     }
 
-    /// The proved region, or why there is none.
+    /// The proved region and whether it was judged over whole swings, or why there is none.
     pub fn region(&self) -> Result<(Region, bool), Cause> {
         if self.decaying.is_empty() {
             return Err(Cause::NoDecay);
         }
         let (swings, linear) = (OnceCell::new(), self.learned.linear_fit(&self.approach.innermost));
-        let by_swings = std::iter::once_with(|| swings.get_or_init(|| self.swings(linear.as_ref()?)).as_ref());
+        let by_swings =
+            std::iter::once_with(|| swings.get_or_init(|| self.swings(linear.as_ref()?)).as_ref());
         let by_swings = by_swings.flatten().flat_map(|swings| self.claims(Some(swings)));
-        let mut kinds: [Box<dyn Iterator<Item = Claim>>; 2] = [Box::new(self.claims(None)), Box::new(by_swings)];
-        let swings_first = linear.as_ref().is_some_and(|linear| linear.damping_ratio() < VERY_LIGHT);
+        let mut kinds: [Box<dyn Iterator<Item = Claim>>; 2] =
+            [Box::new(self.claims(None)), Box::new(by_swings)];
+        let swings_first =
+            linear.as_ref().is_some_and(|linear| linear.damping_ratio() < VERY_LIGHT);
         kinds.rotate_left(usize::from(swings_first));
-        let (mut ranked, mut any_stable, mut largest) = (Vec::<(Claim, Candidate)>::new(), false, 0.0);
+        let (mut ranked, mut any_stable, mut largest) =
+            (Vec::<(Claim, Candidate)>::new(), false, 0.0);
         for (rank, claim) in kinds.into_iter().flatten().enumerate() {
             any_stable = true;
             // A wider inner set helps only if it covers the place where the last claim failed.
@@ -150,8 +159,11 @@ impl<'a> RegionSearch<'a> {
             if ranked.last().is_some_and(is_within) {
                 continue;
             }
-            let sketch = if rank == 0 && !swings_first { self.sketch() } else { claim.sampled(&self.sketching()) };
-            if std::env::var("DBG").is_ok() { eprintln!("claim {rank} swings {} inner {:.2e} sketch {:?}", claim.swings.is_some(), claim.system.local.level(), sketch.as_ref().map(|it| (it.level, claim.is_wide(it), self.measure(it), it.lyapunov.describe()))); }
+            let sketch = if rank == 0 && !swings_first {
+                self.sketch()
+            } else {
+                claim.sampled(&self.sketching())
+            };
             let Some(sketch) = sketch.filter(|sketch| claim.is_wide(sketch)) else { continue };
             let (volume, held) = self.measure(&sketch);
             if volume > WORTH * largest {
@@ -174,7 +186,9 @@ impl<'a> RegionSearch<'a> {
         let model = Model::new(self.context.space, &fit.equilibrium, Dynamics::Unknown, region);
         let (mut held, mut all) = (0.0, 0.0);
         for run in &self.kept {
-            for ((_, state), inside) in run.smooth.samples().zip(model.contains(run.smooth.states())) {
+            for ((_, state), inside) in
+                run.smooth.samples().zip(model.contains(run.smooth.states()))
+            {
                 // Far states weigh as the area that they stand for.
                 let weight = domain.distance(state, &fit.equilibrium).powi(2);
                 (held, all) = (held + weight * f64::from(inside), all + weight);
@@ -207,7 +221,6 @@ impl<'a> RegionSearch<'a> {
             // The true motion keeps to the safe set, and the region keeps clear of its edge.
             let safe = claim.sampled(&growth)?;
             let eroded = Eroded::new(self.learned, swinging, &safe);
-            if std::env::var("DBG").is_ok() { eprintln!("safe {:?} {}", self.measure(&safe), safe.lyapunov.describe()); }
             growth.run(&System { uncertainty: Some(&eroded), ..claim.system.clone() }, &prover)
         } else {
             growth.run(&claim.system, &prover)
@@ -226,7 +239,10 @@ impl<'a> RegionSearch<'a> {
     /// The claims to try, strongest first: to the equilibrium if the data go there, then to ever wider inner sets.
     fn claims<'s>(&'s self, swings: Option<&'s Swings<'s>>) -> impl Iterator<Item = Claim<'s>> {
         let learned = self.learned;
-        let uncertainty: &dyn Uncertainty = match swings { Some(swings) => &swings.support, None => learned };
+        let uncertainty: &dyn Uncertainty = match swings {
+            Some(swings) => &swings.support,
+            None => learned,
+        };
         let system = |linear: Linearisation| learned.system(&linear, uncertainty, &self.excluded);
         let seen = learned.linearisation().filter(|linear| {
             self.approach.arrives && linear.decay_rate() * self.longest_run > TIME_CONSTANTS

@@ -5,6 +5,7 @@ use super::swing::taper;
 use roa_expr::Function;
 use roa_math::dot;
 use roa_ode::Run;
+use roa_sim::Field;
 use std::ops::RangeInclusive;
 
 /// A run is compared with the field over a time in which the log of V should fall by this much: about
@@ -38,7 +39,13 @@ struct Mean {
 
 impl Descent {
     /// `slopes` gives V and its gradient. Below the level `inner`, V need not fall.
-    pub fn of(learned: &LearnedPlant, run: &Run, slopes: &Function, period: f64, inner: f64) -> Self {
+    pub fn of(
+        learned: &LearnedPlant,
+        run: &Run,
+        slopes: &Function,
+        period: f64,
+        inner: f64,
+    ) -> Self {
         let (domain, dimension) = (&learned.domain, slopes.inputs());
         let mut states = run.smooth.states().to_vec();
         domain.wrap(&mut states);
@@ -56,7 +63,9 @@ impl Descent {
             let count = times[from..].partition_point(|&later| later < time + SWINGS * period);
             let moves = learned.distance(&states[from * dimension..][..count * dimension]) > floor;
             if moves && count >= FEWEST_SAMPLES && from + count < times.len() {
-                let mean = |part: usize| (0..count).map(|at| taper(at, count) * samples[from + at][part]).sum::<f64>();
+                let mean = |part: usize| {
+                    (0..count).map(|at| taper(at, count) * samples[from + at][part]).sum::<f64>()
+                };
                 means.push(Mean { time, value: mean(0), rate: mean(1) / mean(0) });
             }
             from += count.div_ceil(2);

@@ -33,7 +33,8 @@ impl Hull {
         };
         let halves = directions(&hull.offsets(states));
         let count = halves.rows();
-        let entry = |i: usize, j: usize| if j < count { halves[(j, i)] } else { -halves[(j - count, i)] };
+        let entry =
+            |i: usize, j: usize| if j < count { halves[(j, i)] } else { -halves[(j - count, i)] };
         hull.directions = Matrix::from_fn(dimension, 2 * count, entry);
         hull.reaches = vec![0.0; 2 * count];
         hull.include(states);
@@ -86,7 +87,8 @@ impl Hull {
     fn offsets(&self, states: &[f64]) -> Matrix {
         let dimension = self.centre.len();
         Matrix::from_fn(states.len() / dimension, dimension, |at, i| {
-            self.domain.axes()[i].offset(states[at * dimension + i], self.centre[i]) / self.scales[i]
+            self.domain.axes()[i].offset(states[at * dimension + i], self.centre[i])
+                / self.scales[i]
         })
     }
 
@@ -115,10 +117,16 @@ fn directions(offsets: &Matrix) -> Matrix {
     let mut all = [Matrix::identity(dimension).entries(), axes.transpose().entries()].concat();
     match dimension {
         1 => {}
-        2 => all.extend((0..64).flat_map(|step| <[f64; 2]>::from((f64::from(step) * PI / 64.0).sin_cos()))),
+        2 => all.extend(
+            (0..64).flat_map(|step| <[f64; 2]>::from((f64::from(step) * PI / 64.0).sin_cos())),
+        ),
         _ => {
             let normals = Ellipsoid::new(&origin, moments, 1.0).unwrap_or(sphere.clone());
-            all.extend((0..128).flat_map(|_| [&sphere, &normals].map(|it| it.at_fraction(1.0, rng))).flatten());
+            all.extend(
+                (0..128)
+                    .flat_map(|_| [&sphere, &normals].map(|it| it.at_fraction(1.0, rng)))
+                    .flatten(),
+            );
         }
     }
     for direction in all.chunks_exact_mut(dimension) {

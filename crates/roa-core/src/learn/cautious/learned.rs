@@ -6,7 +6,7 @@ use crate::Space;
 use crate::learn::Context;
 use roa_lyap::growth::{Candidate, System};
 use roa_math::Matrix;
-use roa_ode::{Audit, Fit, SAME_EQUILIBRIUM};
+use roa_ode::{Audit, Fit, IdentifyError, SAME_EQUILIBRIUM};
 use roa_sim::condition::Uncertainty;
 use roa_sim::{Domain, Field, Linearisation, Plant, find_equilibrium};
 use std::sync::OnceLock;
@@ -37,14 +37,15 @@ impl LearnedPlant {
     }
 
     /// The same once its fit is audited.
-    pub fn audited(&self, context: &Context) -> Self {
-        let audited = Self::new(context, context.data.dataset().audited(&self.fit));
+    pub fn audited(&self, context: &Context) -> Result<Self, IdentifyError> {
+        let audited =
+            Self::new(context, context.data.dataset().audited(&self.fit, context.observer)?);
         let Audit { unexcited, variation, rate_error, .. } = &audited.fit.audit;
         let adds = unexcited.is_some() || variation.is_some() || rate_error.is_some();
-        match adds || audited.fit.settling > 0.0 {
+        Ok(match adds || audited.fit.settling > 0.0 {
             true => audited,
             false => Self { sketch: self.sketch.clone(), ..audited },
-        }
+        })
     }
 
     /// Another equilibrium, within the data, that the user's guess is closer to.

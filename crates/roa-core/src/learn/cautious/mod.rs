@@ -4,6 +4,7 @@ mod allowance;
 mod claim;
 mod descent;
 mod design;
+mod diagnosis;
 mod ending;
 mod held_out;
 mod hull;
@@ -14,11 +15,12 @@ mod swing;
 
 use super::{Context, Start, Strategy};
 use crate::evidence::Region;
-use crate::{Cause, Dynamics, Evidence, Findings, Limit, Model, Stage, Stop};
+use crate::{Cause, Dynamics, Evidence, Findings, Flaw, Limit, Model, Stage, Stop};
 use claim::RegionSearch;
 use design::Design;
-use latest::LatestFit;
+use latest::{LatestFit, Trail};
 use learned::LearnedPlant;
+use serde::{Deserialize, Serialize};
 
 /// Each stage adds this share of the runs so far, so the number of fits grows only with their logarithm.
 const STAGE_GROWTH: f64 = 0.25;
@@ -28,11 +30,20 @@ const LEAST_GAIN: f64 = 0.005;
 const ENOUGH_PRECISION: f64 = 0.005;
 /// The fit after which a run starts at the equilibrium itself, if none has come that far.
 const CENTRE_FIT: usize = 3;
+/// A region that runs contradict is grown again, this often at most. A second is seldom contradicted.
+const MOST_REGIONS: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Cautious {
     latest: LatestFit,
     /// The region's volume and the data's reach after each fit.
+    history: Vec<[f64; 2]>,
+}
+
+/// All that the method carries from one stage to the next.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Memory {
+    trail: Trail,
     history: Vec<[f64; 2]>,
 }
 
@@ -59,9 +70,7 @@ impl Strategy for Cautious {
             return opening::starts(context);
         }
         // Short runs never get all the way in, unless one starts there.
-        if self.history.len() == CENTRE_FIT
-            && !RegionSearch::new(context, learned).arrives()
-        {
+        if self.history.len() == CENTRE_FIT && !RegionSearch::new(context, learned).arrives() {
             starts[0] = Start { state: learned.fit.equilibrium.clone(), risk: None };
             context.settings.restrict(&mut starts[0].state);
         }
@@ -71,7 +80,7 @@ impl Strategy for Cautious {
     fn update(&mut self, context: &Context) -> Option<Stage> {
         let told = context.data.told();
         // Runs added one at a time are replayed in the usual stages.
-        if (told as f64) < (1.0 + STAGE_GROWTH) * self.latest.told as f64
+        if (told as f64) < (1.0 + STAGE_GROWTH) * self.latest.told() as f64
             || context.observer.cancelled()
         {
             return None;
@@ -93,17 +102,16 @@ impl Strategy for Cautious {
 
     fn conclude(&mut self, context: &Context, findings: &mut Findings) -> Model {
         self.latest.refresh(context);
-        let learned = match &self.latest.learned {
+        context.report("testing the field");
+        let fitted = self.latest.learned.as_ref().map_err(|error| *error);
+        let learned = &match fitted.and_then(|learned| learned.audited(context)) {
             Ok(learned) => learned,
             Err(error) => {
-                findings.cause = Some(Cause::NoField(*error));
+                findings.stages.clear();
+                findings.cause = Some(Cause::NoField(error));
                 return Model::new(context.space, context.data.rest(), Dynamics::Unknown, None);
             }
         };
-        context.report("testing the field");
-        let learned = &learned.audited(context);
-        let audit = &learned.fit.audit;
-        if std::env::var("DBG").is_ok() { eprintln!("audit: unexcited {:?} variation {:?} start {:?} rate {:?} outliers {:?} settling {}", audit.unexcited, audit.variation.as_ref().map(|it| (&it.pattern, it.size)), audit.start_error.as_ref().map(|it| (it.state, it.size)), audit.rate_error.as_ref().map(|it| it.worst()), learned.fit.outliers, learned.fit.settling); }
         self.describe_field(context, learned, findings);
         let dynamics = Dynamics::Expansion(learned.fit.identified.field.clone());
         if let Some(meant) = learned.guessed_equilibrium(context.space) {
@@ -111,14 +119,11 @@ impl Strategy for Cautious {
             findings.cause = Some(Cause::RestsElsewhere(learned.fit.equilibrium.clone()));
             return Model::new(context.space, &meant, dynamics, None);
         }
-        let region = RegionSearch::new(context, learned).region();
-        let region = region.map_err(|cause| findings.cause = Some(cause)).ok().map(|it| it.0);
-        findings.boxes = region.as_ref().map_or(0, Region::boxes);
-        let mut model = Model::new(context.space, &learned.fit.equilibrium, dynamics, region);
-        if model.evidence() != Evidence::None && is_lost_in_noise(&model, context.data.noise()) {
-            findings.cause = Some(Cause::LostInNoise(worst_fitted(context, learned)));
-            model = model.with(&learned.fit.equilibrium, None);
-        }
+        let without = Model::new(context.space, &learned.fit.equilibrium, dynamics, None);
+        let model = uncontradicted(context, learned, &without, findings).unwrap_or_else(|cause| {
+            findings.cause = Some(diagnosis::deepen(cause, context, learned, &mut findings.flaws));
+            without
+        });
         let told = context.data.told();
         findings.stages.retain(|stage| stage.experiments < told);
         if model.evidence() != Evidence::None {
@@ -127,25 +132,62 @@ impl Strategy for Cautious {
         model
     }
 
-    fn limit(&self, missed: &[f64]) -> Option<Limit> {
+    fn limit(&self, missed: &[f64], flaws: &[Flaw]) -> Option<Limit> {
         let learned = self.latest.learned.as_ref().ok()?;
         let missed = learned.hull.holds(missed, 0.0);
         let among_runs = missed.iter().filter(|is| **is).count();
-        Some(if learned.fit.equilibrium.len() > roa_verify::BOXED_STATES {
+        Some(if flaws.iter().any(|flaw| matches!(flaw, Flaw::Unexcited(_))) {
+            Limit::Flaws
+        } else if learned.fit.equilibrium.len() > roa_verify::BOXED_STATES {
             Limit::States
         } else if 2 * among_runs < missed.len() {
             Limit::Unvisited
+        } else if flaws.iter().any(Flaw::is_systematic) {
+            Limit::Flaws
         } else {
             Limit::Uncertainty
         })
     }
+
+    fn memory(&self) -> Option<Memory> {
+        Some(Memory { trail: self.latest.trail.clone(), history: self.history.clone() })
+    }
 }
 
-/// The name of the run to look at first.
-fn worst_fitted(context: &Context, learned: &LearnedPlant) -> String {
-    let misfits = learned.fit.used.iter().zip(&learned.fit.identified.misfits);
-    let worst = misfits.max_by(|a, b| a.1.total_cmp(b.1));
-    worst.map(|(&run, _)| context.data.name(run).to_owned()).unwrap_or_default()
+/// The `field` with a region that no run contradicts. Each run that contradicts one is kept out of the next.
+fn uncontradicted(
+    context: &Context,
+    learned: &LearnedPlant,
+    field: &Model,
+    findings: &mut Findings,
+) -> Result<Model, Cause> {
+    let (mut search, mut names) = (RegionSearch::new(context, learned), Vec::new());
+    let mut attempt = || {
+        for _ in 0..MOST_REGIONS {
+            let (region, by_swings) = search.region()?;
+            let boxes = region.boxes();
+            let model = field.with(&learned.fit.equilibrium, Some(region));
+            if is_lost_in_noise(&model, context.data.noise()) {
+                return Err(Cause::LostInNoise(diagnosis::worst_fitted(context, &learned.fit)));
+            }
+            let judged = model.judge(context.data, learned.fit.settling).into_iter().enumerate();
+            let against: Vec<_> = judged.filter(|(_, it)| !it.contradiction.is_empty()).collect();
+            if against.is_empty() {
+                (findings.boxes, findings.by_swings) = (boxes, by_swings);
+                return Ok(model);
+            }
+            for (run, judgement) in against {
+                names.push(context.data.name(run).to_owned());
+                search.exclude(&judgement.contradiction);
+            }
+        }
+        Err(Cause::Flawed)
+    };
+    let model = attempt();
+    names.sort();
+    names.dedup();
+    findings.flaws.extend((!names.is_empty()).then_some(Flaw::Contradiction(names)));
+    model
 }
 
 /// Whether no measurement could show a state to be in the region: it is within one deviation each way.
@@ -154,6 +196,10 @@ fn is_lost_in_noise(model: &Model, noise: &[f64]) -> bool {
 }
 
 impl Cautious {
+    pub fn resumed(Memory { trail, history }: Memory) -> Self {
+        Self { latest: LatestFit::resumed(trail), history }
+    }
+
     fn has_converged(&self, context: &Context, learned: &LearnedPlant) -> bool {
         let [.., before, _, now] = self.history[..] else { return false };
         let stalled = now[0] > 0.0
@@ -163,22 +209,24 @@ impl Cautious {
         stalled && learned.is_known_to(ENOUGH_PRECISION, &starts)
     }
 
-    /// Adds the logs left out, the noise, the equations and the predictions to `findings`.
+    /// Adds the flaws, the residuals, the noise, the equations and the predictions to `findings`.
     fn describe_field(&self, context: &Context, learned: &LearnedPlant, findings: &mut Findings) {
-        for &run in &learned.fit.outliers {
-            findings.notes.push(format!(
-                "{} does not fit the other runs, and was left out of the fit. Check its units, and that it is of the same system.",
-                context.data.name(run)
-            ));
-        }
+        let (data, fit) = (context.data, &learned.fit);
+        findings.flaws.extend(diagnosis::flaws(context, fit));
+        let residuals = data.dataset().residuals(fit).into_iter();
+        findings.residuals = residuals.map(|(run, stretch)| (data.place(run), stretch)).collect();
+        let returning = data.runs().filter(|(_, verdict)| !verdict.is_lost());
+        let states: Vec<f64> =
+            returning.flat_map(|(run, _)| run.smooth.states()).copied().collect();
+        findings.linear_fit = learned.linear_fit(&states);
         for (reported, &noise) in findings.noise.iter_mut().zip(&learned.fit.identified.noise) {
             *reported = reported.map(|_| noise);
         }
         findings.equations =
-            learned.fit.identified.field.equations(&context.space.names()).unwrap_or_default();
+            learned.fit.identified.equations(&context.space.names()).unwrap_or_default();
         findings.held_out.clone_from(&self.latest.held_out);
         if findings.held_out.is_empty() {
-            findings.held_out.extend(held_out::of_one_left_out(context, learned));
+            findings.held_out = held_out::of_one_left_out(context, fit);
         }
     }
 }

@@ -44,7 +44,8 @@ pub(super) struct Swings<'a> {
 
 /// The period of the slowest lightly damped oscillation, if there is one.
 pub(super) fn period(linear: &Linearisation) -> Option<f64> {
-    let light = linear.eigenvalues.iter().filter(|(re, im)| -re < LIGHT * re.hypot(*im) && *im > 0.0);
+    let light =
+        linear.eigenvalues.iter().filter(|(re, im)| -re < LIGHT * re.hypot(*im) && *im > 0.0);
     light.map(|(_, im)| TAU / im).max_by(f64::total_cmp)
 }
 
@@ -81,7 +82,10 @@ impl<'a> Swings<'a> {
         let step = Rollouts::new(domain, &nowhere, SWINGS * period / count as f64);
         let (mut paths, mut states) = (vec![Vec::new(); starts.len() / dimension], starts.clone());
         for _ in 0..count {
-            paths.iter_mut().zip(states.chunks_exact(dimension)).for_each(|(path, at)| path.extend(at));
+            paths
+                .iter_mut()
+                .zip(states.chunks_exact(dimension))
+                .for_each(|(path, at)| path.extend(at));
             states = step.run_with_ends(plant, &states).1;
             domain.wrap(&mut states);
         }
@@ -101,10 +105,10 @@ impl<'a> Swings<'a> {
         let encloses = value.inputs() == 2 && self.learned.fit.audit.variation.is_none();
         let is_seen = |level: &f64| encloses && descents.iter().any(|it| it.passes(*level));
         let judged = value.values(&self.starts).into_par_iter().zip(&self.paths);
-        let judged = judged.filter(|(level, _)| inner < *level && *level < ceiling && !is_seen(level));
+        let judged =
+            judged.filter(|(level, _)| inner < *level && *level < ceiling && !is_seen(level));
         let failures = judged.filter(|(_, path)| !self.falls(&slopes, path));
         let found = failures.map(|(level, _)| level).reduce(|| ceiling, f64::min);
-        if std::env::var("DBG").is_ok() { eprintln!("   swings inner {inner:.4} runs {ceiling:.4} paths {found:.4}"); }
         found
     }
 
@@ -129,7 +133,6 @@ pub(super) struct SwingChecker<'a> {
 
 impl Checker for SwingChecker<'_> {
     fn check(&self, lyapunov: &Lyapunov, ceiling: f64) -> Checked {
-        if std::env::var("DBG").is_ok() { eprint!("   {} offered {ceiling:.4}", lyapunov.describe()); }
         let level = self.swings.level(lyapunov, (self.inner)(lyapunov), ceiling);
         Checked { level: Some(level), counterexamples: Vec::new() }
     }

@@ -53,7 +53,9 @@ pub(super) fn find(frame: &Frame, probes: &[f64], noise: &[f64]) -> Option<Unexc
         let [on, off] = [probes, &between].map(|states| &tabulate(&terms, states) * &quiet);
         let [on, off] = [on, off].map(|values| values.transposed_times(&values));
         let weights = match degree {
-            1 => quiet.apply(&(0..quiet.columns()).map(|at| f64::from(at == 0)).collect::<Vec<_>>()),
+            1 => {
+                quiet.apply(&(0..quiet.columns()).map(|at| f64::from(at == 0)).collect::<Vec<_>>())
+            }
             _ => quiet.apply(&first_column(&dominant(&off, &on, VANISHES.powi(-2))?)),
         };
         let polynomial = frame.function(|graph, _| {
@@ -77,7 +79,8 @@ pub(in crate::identify) fn weak_degree(frame: &Frame, probes: &[f64], highest: u
     let values = [probes, &midway].map(|states| tabulate(&terms(frame, &powers), states));
     let [on, off] = values.map(|values| values.transposed_times(&values));
     (2..=highest).find(|&degree| {
-        let low: Vec<usize> = (0..powers.len()).filter(|&at| powers[at].iter().sum::<u8>() <= degree).collect();
+        let low: Vec<usize> =
+            (0..powers.len()).filter(|&at| powers[at].iter().sum::<u8>() <= degree).collect();
         dominant(&off.select(&low), &on.select(&low), WEAK.powi(-2)).is_some()
     })
 }
@@ -140,10 +143,15 @@ fn describe(degree: u8, frame: &Frame, polynomial: &Function, between: &[f64]) -
         let offset = |i| if states.contains(&i) { frame.offset(state, i) } else { 0.0 };
         let offsets: Vec<f64> = (0..dimension).map(offset).collect();
         let stretch = DISTANCE / frame.length(&offsets).max(f64::MIN_POSITIVE);
-        offsets.iter().zip(&frame.centre).map(|(offset, centre)| centre + stretch * offset).collect()
+        offsets
+            .iter()
+            .zip(&frame.centre)
+            .map(|(offset, centre)| centre + stretch * offset)
+            .collect()
     };
     let options: Vec<Vec<f64>> = between.chunks_exact(dimension).map(at_distance).collect();
-    let mut ranked: Vec<_> = polynomial.values(&options.concat()).into_iter().zip(options).collect();
+    let mut ranked: Vec<_> =
+        polynomial.values(&options.concat()).into_iter().zip(options).collect();
     ranked.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
     let mut starts: Vec<Vec<f64>> = Vec::new();
     for (_, option) in ranked.into_iter().take(between.len() / dimension / 2) {

@@ -23,6 +23,7 @@ use super::window::{self, Stretch, Window};
 use super::{Doubt, Identified};
 use crate::{Expansion, Run};
 use replay::Replay;
+use roa_math::Observer;
 use split::Split;
 
 /// The most samples that are replayed of runs which the field was not fitted to.
@@ -53,7 +54,11 @@ pub struct Audit {
 impl Identified {
     /// Whether the `runs` that it was fitted to each begin with a transient that the field lacks.
     pub(crate) fn misses_starts(&self, runs: &[Run]) -> bool {
-        let gaps = Replay { identified: self, settling: 0.0 }.gaps(&self.field, runs, &self.tame(&self.stretches));
+        let gaps = Replay { identified: self, settling: 0.0 }.gaps(
+            &self.field,
+            runs,
+            &self.tame(&self.stretches),
+        );
         let excess = gaps.start_excess().found();
         excess.and_then(|excess| ErrorBound::of_states(self, excess.limits(&gaps.starts))).is_some()
     }
@@ -61,8 +66,9 @@ impl Identified {
     /// The bound on the offsets at the starts of whole `runs`, of which the field has not seen the first `settling` of time.
     pub(crate) fn start_error(&self, runs: &[Run], settling: f64) -> Option<StartError> {
         let stretches = self.stretches_of(runs);
-        let [short, long] = [0.0, settling]
-            .map(|settling| Replay { identified: self, settling }.gaps(&self.field, runs, &stretches));
+        let [short, long] = [0.0, settling].map(|settling| {
+            Replay { identified: self, settling }.gaps(&self.field, runs, &stretches)
+        });
         let excess = long.start_excess().or(&short.start_excess());
         StartError::new(self, &long, &excess, settling)
     }
@@ -70,14 +76,25 @@ impl Identified {
     /// Tests the field against the `runs` that it was fitted to, and against `others` of the same system.
     ///
     /// `scatter` is each state's noise, as the runs show it without a field. `lags` is whether a state is known to be hidden.
-    pub(crate) fn audit(&self, runs: &[Run], others: &[Run], scatter: &[f64], lags: bool) -> Audit {
+    /// There is no audit if `observer` cancels.
+    pub(crate) fn audit(
+        &self,
+        runs: &[Run],
+        others: &[Run],
+        scatter: &[f64],
+        lags: bool,
+        observer: &dyn Observer,
+    ) -> Option<Audit> {
+        let goes_on = || (!observer.cancelled()).then_some(());
+        goes_on()?;
         let unexcited = excitation::find(&self.field.frame, &self.slopes.states, scatter);
         let stretches = self.tame(&self.stretches);
         let strays = (0..scatter.len()).map(|state| stray(runs, &stretches, state)).collect();
-        let Some(split) = Split::new(self, runs, &stretches) else {
-            return Audit { unexcited, strays, ..Audit::default() };
+        let Some(split) = Split::new(self, runs, &stretches, observer) else {
+            return goes_on().map(|()| Audit { unexcited, strays, ..Audit::default() });
         };
-        let (variation, changes) = variation::find(&split, lags).unzip();
+        let (variation, changes) = variation::find(&split, lags, observer).unzip();
+        goes_on()?;
         let replay = Replay { identified: self, settling: 0.0 };
         let unfitted = self.stretches_of(others);
         let gaps = |fields: Vec<(Expansion, Vec<Stretch>)>| {
@@ -90,15 +107,16 @@ impl Identified {
         };
         // The runs of the fit tell whether it errs, since on others the posterior's error adds to the gaps.
         let excess = gaps(split.fields(changes.as_ref(), false)).rate_excess().found();
+        goes_on()?;
         let limits = excess.map(|it| it.limits(&gaps(split.fields(changes.as_ref(), true)).rates));
-        Audit {
+        Some(Audit {
             unexcited,
             variation,
             strays,
             start_error: None,
             rate_error: limits.and_then(|limits| ErrorBound::of_rates(self, limits)),
             left_out: split.middling_run().and_then(|run| Some((run, split.without_run(run)?))),
-        }
+        })
     }
 
     /// The posterior that long segments of its `runs` leave. It knows the damping over whole swings far better than [`Self::doubt`].
@@ -125,7 +143,8 @@ impl Identified {
     /// No region reaches a runaway, and the field's errors there would swamp those that matter.
     fn tame(&self, stretches: &[Stretch]) -> Vec<Stretch> {
         let (frame, field) = (&self.field.frame, self.field.function());
-        let activities = |it: &Stretch| bound::activity(frame, &field, self.typical_rate(), &it.states);
+        let activities =
+            |it: &Stretch| bound::activity(frame, &field, self.typical_rate(), &it.states);
         let peak = |run: &[Stretch]| {
             let all: Vec<f64> = run.iter().flat_map(activities).collect();
             let peak = all.iter().copied().fold(0.0, f64::max);

@@ -84,7 +84,9 @@ impl Replay<'_> {
         let pieces = |windows: &mut [Window<'_>]| {
             let (noise, first) = (&self.identified.noise, follow(windows));
             for (window, followed) in windows.iter_mut().zip(first) {
-                if let Some(shift) = Piece::new(window, followed).and_then(|it| it.fit(0, noise, self)) {
+                if let Some(shift) =
+                    Piece::new(window, followed).and_then(|it| it.fit(0, noise, self))
+                {
                     add_scaled(&mut window.fitted[..dimension], 1.0, &shift.mean);
                 }
             }
@@ -106,7 +108,8 @@ impl Replay<'_> {
         let states: Vec<f64> = joined.iter().flat_map(|it| &it.states).copied().collect();
         let Run { samples, measured, .. } = &runs[run];
         let (dimension, count) = (samples.dimension(), states.len() / samples.dimension());
-        let step = (samples.times()[first + count - 1] - samples.times()[first]) / (count - 1) as f64;
+        let step =
+            (samples.times()[first + count - 1] - samples.times()[first]) / (count - 1) as f64;
         let fewest = SAMPLES[0].max(1 + 2 * dimension / measured.iter().filter(|is| **is).count());
         let natural = (self.identified.slopes.typical_rate * step).recip().round() as usize;
         let skipped = (self.settling / step).round() as usize;
@@ -122,7 +125,8 @@ impl Replay<'_> {
     fn measure(&self, field: &Expansion, pieces: &[Piece]) -> Gaps {
         let (frame, dimension) = (&field.frame, field.frame.dimension());
         let noise = self.white_noise(pieces);
-        let starts: Vec<f64> = pieces.iter().flat_map(|it| &it.states[..dimension]).copied().collect();
+        let starts: Vec<f64> =
+            pieces.iter().flat_map(|it| &it.states[..dimension]).copied().collect();
         let rate = self.identified.slopes.typical_rate;
         let activities = activity(frame, &field.function(), rate, &starts);
         let fit = |piece: &Piece| {
@@ -147,7 +151,13 @@ impl Replay<'_> {
                 let (size, variance) = (window.samples[i] - value, variance + noise[i].powi(2));
                 kind[i].push(Gap { size, variance, activity });
                 if window.first == 0 {
-                    let first = |j: usize| if window.measured[j] { window.samples[j] } else { piece.estimate(late, 0, j).0 };
+                    let first = |j: usize| {
+                        if window.measured[j] {
+                            window.samples[j]
+                        } else {
+                            piece.estimate(late, 0, j).0
+                        }
+                    };
                     gaps.origins[i].extend((0..dimension).map(first));
                 }
             }
@@ -160,7 +170,11 @@ impl Replay<'_> {
                     let end = earlier.estimate(before, earlier.length(), i);
                     let start = piece.estimate(after, 0, i);
                     let (size, variance) = (start.0 - end.0, start.1 + end.1);
-                    gaps.push(Gap { size: size / time, variance: variance / (time * time), activity });
+                    gaps.push(Gap {
+                        size: size / time,
+                        variance: variance / (time * time),
+                        activity,
+                    });
                 }
             }
         }
@@ -173,7 +187,8 @@ impl Replay<'_> {
         let of_state = |i: usize| {
             let measured = pieces.iter().filter(|piece| piece.window.measured[i]);
             robust_deviation(measured.flat_map(|piece| {
-                let readings = piece.length() * piece.window.measured.iter().filter(|is| **is).count();
+                let readings =
+                    piece.length() * piece.window.measured.iter().filter(|is| **is).count();
                 let freedom = (1.0 - scales.len() as f64 / readings as f64).sqrt();
                 (0..piece.length()).map(move |at| piece.residual(at, i) / freedom)
             }))

@@ -35,7 +35,6 @@ impl Gaps {
             let frees_noise = shows_rest(gaps);
             let (scatter, likelihood) = Scatter::WHITE.improved(gaps, frees_noise, true);
             let (_, of_noise) = Scatter::WHITE.improved(gaps, frees_noise, false);
-            if std::env::var("DBG").is_ok() { eprintln!("rate {scatter:.4?} gain {:.1} n {} rest {frees_noise}", likelihood - of_noise, gaps.len()); }
             (likelihood - of_noise > SIGNIFICANT).then_some(scatter)
         };
         Excess(self.rates.iter().map(of_state).collect())
@@ -47,7 +46,6 @@ impl Gaps {
             let (usual, _) = Scatter::WHITE.improved(midway, shows_rest(midway), true);
             let (scatter, likelihood) = usual.improved(starts, false, true);
             let gain = likelihood - usual.log_likelihood(starts);
-            if std::env::var("DBG").is_ok() { eprintln!("start {scatter:.4?} usual {usual:.4?} gain {gain:.1} n {}", starts.len()); }
             (gain > SIGNIFICANT && scatter.error > usual.error).then_some(scatter)
         };
         Excess(self.starts.iter().zip(&self.midway).map(of_state).collect())
@@ -89,7 +87,6 @@ fn bounds(scatters: &[Option<Scatter>], gaps: &[Vec<Gap>]) -> Vec<[f64; 2]> {
         };
         let worst = |of: &dyn Fn(&Gap) -> f64| gaps.iter().map(of).fold(0.0, f64::max);
         let least = LEAST_ACTIVITY * worst(&|gap| gap.activity);
-        if std::env::var("DBG").is_ok() { eprintln!("  bound sd {error:.4} rel {:.4} abs {:.4}", worst(&|gap| size(gap) / gap.activity.max(least)), worst(&size)); }
         [MARGIN * worst(&|gap| size(gap) / gap.activity.max(least)), MARGIN * worst(&size)]
     };
     scatters.iter().zip(gaps).map(bound).collect()

@@ -6,7 +6,7 @@ use crate::identify::select::Choice;
 use crate::identify::window::{self, Stretch};
 use crate::{Expansion, Identified, Run};
 use rayon::prelude::*;
-use roa_math::add_scaled;
+use roa_math::{Observer, add_scaled};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -48,8 +48,13 @@ pub(super) struct Split<'a> {
 }
 
 impl<'a> Split<'a> {
-    /// There is none of a single stretch.
-    pub fn new(identified: &'a Identified, runs: &[Run], stretches: &'a [Stretch]) -> Option<Self> {
+    /// There is none of a single stretch, or if `observer` cancels.
+    pub fn new(
+        identified: &'a Identified,
+        runs: &[Run],
+        stretches: &'a [Stretch],
+        observer: &dyn Observer,
+    ) -> Option<Self> {
         let dictionary = identified.dictionary();
         let weights = dictionary.weights(&identified.field);
         let choice = Choice::of(&dictionary, &weights, &identified.kernels);
@@ -59,6 +64,9 @@ impl<'a> Split<'a> {
 
         let most = (MOST_ENTRIES / prior.len().pow(2)).clamp(FOLDS, MOST_PARTS);
         let part = |stretches: &'a [Stretch]| {
+            if observer.cancelled() {
+                return None;
+            }
             let all = identified.linearise(&dictionary, runs, stretches, window::LENGTH).likelihood;
             let (likelihood, _) = all.given(&[], &parameters)?;
             Some(Part {
@@ -81,12 +89,19 @@ impl<'a> Split<'a> {
 
     /// Fields, each with the stretches that it is for. They take in their runs' amounts of a change.
     /// If `held_out`, each one's weights are fitted to the folds that its stretches are not in.
-    pub fn fields(&self, changes: Option<&Changes>, held_out: bool) -> Vec<(Expansion, Vec<Stretch>)> {
+    pub fn fields(
+        &self,
+        changes: Option<&Changes>,
+        held_out: bool,
+    ) -> Vec<(Expansion, Vec<Stretch>)> {
         let folds = if held_out { FOLDS.min(self.parts.len()) } else { 1 };
-        let grade = |place: usize| changes.map_or(0, |it| (GRADES * it.amounts[place]).round() as i32);
+        let grade =
+            |place: usize| changes.map_or(0, |it| (GRADES * it.amounts[place]).round() as i32);
         let mut sets: BTreeMap<(usize, i32), Vec<Stretch>> = BTreeMap::new();
         for (place, part) in self.parts.iter().enumerate() {
-            sets.entry((place % folds, grade(place))).or_default().extend_from_slice(part.stretches);
+            sets.entry((place % folds, grade(place)))
+                .or_default()
+                .extend_from_slice(part.stretches);
         }
         if changes.is_none() && !held_out {
             return sets.into_values().map(|all| (self.identified.field.clone(), all)).collect();
@@ -106,7 +121,8 @@ impl<'a> Split<'a> {
     /// The field whose weights are fitted to the parts that hold nothing of `run`, if there are any.
     pub fn without_run(&self, run: usize) -> Option<Expansion> {
         let is_other = |place: usize| !self.parts[place].runs.contains(&run);
-        let weights = (0..self.parts.len()).any(is_other).then(|| self.fitted_to(is_other, None))??;
+        let weights =
+            (0..self.parts.len()).any(is_other).then(|| self.fitted_to(is_other, None))??;
         Some(self.field(&weights))
     }
 
@@ -124,12 +140,21 @@ impl<'a> Split<'a> {
     }
 
     /// The weights after one Gauss-Newton step on the parts at the places that `keeps` accepts, less their changes.
-    fn fitted_to(&self, keeps: impl Fn(usize) -> bool, changes: Option<&Changes>) -> Option<Vec<f64>> {
+    fn fitted_to(
+        &self,
+        keeps: impl Fn(usize) -> bool,
+        changes: Option<&Changes>,
+    ) -> Option<Vec<f64>> {
         let kept = || self.parts.iter().enumerate().filter(|(place, _)| keeps(*place));
-        let mut sum = Likelihood::sum(self.prior.len(), kept().map(|(_, part)| (1.0, &part.likelihood)));
+        let mut sum =
+            Likelihood::sum(self.prior.len(), kept().map(|(_, part)| (1.0, &part.likelihood)));
         if let Some(Changes { direction, amounts }) = changes {
             for (place, part) in kept() {
-                add_scaled(&mut sum.pull, -amounts[place], &part.likelihood.curvature.apply(direction));
+                add_scaled(
+                    &mut sum.pull,
+                    -amounts[place],
+                    &part.likelihood.curvature.apply(direction),
+                );
             }
         }
         let prior: Vec<_> = self.own.iter().map(|&place| (place, self.prior[place].1)).collect();
@@ -139,7 +164,10 @@ impl<'a> Split<'a> {
     /// The field with these values of the prior's parameters.
     fn field(&self, values: &[f64]) -> Expansion {
         let mut weights = vec![0.0; self.dictionary.parameters()];
-        self.prior.iter().zip(values).for_each(|(&(parameter, _), &value)| weights[parameter] = value);
+        self.prior
+            .iter()
+            .zip(values)
+            .for_each(|(&(parameter, _), &value)| weights[parameter] = value);
         self.dictionary.field(&weights, &vec![0.0; weights.len()], &self.identified.slopes.states)
     }
 }

@@ -34,7 +34,12 @@ pub struct StartError {
 
 impl StartError {
     /// `excess` tells which states' `gaps` are not noise, and `settling` is the time that was left out for them.
-    pub(super) fn new(identified: &Identified, gaps: &Gaps, excess: &Excess, settling: f64) -> Option<Self> {
+    pub(super) fn new(
+        identified: &Identified,
+        gaps: &Gaps,
+        excess: &Excess,
+        settling: f64,
+    ) -> Option<Self> {
         let (frame, rate) = (&identified.field.frame, identified.slopes.typical_rate);
         let features = frame.function(|graph, coordinates| {
             let rates = identified.field.rates(graph, coordinates).into_iter().zip(&frame.scales);
@@ -55,7 +60,8 @@ impl StartError {
         }
         let mut limits = excess.limits(&left);
         derive_speeds(frame, gaps, LEAST_LAG * settling, &mut weights, &mut limits);
-        let largest = |state: usize| gaps.starts[state].iter().map(|gap| gap.size.abs()).fold(0.0, f64::max);
+        let largest =
+            |state: usize| gaps.starts[state].iter().map(|gap| gap.size.abs()).fold(0.0, f64::max);
         let share = |state: &usize| largest(*state) / frame.scales[*state];
         let state = excess.states().max_by(|a, b| share(a).total_cmp(&share(b)))?;
         let rest = ErrorBound::of_states(identified, limits);
@@ -82,12 +88,14 @@ fn regress(design: &Matrix, gaps: &mut [Gap]) -> Option<Vec<f64>> {
         let inverse = (&gram + &ridge).cholesky()?.inverse();
         let weights = inverse.apply(&pull);
         let left_out = |(run, size): (usize, &f64)| {
-            (size - dot(design.row(run), &weights)) / (1.0 - inverse.quadratic_form(design.row(run)))
+            (size - dot(design.row(run), &weights))
+                / (1.0 - inverse.quadratic_form(design.row(run)))
         };
         let errors: Vec<f64> = sizes.iter().enumerate().map(left_out).collect();
         Some((dot(&errors, &errors), errors, weights))
     };
-    let (_, errors, weights) = RIDGES.into_iter().filter_map(attempt).min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let (_, errors, weights) =
+        RIDGES.into_iter().filter_map(attempt).min_by(|a, b| a.0.total_cmp(&b.0))?;
     gaps.iter_mut().zip(errors).for_each(|(gap, error)| gap.size = error);
     Some(weights)
 }
@@ -96,7 +104,13 @@ fn regress(design: &Matrix, gaps: &mut [Gap]) -> Option<Vec<f64>> {
 ///
 /// After a lag of T, a position is off by T² times an acceleration, and its speed by -T times the same. A
 /// filter also puts the position back by T times the speed, which shows T. Otherwise T is taken as `least_lag`.
-fn derive_speeds(frame: &Frame, gaps: &Gaps, least_lag: f64, weights: &mut Matrix, limits: &mut [[f64; 2]]) {
+fn derive_speeds(
+    frame: &Frame,
+    gaps: &Gaps,
+    least_lag: f64,
+    weights: &mut Matrix,
+    limits: &mut [[f64; 2]],
+) {
     for (position, speed) in frame.known_rates.iter().enumerate() {
         let Some(speed) = speed.filter(|&speed| gaps.starts[speed].is_empty()) else { continue };
         let coordinate = speed + frame.periodic[..speed].iter().filter(|is| **is).count();

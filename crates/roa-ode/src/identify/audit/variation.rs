@@ -7,7 +7,7 @@ use super::split::{Changes, Part, Split};
 use crate::Doubt;
 use crate::identify::likelihood::Likelihood;
 use crate::identify::posterior::Errors;
-use roa_math::{Cholesky, Matrix, add_scaled, dot};
+use roa_math::{Cholesky, Matrix, Observer, add_scaled, dot};
 use std::ops::Range;
 
 /// The log of the odds that show a change, after the cost of choosing its amounts. Tuned.
@@ -60,6 +60,8 @@ struct Campaign<'a> {
     owners: Vec<usize>,
     /// The precision of the weights that all runs share.
     precision: Cholesky,
+    /// Once it cancels, no change is found.
+    observer: &'a dyn Observer,
 }
 
 /// The posterior of the change, for given amounts.
@@ -76,8 +78,12 @@ struct Change {
 }
 
 /// A hidden state makes each run err in its own way, so with `lags` only an order among the runs counts.
-pub(super) fn find(split: &Split, lags: bool) -> Option<(Variation, Changes)> {
-    let campaign = Campaign::new(split)?;
+pub(super) fn find(
+    split: &Split,
+    lags: bool,
+    observer: &dyn Observer,
+) -> Option<(Variation, Changes)> {
+    let campaign = Campaign::new(split, observer)?;
     let count = campaign.runs.len();
     let drift = campaign.change((0..count).map(|run| run as f64).collect())?;
     let (scatter, odds) = campaign.scatter(&drift)?;
@@ -85,7 +91,6 @@ pub(super) fn find(split: &Split, lags: bool) -> Option<(Variation, Changes)> {
     let stepped = campaign.change((0..count).map(|run| f64::from(run >= first)).collect())?;
     let furthest = furthest(&scatter.amounts).flat_map(|run| campaign.runs[run].clone()).collect();
     let choice = (count as f64 - 1.0).ln();
-    if std::env::var("DBG").is_ok() { eprintln!("variation drift {:.1} step {:.1} scatter {odds:.1}", drift.evidence, stepped.evidence); }
     let options = [
         (if lags { 0.0 } else { odds }, Pattern::Scatter(furthest), scatter),
         (drift.evidence, Pattern::Drift, drift),
@@ -99,7 +104,7 @@ pub(super) fn find(split: &Split, lags: bool) -> Option<(Variation, Changes)> {
 
 impl<'a> Campaign<'a> {
     /// There is none of a single run.
-    fn new(split: &'a Split<'a>) -> Option<Self> {
+    fn new(split: &'a Split<'a>, observer: &'a dyn Observer) -> Option<Self> {
         let (mut runs, mut likelihoods, mut owners) = (Vec::new(), Vec::new(), Vec::new());
         for parts in split.parts.chunk_by(|a, b| a.runs == b.runs) {
             let parts_of = parts.iter().map(|part| (1.0, &part.likelihood));
@@ -113,14 +118,23 @@ impl<'a> Campaign<'a> {
         let changing = (0..split.prior.len()).filter(is_term).collect();
         let all = Likelihood::sum(split.prior.len(), likelihoods.iter().map(|run| (1.0, run)));
         let precision = all.posterior(&variances(split))?.precision;
-        (runs.len() > 1).then_some(Self { split, runs, likelihoods, changing, owners, precision })
+        (runs.len() > 1).then_some(Self {
+            split,
+            runs,
+            likelihoods,
+            changing,
+            owners,
+            precision,
+            observer,
+        })
     }
 
     /// The change that suits these amounts.
     ///
     /// A change makes the runs disagree, and so hides in their overdispersion. It is judged by what it leaves of that.
     fn change(&self, amounts: Vec<f64>) -> Option<Change> {
-        let (amounts, overdispersion) = (standardised(amounts), self.split.identified.overdispersion);
+        let (amounts, overdispersion) =
+            (standardised(amounts), self.split.identified.overdispersion);
         let first = self.change_at(amounts.clone(), overdispersion)?;
         let left = self.disagreement(Some(&first)) / self.disagreement(None);
         if left > UNEXPLAINED {
@@ -142,7 +156,8 @@ impl<'a> Campaign<'a> {
             };
             parts.iter().zip(&self.owners).map(score).collect()
         };
-        let mut pull: Vec<f64> = weights.iter().zip(prior).map(|(weight, it)| -weight / it.1).collect();
+        let mut pull: Vec<f64> =
+            weights.iter().zip(prior).map(|(weight, it)| -weight / it.1).collect();
         scores(weights).iter().for_each(|score| add_scaled(&mut pull, 1.0, score));
         let mut shared = self.precision.solve(&pull);
         add_scaled(&mut shared, 1.0, weights);
@@ -151,9 +166,13 @@ impl<'a> Campaign<'a> {
 
     /// The same at this `dispersion`, with the size and the kind of prior that the evidence prefers.
     fn change_at(&self, amounts: Vec<f64>, dispersion: f64) -> Option<Change> {
+        if self.observer.cancelled() {
+            return None;
+        }
         let Split { prior, weights, dictionary, .. } = self.split;
         let moment = |power: i32| {
-            let weighted = amounts.iter().map(|amount| amount.powi(power) / dispersion).zip(&self.likelihoods);
+            let weighted =
+                amounts.iter().map(|amount| amount.powi(power) / dispersion).zip(&self.likelihoods);
             Likelihood::sum(prior.len(), weighted)
         };
         let (moments, shared) = ([0, 1, 2].map(moment), prior.len());
@@ -170,15 +189,19 @@ impl<'a> Campaign<'a> {
             }),
             pull: (0..size).map(part).map(pull).collect(),
         };
-        let (alone, _) = joint.given(&variances(self.split), &(shared..size).collect::<Vec<_>>())?;
+        let (alone, _) =
+            joint.given(&variances(self.split), &(shared..size).collect::<Vec<_>>())?;
 
         // Constants move the equilibrium, and then the claim cannot reach it, so they must earn their place.
         let attempt = |(size, constants): (f64, bool)| {
-            let wanted = |&(_, &place): &(usize, &usize)| constants || !dictionary.is_constant(prior[place].0);
+            let wanted = |&(_, &place): &(usize, &usize)| {
+                constants || !dictionary.is_constant(prior[place].0)
+            };
             let variance = |(at, &place): (usize, &usize)| {
                 (at, (size * weights[place].abs().max(LEAST_WEIGHT)).powi(2))
             };
-            let prior: Vec<_> = self.changing.iter().enumerate().filter(wanted).map(variance).collect();
+            let prior: Vec<_> =
+                self.changing.iter().enumerate().filter(wanted).map(variance).collect();
             Some((alone.posterior(&prior)?, prior))
         };
         let attempts = SIZES.into_iter().flat_map(|size| [(size, true), (size, false)]);
@@ -197,38 +220,52 @@ impl<'a> Campaign<'a> {
     /// The change as a vector of all the split's parameters.
     fn direction(&self, change: &Change) -> Vec<f64> {
         let mut direction = vec![0.0; self.split.prior.len()];
-        change.places.iter().zip(&change.mean).for_each(|(&at, &part)| direction[self.changing[at]] = part);
+        change
+            .places
+            .iter()
+            .zip(&change.mean)
+            .for_each(|(&at, &part)| direction[self.changing[at]] = part);
         direction
     }
 
     /// How well each run shows its own amount of a change: the inverse of that amount's variance.
     fn precisions(&self, change: &Change) -> Vec<f64> {
         let direction = self.direction(change);
-        self.likelihoods.iter().map(|run| run.curvature.quadratic_form(&direction) / change.dispersion).collect()
+        self.likelihoods
+            .iter()
+            .map(|run| run.curvature.quadratic_form(&direction) / change.dispersion)
+            .collect()
     }
 
     /// The change whose amounts are free, and the log of its odds. The search begins at `drift`, and at the run that fits worst.
     fn scatter(&self, drift: &Change) -> Option<(Change, f64)> {
         let alternate = |change: &Change| {
             let (direction, precisions) = (self.direction(change), self.precisions(change));
-            let amount = |(run, precision): (&Likelihood, &f64)| dot(&run.pull, &direction) / change.dispersion / (1.0 + precision);
+            let amount = |(run, precision): (&Likelihood, &f64)| {
+                dot(&run.pull, &direction) / change.dispersion / (1.0 + precision)
+            };
             self.change(self.likelihoods.iter().zip(&precisions).map(amount).collect())
         };
         let odds = |change: Change| {
             // Each amount has a standard normal prior, and pays for being fitted.
             let costs = self.precisions(&change).into_iter().zip(&change.amounts);
-            let cost: f64 = costs.map(|(precision, amount)| precision.ln_1p() + amount * amount).sum();
+            let cost: f64 =
+                costs.map(|(precision, amount)| precision.ln_1p() + amount * amount).sum();
             let odds = change.evidence - 0.5 * cost;
             (change, odds)
         };
         let strain = |run: &Likelihood| {
-            let of_term = |&place: &usize| run.pull[place].powi(2) / (1.0 + run.curvature[(place, place)]);
+            let of_term =
+                |&place: &usize| run.pull[place].powi(2) / (1.0 + run.curvature[(place, place)]);
             self.changing.iter().map(of_term).fold(0.0, f64::max)
         };
         let strains: Vec<f64> = self.likelihoods.iter().map(strain).collect();
         let worst = strains.iter().copied().fold(0.0, f64::max);
-        let single = self.change(strains.iter().map(|&strain| f64::from(strain == worst)).collect())?;
-        let search = |start: &Change| std::iter::successors(alternate(start), alternate).take(ALTERNATIONS).last();
+        let single =
+            self.change(strains.iter().map(|&strain| f64::from(strain == worst)).collect())?;
+        let search = |start: &Change| {
+            std::iter::successors(alternate(start), alternate).take(ALTERNATIONS).last()
+        };
         let found = [drift, &single].into_iter().filter_map(search).map(odds);
         found.max_by(|a, b| a.1.total_cmp(&b.1))
     }
@@ -238,7 +275,8 @@ impl<'a> Campaign<'a> {
         // The field is the mean of the runs' own, weighted by what each shows.
         let precisions = self.precisions(change);
         let middle = dot(&precisions, &change.amounts) / precisions.iter().sum::<f64>();
-        let extreme = |side: f64| change.amounts.iter().map(|it| side * (it - middle)).fold(0.0, f64::max);
+        let extreme =
+            |side: f64| change.amounts.iter().map(|it| side * (it - middle)).fold(0.0, f64::max);
         let reach = extreme(1.0).max(extreme(-1.0));
         let errors = Errors {
             parameters: change.places.iter().map(|&at| prior[self.changing[at]].0).collect(),
@@ -250,10 +288,14 @@ impl<'a> Campaign<'a> {
 
         let (biases, rates) = (doubt.biases(probes), identified.field.function().values(probes));
         let dimension = dictionary.frame.dimension();
-        let norm = |values: &[f64], state: usize| values[state..].iter().step_by(dimension).map(|it| it * it).sum::<f64>().sqrt();
+        let norm = |values: &[f64], state: usize| {
+            values[state..].iter().step_by(dimension).map(|it| it * it).sum::<f64>().sqrt()
+        };
         let span = (extreme(1.0) + extreme(-1.0)) / reach;
-        let sizes = (0..dimension).map(|state| (state, span * norm(&biases, state) / norm(&rates, state)));
-        let (state, size) = sizes.filter(|it| it.1.is_finite()).max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let sizes =
+            (0..dimension).map(|state| (state, span * norm(&biases, state) / norm(&rates, state)));
+        let (state, size) =
+            sizes.filter(|it| it.1.is_finite()).max_by(|a, b| a.1.total_cmp(&b.1))?;
         (size > NEGLIGIBLE).then_some(Variation { pattern, size, state, doubt })
     }
 }
