@@ -26,6 +26,8 @@ pub enum Flaw {
     },
     /// The field errs on runs that it was not fitted to, by more than their noise explains. This one fits worst.
     ModelError(String, Share),
+    /// No field fitted the widest motion, which these runs hold, well enough for a region. It was left out.
+    TooWide(Vec<String>),
     /// The states do not determine their rates: the field explains only this share of the slopes.
     NoState(f64),
     /// Some combination of the states was never disturbed.
@@ -55,6 +57,7 @@ impl Flaw {
             Self::Step(..) | Self::RigsDiffer(..) => "rigs-differ",
             Self::HiddenState { .. } => "hidden-state",
             Self::ModelError(..) => "model-error",
+            Self::TooWide(_) => "too-wide",
             Self::NoState(_) => "no-state",
             Self::Unexcited(_) => "unexcited",
             Self::Contradiction(_) => "contradiction",
@@ -65,9 +68,10 @@ impl Flaw {
     pub fn runs(&self) -> Vec<&str> {
         let mut names: Vec<&String> = match self {
             Self::LeftOut(stretches) => stretches.iter().map(|(name, _)| name).collect(),
-            Self::Outliers(names) | Self::RigsDiffer(names, _) | Self::Contradiction(names) => {
-                names.iter().collect()
-            }
+            Self::Outliers(names)
+            | Self::TooWide(names)
+            | Self::RigsDiffer(names, _)
+            | Self::Contradiction(names) => names.iter().collect(),
             Self::Drift(names, _) => names.iter().collect(),
             Self::Step(name, _) | Self::ModelError(name, _) => vec![name],
             Self::HiddenState { .. } | Self::NoState(_) | Self::Unexcited(_) => Vec::new(),

@@ -73,7 +73,9 @@ impl Model {
         };
         let Some(entry) = entry else { return (seen, Vec::new()) };
         let lost = if seen.is_lost() { motion.lost } else { 0 };
-        let exit = self.last_exit(run, noise, &values, entry);
+        // A run that comes from outside and returns may cross the edge again, as under a second mode's ripple.
+        let is_passing = !starts_inside && seen == Verdict::Returned;
+        let exit = if is_passing { None } else { self.last_exit(run, noise, &values, entry) };
         let count = lost.max(exit.map_or(0, |exit| exit + 1));
         let verdict = if exit.is_some() && !seen.is_lost() { Verdict::Escaped } else { seen };
         if count <= entry {

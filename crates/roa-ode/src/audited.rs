@@ -1,6 +1,6 @@
 //! The last step of a fit: tests it against its runs, and fits it again without a transient at their starts.
 
-use crate::{Dataset, Doubt, Fit, IdentifyError, Run, Stretch, identify};
+use crate::{Audit, Dataset, Doubt, Fit, IdentifyError, Run, Span, Stretch, identify};
 use roa_math::Observer;
 use roa_sim::Trajectory;
 
@@ -8,6 +8,10 @@ use roa_sim::Trajectory;
 const SETTLING: [f64; 2] = [0.4, 0.9];
 /// An outlier whose rates the field misses by less than this share may be of the same rig on another day.
 const SAME_RIG: f64 = 0.5;
+/// The share of a fit's reach that a calmer one keeps. Cubic terms then matter a quarter as much.
+const CALMER: f64 = 0.5;
+/// A run that is calm for fewer samples than this is only passing through.
+const FEWEST_SAMPLES: usize = 20;
 
 impl Dataset {
     /// A fit of this dataset with its [`Fit::audit`].
@@ -28,7 +32,15 @@ impl Dataset {
                 break;
             };
             let Fit { used, outliers, .. } = fit;
-            (fit, runs) = (Fit { outliers, settling, ..self.located(identified, &used) }, later);
+            (fit, runs) = (
+                Fit {
+                    outliers,
+                    settling,
+                    skipped: vec![settling; used.len()],
+                    ..self.located(identified, &used)
+                },
+                later,
+            );
         }
         let is_similar = |run: &usize| self.mismatch(&fit, *run) < SAME_RIG;
         let similar: Vec<usize> = fit.outliers.iter().copied().filter(is_similar).collect();
@@ -43,9 +55,47 @@ impl Dataset {
         Ok(fit)
     }
 
+    /// The same runs fitted from where each stays within half of the reach of an audited `fit`.
+    ///
+    /// Wide motion that no few terms describe spoils the field nearer in, where they would do.
+    pub fn calmer(&self, fit: &Fit, observer: &dyn Observer) -> Result<Fit, IdentifyError> {
+        let (frame, before) = (&fit.identified.field.frame, self.fitted_runs(fit));
+        let distances =
+            |run: &Run| run.smooth.samples().map(|(_, state)| frame.distance(state)).collect();
+        let distances: Vec<Vec<f64>> = before.iter().map(distances).collect();
+        let peak = |distances: &Vec<f64>| distances.iter().copied().fold(0.0, f64::max);
+        let is_in = |(run, _): &(&Run, _)| self.setup.domain.contains(run.smooth.end());
+        let widest =
+            before.iter().zip(&distances).filter(is_in).map(|(_, it)| peak(it)).fold(0.0, f64::max);
+        let calm = |((run, distances), &index): ((&Run, &Vec<f64>), &usize)| {
+            let first =
+                distances.iter().rposition(|it| *it > CALMER * widest).map_or(0, |last| last + 1);
+            let began = self.runs()[index].samples.times()[0];
+            (first + FEWEST_SAMPLES <= distances.len())
+                .then(|| (index, run.samples.times()[first] - began))
+        };
+        let (used, skipped): (Vec<usize>, Vec<f64>) =
+            before.iter().zip(&distances).zip(&fit.used).filter_map(calm).unzip();
+        let runs = self.runs_from(&used, &skipped);
+        let frame = self.frame(&runs, &fit.equilibrium, Span::Runs);
+        let identified = identify(&frame, &runs, self.noise(), None, observer)?;
+        let lags = fit.audit.start_error.is_some();
+        let audit = identified
+            .audit(&runs, &[], self.noise(), lags, observer)
+            .ok_or(IdentifyError::Cancelled)?;
+        Ok(Fit {
+            outliers: fit.outliers.clone(),
+            settling: fit.settling,
+            skipped,
+            // Only whole runs show what settles at their starts.
+            audit: Audit { start_error: fit.audit.start_error.clone(), ..audit },
+            ..self.located(identified, &used)
+        })
+    }
+
     /// The runs of a fit of this dataset, as its stretches number them and their samples.
-    fn fitted_runs(&self, fit: &Fit) -> Vec<Run> {
-        self.runs_after(&fit.used, fit.settling)
+    pub fn fitted_runs(&self, fit: &Fit) -> Vec<Run> {
+        self.runs_from(&fit.used, &fit.skipped)
     }
 
     /// The samples less the fitted states, for each stretch of a fit of this dataset, with its run's index.
@@ -81,6 +131,11 @@ impl Dataset {
 
     /// The runs with these indices, each without its first `time`.
     fn runs_after(&self, indices: &[usize], time: f64) -> Vec<Run> {
-        indices.iter().map(|&index| self.runs()[index].after(time)).collect()
+        self.runs_from(indices, &vec![time; indices.len()])
+    }
+
+    /// The same with a time for each.
+    fn runs_from(&self, indices: &[usize], times: &[f64]) -> Vec<Run> {
+        indices.iter().zip(times).map(|(&index, &time)| self.runs()[index].after(time)).collect()
     }
 }

@@ -56,6 +56,8 @@ pub struct Fit {
     pub outliers: Vec<usize>,
     /// The time at the start of each run that was left out, because something settles then that the states lack.
     pub settling: f64,
+    /// For each of `used`, the time at its start that was left out, for that or for its width.
+    pub skipped: Vec<f64>,
     /// How the field fails its runs. It is empty until [`Dataset::audited`].
     pub audit: Audit,
 }
@@ -169,11 +171,12 @@ impl Dataset {
             used: used.to_vec(),
             outliers: Vec::new(),
             settling: 0.0,
+            skipped: vec![0.0; used.len()],
             audit: Audit::default(),
         }
     }
 
-    fn frame(&self, runs: &[Run], centre: &[f64], span: Span) -> Frame {
+    pub(crate) fn frame(&self, runs: &[Run], centre: &[f64], span: Span) -> Frame {
         let Setup { domain, periods, derivative_of, .. } = &self.setup;
         let scale = |(state, half_range): (usize, f64)| {
             let values = runs.iter().flat_map(|run| run.smooth.component(state));

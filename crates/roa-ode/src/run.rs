@@ -72,6 +72,13 @@ impl Run {
         between(&splits, self.samples.count()).map(|part| Cow::Owned(self.part(part))).collect()
     }
 
+    /// Whether it begins where the system was let go, and not after a drive or a clipped stretch.
+    pub(crate) fn shows_start(&self) -> bool {
+        let mut earlier =
+            self.left_out.iter().filter(|omission| omission.last < self.samples.times()[0]);
+        earlier.all(|omission| omission.kind == OmissionKind::Trigger)
+    }
+
     /// The clipped stretch that its recording never came out of, if there is one.
     pub fn final_clip(&self) -> Option<&Omission> {
         let end = self.samples.times()[self.samples.count() - 1];

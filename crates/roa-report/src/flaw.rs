@@ -42,6 +42,9 @@ pub fn flaw(model: &Model, flaw: &Flaw) -> String {
             "On runs that it was not fitted to, the field errs by up to {}, which the noise does not explain. The worst fit is to {worst}. The region allows for that. Look for a disturbance, a second mode or a missing state.",
             error(share)
         ),
+        Flaw::TooWide(_) => format!(
+            "No field fitted the widest motion well enough for a region, so the model and the region are of the calmer motion alone. Left out, in whole or in part: {runs}."
+        ),
         Flaw::NoState(explained) => no_state(model, *explained),
         Flaw::Unexcited(found) => unexcited(model, found),
         Flaw::Contradiction(_) => format!(

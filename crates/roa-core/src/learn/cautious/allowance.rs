@@ -86,7 +86,10 @@ pub(super) struct Exact<'a> {
 impl<'a> Exact<'a> {
     pub fn new(learned: &'a LearnedPlant, runs: &[&Run]) -> Self {
         let states: Vec<f64> = runs.iter().flat_map(|run| run.smooth.states()).copied().collect();
-        let LearnedPlant { domain, fit, .. } = learned;
+        let LearnedPlant { domain, fit, hull, .. } = learned;
+        let fitted = states.chunks_exact(domain.dimension()).zip(hull.holds(&states, OVERHANG));
+        let states: Vec<f64> =
+            fitted.filter(|(_, is)| *is).flat_map(|(state, _)| state).copied().collect();
         Self { learned, hull: Hull::new(domain, &fit.equilibrium, fit.scales(), &states) }
     }
 }

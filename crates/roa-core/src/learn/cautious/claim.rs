@@ -40,6 +40,10 @@ const ENOUGH_HELD: f64 = 0.8;
 const VERY_LIGHT: f64 = 0.02;
 /// A weaker claim is preferred only if it has this many times the volume.
 const WORTH: f64 = 1.15;
+/// A region with less than this share of its sketch's volume has failed somewhere that another claim may cover.
+const LEAST_KEPT: f64 = 0.2;
+/// The claims without a sketch that are then tried.
+const SPARES: usize = 2;
 
 /// The search for the strongest claim that one fit supports.
 pub(super) struct RegionSearch<'a> {
@@ -150,6 +154,7 @@ impl<'a> RegionSearch<'a> {
         kinds.rotate_left(usize::from(swings_first));
         let (mut ranked, mut any_stable, mut largest) =
             (Vec::<(Claim, Candidate)>::new(), false, 0.0);
+        let mut spare = Vec::new();
         for (rank, claim) in kinds.into_iter().flatten().enumerate() {
             any_stable = true;
             // A wider inner set helps only if it covers the place where the last claim failed.
@@ -157,6 +162,7 @@ impl<'a> RegionSearch<'a> {
                 earlier.swings.is_some() == claim.swings.is_some() && claim.is_wide(sketch)
             };
             if ranked.last().is_some_and(is_within) {
+                spare.push(claim);
                 continue;
             }
             let sketch = if rank == 0 && !swings_first {
@@ -174,9 +180,20 @@ impl<'a> RegionSearch<'a> {
                 break;
             }
         }
-        let proved = |(claim, _): &(Claim, _)| Some((self.prove(claim)?, claim.swings.is_some()));
-        let cause = if any_stable { Cause::TooUncertain } else { Cause::LearnedUnstable };
-        ranked.iter().rev().find_map(proved).ok_or(cause)
+        // A sketch can miss a failure close to the equilibrium, which a wider inner set then covers.
+        let claims = ranked.iter().rev().map(|(claim, _)| claim).chain(spare.iter().take(SPARES));
+        let (mut best, mut kept) = (None, 0.0);
+        for claim in claims {
+            if let Some((region, volume)) =
+                self.prove(claim).filter(|(_, volume)| *volume > WORTH * kept)
+            {
+                (best, kept) = (Some((region, claim.swings.is_some())), volume);
+            }
+            if kept > LEAST_KEPT * largest || self.context.observer.cancelled() {
+                break;
+            }
+        }
+        best.ok_or(if any_stable { Cause::TooUncertain } else { Cause::LearnedUnstable })
     }
 
     /// A level set's volume, and the share of the runs' motion that it holds.
@@ -197,7 +214,8 @@ impl<'a> RegionSearch<'a> {
         (model.volume_and_hits(*level).0, held / all)
     }
 
-    fn prove(&self, claim: &Claim) -> Option<Region> {
+    /// The claim's region, and its volume.
+    fn prove(&self, claim: &Claim) -> Option<(Region, f64)> {
         let families: &[Family] = if self.learned.fit.equilibrium.len() <= roa_verify::BOXED_STATES
         {
             &[Family::Quadratic, Family::Polynomial]
@@ -225,7 +243,9 @@ impl<'a> RegionSearch<'a> {
         } else {
             growth.run(&claim.system, &prover)
         };
-        prover.region(best.pop().filter(|best| claim.is_wide(best))?)
+        let best = best.pop().filter(|best| claim.is_wide(best))?;
+        let (volume, _) = self.measure(&best);
+        Some((prover.region(best)?, volume))
     }
 
     /// The means of judging whole swings, if the motion is lightly damped.
@@ -263,16 +283,24 @@ impl<'a> RegionSearch<'a> {
                 .approach
                 .least_level(learned, &system.local)
                 .max(INNER_LEVELS[0] * within * frame);
+            // With the field taken as exact, V may be asked to fall further in than the data go. The
+            // ellipsoid is long in a mode that decays fast, and would otherwise hold states that no run came near.
+            let is_unseen =
+                swings.is_some() && !self.approach.arrives && learned.domain.dimension() > 2;
+            let least = if is_unseen { least / WIDENING } else { least };
             let levels = std::iter::successors(Some(least), move |level| {
                 Some(level * WIDENING).filter(|&wider| wider < INNER_LEVELS[1] * within * frame)
             });
-            levels.map(move |level| System {
-                local: system.local.with_level(level),
-                ..system.clone()
+            levels.map(move |level| {
+                // V has no shape where it need not fall, and a flat V is slow to prove.
+                let exempt = if swings.is_some() { least.max(level / WIDENING) } else { level };
+                let held = system.local.with_level(level);
+                (System { local: system.local.with_level(exempt), ..system.clone() }, held)
             })
         });
-        whole_way.into_iter().chain(short).map(move |system| Claim {
-            inner: self.approach.inner_set(learned, &system.local),
+        let whole_way = whole_way.map(|system| (system.clone(), system.local));
+        whole_way.into_iter().chain(short).map(move |(system, held)| Claim {
+            inner: self.approach.inner_set(learned, &held),
             system,
             swings,
         })

@@ -44,6 +44,16 @@ pub(super) fn flaws(context: &Context, fit: &Fit) -> Vec<Flaw> {
     found.into_iter().flatten().collect()
 }
 
+/// The runs of which a calmer fit left out more than what settles.
+pub(super) fn too_wide(context: &Context, fit: &Fit) -> Flaw {
+    let is_whole = |run: usize| {
+        let place = fit.used.iter().position(|&used| used == run);
+        place.map_or(fit.outliers.contains(&run), |place| fit.skipped[place] <= fit.settling)
+    };
+    let runs = (0..context.data.runs().count()).filter(|&run| !is_whole(run));
+    Flaw::TooWide(runs.map(|run| context.data.name(run).to_owned()).collect())
+}
+
 /// The deeper cause behind the one that the search for a region met, if `flaws` or the fit show one.
 pub(super) fn deepen(
     cause: Cause,

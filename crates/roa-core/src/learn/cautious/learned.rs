@@ -29,8 +29,15 @@ impl LearnedPlant {
     pub fn new(context: &Context, fit: Fit) -> Self {
         let domain = context.space.domain().around(&fit.equilibrium);
         let runs = context.data.dataset().runs();
+        let reached = |(&at, &skipped): (&usize, &f64)| {
+            // What only settles at a start was visited all the same.
+            let (run, skipped) =
+                (&runs[at].smooth, if skipped > fit.settling { skipped } else { 0.0 });
+            let first = run.times().partition_point(|time| time - run.times()[0] < skipped);
+            &run.states()[first * run.dimension()..]
+        };
         let states: Vec<f64> =
-            fit.used.iter().flat_map(|&at| runs[at].smooth.states()).copied().collect();
+            fit.used.iter().zip(&fit.skipped).flat_map(reached).copied().collect();
         let hull = Hull::new(&domain, &fit.equilibrium, fit.scales(), &states);
         let plant = Plant::of_equations(domain.clone(), fit.identified.field.function());
         Self { fit, plant, domain, hull, sketch: OnceLock::new() }
@@ -46,6 +53,12 @@ impl LearnedPlant {
             true => audited,
             false => Self { sketch: self.sketch.clone(), ..audited },
         })
+    }
+
+    /// The fit of the calmer half of this one's motion.
+    pub fn calmer(&self, context: &Context) -> Option<Self> {
+        let fit = context.data.dataset().calmer(&self.fit, context.observer).ok()?;
+        Some(Self::new(context, fit))
     }
 
     /// Another equilibrium, within the data, that the user's guess is closer to.

@@ -32,6 +32,8 @@ const ENOUGH_PRECISION: f64 = 0.005;
 const CENTRE_FIT: usize = 3;
 /// A region that runs contradict is grown again, this often at most. A second is seldom contradicted.
 const MOST_REGIONS: usize = 4;
+/// A fit whose errors leave no region is made again of ever calmer motion, this often at most.
+const CALMER_FITS: usize = 2;
 
 #[derive(Default)]
 pub(super) struct Cautious {
@@ -104,7 +106,7 @@ impl Strategy for Cautious {
         self.latest.refresh(context);
         context.report("testing the field");
         let fitted = self.latest.learned.as_ref().map_err(|error| *error);
-        let learned = &match fitted.and_then(|learned| learned.audited(context)) {
+        let mut learned = match fitted.and_then(|learned| learned.audited(context)) {
             Ok(learned) => learned,
             Err(error) => {
                 findings.stages.clear();
@@ -112,18 +114,19 @@ impl Strategy for Cautious {
                 return Model::new(context.space, context.data.rest(), Dynamics::Unknown, None);
             }
         };
-        self.describe_field(context, learned, findings);
-        let dynamics = Dynamics::Expansion(learned.fit.identified.field.clone());
-        if let Some(meant) = learned.guessed_equilibrium(context.space) {
-            findings.stages.clear();
-            findings.cause = Some(Cause::RestsElsewhere(learned.fit.equilibrium.clone()));
-            return Model::new(context.space, &meant, dynamics, None);
+        let given = findings.clone();
+        let mut model = self.result(context, &learned, findings);
+        for _ in 0..CALMER_FITS {
+            let misfits = matches!(findings.cause, Some(Cause::Flawed | Cause::LearnedUnstable));
+            let Some(calmer) = misfits.then(|| learned.calmer(context)).flatten() else { break };
+            let mut found = given.clone();
+            let other = self.result(context, &calmer, &mut found);
+            if other.evidence() != Evidence::None {
+                found.flaws.push(diagnosis::too_wide(context, &calmer.fit));
+                (model, *findings) = (other, found);
+            }
+            learned = calmer;
         }
-        let without = Model::new(context.space, &learned.fit.equilibrium, dynamics, None);
-        let model = uncontradicted(context, learned, &without, findings).unwrap_or_else(|cause| {
-            findings.cause = Some(diagnosis::deepen(cause, context, learned, &mut findings.flaws));
-            without
-        });
         let told = context.data.told();
         findings.stages.retain(|stage| stage.experiments < told);
         if model.evidence() != Evidence::None {
@@ -136,7 +139,7 @@ impl Strategy for Cautious {
         let learned = self.latest.learned.as_ref().ok()?;
         let missed = learned.hull.holds(missed, 0.0);
         let among_runs = missed.iter().filter(|is| **is).count();
-        Some(if flaws.iter().any(|flaw| matches!(flaw, Flaw::Unexcited(_))) {
+        Some(if flaws.iter().any(|flaw| matches!(flaw, Flaw::Unexcited(_) | Flaw::TooWide(_))) {
             Limit::Flaws
         } else if learned.fit.equilibrium.len() > roa_verify::BOXED_STATES {
             Limit::States
@@ -198,6 +201,22 @@ fn is_lost_in_noise(model: &Model, noise: &[f64]) -> bool {
 impl Cautious {
     pub fn resumed(Memory { trail, history }: Memory) -> Self {
         Self { latest: LatestFit::resumed(trail), history }
+    }
+
+    /// The model of an audited fit.
+    fn result(&self, context: &Context, learned: &LearnedPlant, findings: &mut Findings) -> Model {
+        self.describe_field(context, learned, findings);
+        let dynamics = Dynamics::Expansion(learned.fit.identified.field.clone());
+        if let Some(meant) = learned.guessed_equilibrium(context.space) {
+            findings.stages.clear();
+            findings.cause = Some(Cause::RestsElsewhere(learned.fit.equilibrium.clone()));
+            return Model::new(context.space, &meant, dynamics, None);
+        }
+        let field = Model::new(context.space, &learned.fit.equilibrium, dynamics, None);
+        uncontradicted(context, learned, &field, findings).unwrap_or_else(|cause| {
+            findings.cause = Some(diagnosis::deepen(cause, context, learned, &mut findings.flaws));
+            field
+        })
     }
 
     fn has_converged(&self, context: &Context, learned: &LearnedPlant) -> bool {

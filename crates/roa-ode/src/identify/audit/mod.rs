@@ -8,6 +8,7 @@ mod replay;
 mod scatter;
 mod split;
 mod start;
+mod stray;
 mod variation;
 
 pub use bound::ErrorBound;
@@ -45,7 +46,7 @@ pub struct Audit {
     pub start_error: Option<StartError>,
     /// How wrong the rates are along runs that the weights were not fitted to.
     pub rate_error: Option<ErrorBound>,
-    /// How far each smoothed state strays from the fitted segments, at nearly the worst.
+    /// How far each smoothed state strays from the fitted paths, at nearly the worst.
     pub strays: Vec<f64>,
     /// The run of middling size, with the field whose weights are fitted to the others.
     pub left_out: Option<(usize, Expansion)>,
@@ -89,7 +90,7 @@ impl Identified {
         goes_on()?;
         let unexcited = excitation::find(&self.field.frame, &self.slopes.states, scatter);
         let stretches = self.tame(&self.stretches);
-        let strays = (0..scatter.len()).map(|state| stray(runs, &stretches, state)).collect();
+        let strays = stray::across_flow(&self.field, runs, &stretches);
         let Some(split) = Split::new(self, runs, &stretches, observer) else {
             return goes_on().map(|()| Audit { unexcited, strays, ..Audit::default() });
         };
@@ -180,16 +181,4 @@ impl Identified {
         };
         Linearised::new(&self.field, dictionary, &windows, &noise, longest)
     }
-}
-
-/// Nearly the most that one state of `runs` differs from the `stretches` that were fitted to them.
-fn stray(runs: &[Run], stretches: &[Stretch], state: usize) -> f64 {
-    /// The ends of an interpolant are poor, and are about this share of the samples.
-    const ENDS: f64 = 0.005;
-    let errors = stretches.iter().flat_map(|Stretch { run, first, states }| {
-        let smooth = &runs[*run].smooth;
-        let fitted = states.chunks_exact(smooth.dimension()).zip(*first..);
-        fitted.map(move |(fitted, at)| (fitted[state] - smooth.state(at)[state]).abs())
-    });
-    roa_math::quantile(errors, 1.0 - ENDS).unwrap_or(0.0)
 }

@@ -99,7 +99,7 @@ impl Replay<'_> {
                 followed.filter_map(|(window, followed)| Piece::new(window, followed))
             })
             .collect();
-        self.measure(field, &pieces)
+        self.measure(field, runs, &pieces)
     }
 
     /// The windows of the pieces of some stretches that follow each other.
@@ -122,7 +122,7 @@ impl Replay<'_> {
         (0..(count - 1) / length).map(piece).collect()
     }
 
-    fn measure(&self, field: &Expansion, pieces: &[Piece]) -> Gaps {
+    fn measure(&self, field: &Expansion, runs: &[Run], pieces: &[Piece]) -> Gaps {
         let (frame, dimension) = (&field.frame, field.frame.dimension());
         let noise = self.white_noise(pieces);
         let starts: Vec<f64> =
@@ -144,13 +144,14 @@ impl Replay<'_> {
         let mut gaps = Gaps { rates: none.clone(), starts: none.clone(), origins, midway: none };
         for (at, (piece, [whole, late])) in pieces.iter().zip(&shifts).enumerate() {
             let (window, activity) = (&piece.window, activities[at]);
+            let is_start = window.first == 0 && runs[window.run].shows_start();
             let measured = (0..dimension).filter(|&i| window.measured[i]);
             for (i, late) in measured.filter_map(|i| Some((i, late.as_ref()?))) {
                 let (value, variance) = piece.estimate(late, 0, i);
-                let kind = if window.first == 0 { &mut gaps.starts } else { &mut gaps.midway };
+                let kind = if is_start { &mut gaps.starts } else { &mut gaps.midway };
                 let (size, variance) = (window.samples[i] - value, variance + noise[i].powi(2));
                 kind[i].push(Gap { size, variance, activity });
-                if window.first == 0 {
+                if is_start {
                     let first = |j: usize| {
                         if window.measured[j] {
                             window.samples[j]
