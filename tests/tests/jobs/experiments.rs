@@ -2,7 +2,9 @@ use crate::{System, json, on_one_thread};
 use roa_core::{
     Evidence, LearnSettings, Learner, Observation, Outcome, Protocol, Stop, Verdict, Verification,
 };
+use roa_core::{Observer, Progress};
 use roa_sim::{Oracle, Simulator};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 fn settings(budget: usize) -> LearnSettings {
     LearnSettings {
@@ -106,4 +108,46 @@ fn an_unstable_guess_is_not_answered_with_another_equilibriums_region() {
     let Outcome { model, findings } = learn(&system, 0.01, settings(10));
     assert!(model.evidence() == Evidence::None && model.equilibrium()[0].abs() < 0.05);
     assert!(crate::reason(&model, &findings).contains("come to rest at"));
+}
+
+/// Counts the fits that a learner begins.
+#[derive(Default)]
+struct Fits(AtomicUsize);
+
+impl Observer for Fits {
+    fn progress(&self, progress: Progress<'_>) {
+        self.0.fetch_add(usize::from(progress.activity == "fitting the field"), Ordering::Relaxed);
+    }
+}
+
+#[test]
+fn a_checkpoint_saves_the_finished_stages_fits_and_is_ignored_for_other_runs() {
+    let system = System::cubic();
+    let rig = Simulator::new(system.field(), system.space.domain().clone(), &[0.02]);
+    let resume = |runs: &[Observation], checkpoint: &Option<String>| {
+        let (mut learner, fits) =
+            (Learner::new(&system.space, settings(14)).unwrap(), Fits::default());
+        checkpoint.iter().for_each(|text| learner.resume(serde_json::from_str(text).unwrap()));
+        runs.iter().for_each(|run| learner.tell(run.clone()).unwrap());
+        let asked = learner.ask(&fits);
+        (learner, asked, fits.0.into_inner())
+    };
+    let (mut stored, mut checkpoint) = (Vec::new(), None);
+    let mut last = loop {
+        let (learner, asked, fits) = resume(&stored, &checkpoint);
+        assert!(fits <= 1, "{fits} fits after {} runs", stored.len());
+        checkpoint = learner.checkpoint().map(|it| serde_json::to_string(it).unwrap());
+        let Ok(proposals) = asked else { break learner };
+        for proposal in proposals {
+            let run = rig.run(&proposal.experiment).ok();
+            stored.push(Observation::of(format!("run {}", stored.len()), proposal, run));
+        }
+    };
+    let whole = learn(&system, 0.02, settings(14));
+    for resumed in [last.conclude(&()), resume(&stored, &checkpoint).0.conclude(&())] {
+        assert_eq!(json(&resumed.model), json(&whole.model));
+        assert_eq!(resumed.findings.stages.len(), whole.findings.stages.len());
+    }
+    stored[0].marked_failed = true;
+    assert!(resume(&stored, &checkpoint).2 > 3);
 }

@@ -83,7 +83,7 @@ fn a_slow_run_is_no_loss_but_rest_where_the_model_moves_is() {
 #[test]
 fn an_overshoot_and_a_wobble_across_the_edge_are_no_losses() {
     let spring = System::new(&["y", "-x - 0.02*y*(1 - x^2 - y^2)"], &[[-1.5, 1.5], [-6.0, 6.0]]);
-    let model = spring.certify(&quadratic_only()).model;
+    let model = spring.certify(&Default::default()).model;
     let short = [0.3, 0.8, 1.5].map(|horizon| log(&spring, &[0.0, 0.6], 0.05, horizon));
     assert_eq!(verdicts(&model, &short), [Verdict::Undecided; 3]);
 

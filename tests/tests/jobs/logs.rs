@@ -44,7 +44,8 @@ fn the_rest_before_a_trigger_changes_nothing() {
         Observation::log(plain.name.clone(), whole.unwrap())
     };
     let Outcome { model, findings } = learn(&system, logs.iter().map(captured));
-    assert!(findings.notes[0].contains("from 2 and 1 more"), "{:?}", findings.notes);
+    let named: Vec<_> = findings.flaws.iter().map(|flaw| (flaw.code(), flaw.runs())).collect();
+    assert_eq!(named, [("trigger", vec!["from 2", "from -2.2"])]);
     assert_eq!(crate::json(&model), crate::json(&learn(&system, logs).model));
 }
 
@@ -103,10 +104,9 @@ fn a_log_of_another_system_is_named() {
     let outlier = log(&pendulum("-2*x - 0.3*y"), [1.25, 0.0], 20.0);
     let own = [[1.0, 0.0], [-1.5, 0.0], [0.5, 1.5]].map(|start| log(&system, start, 20.0));
     let Outcome { model, findings } = learn(&system, own.into_iter().chain([outlier]));
-    assert!(
-        findings.notes.len() == 1 && findings.notes[0].starts_with("from 1.25"),
-        "{:?}",
-        findings.notes
+    assert_eq!(
+        (findings.flaws[0].code(), findings.flaws[0].runs()),
+        ("outliers", vec!["from 1.25"])
     );
     assert!((model.rates(&[1.0, 0.0])[1] + 1.0).abs() < 0.01);
 }

@@ -5,6 +5,7 @@ mod claims;
 mod coverage;
 mod equilibria;
 mod experiments;
+mod flaws;
 mod functions;
 mod judging;
 mod logs;

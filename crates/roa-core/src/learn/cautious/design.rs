@@ -18,6 +18,8 @@ use roa_sim::{Ellipsoid, Field, Rollouts};
 const DRAW_PAIRS: usize = 8;
 /// Candidates in each of the two passes, for each state.
 const CANDIDATES: usize = 150;
+/// Starts that are tested together, which fills the SIMD lanes of a drawn field.
+const TESTED_AT_ONCE: usize = 32;
 /// The points at which a run's worth is judged.
 const PATH_POINTS: usize = 8;
 /// The information that reaching one frame's width past the hull is worth. The region cannot outgrow the hull.
@@ -44,11 +46,13 @@ pub(super) struct Design<'a> {
     rng: StdRng,
 }
 
-/// A safe start, and what a run from it would show.
-struct SafeStart {
+/// A start that returns under the fitted field, and what a run from it would show.
+struct Prospect {
     state: Vec<f64>,
     /// The precision that it would add along the posterior's directions.
     information: Matrix,
+    /// Whether it returns under the drawn fields too. That test is dear, so it waits until the start is wanted.
+    is_safe: Option<bool>,
 }
 
 impl<'a> Design<'a> {
@@ -90,13 +94,13 @@ impl<'a> Design<'a> {
         let mut candidates = self.scatter(&visited, trust_radius);
         candidates
             .extend(self.learned.domain.quasi_random(CANDIDATES * dimension, self.rng.random()));
-        let mut options = self.safe_starts(candidates, trust_radius, &draws);
+        let mut options = self.prospects(candidates, trust_radius);
         // The best lie at the edge of what is safe, so look again around them.
-        let promising = self.best(&options, 3 * count);
+        let promising = self.best(&mut options, 3 * count, &draws);
         let candidates = self.scatter(&promising, 0.4 * trust_radius);
-        options.extend(self.safe_starts(candidates, trust_radius, &draws));
+        options.extend(self.prospects(candidates, trust_radius));
 
-        let chosen = self.best(&options, count);
+        let chosen = self.best(&mut options, count, &draws);
         let mut starts: Vec<Start> = chosen
             .chunks_exact(dimension)
             .map(|state| Start { state: state.to_vec(), risk: Some(risk) })
@@ -158,12 +162,7 @@ impl<'a> Design<'a> {
         states
     }
 
-    fn safe_starts(
-        &self,
-        mut candidates: Vec<f64>,
-        trust_radius: f64,
-        draws: &[(Function, Vec<f64>)],
-    ) -> Vec<SafeStart> {
+    fn prospects(&self, mut candidates: Vec<f64>, trust_radius: f64) -> Vec<Prospect> {
         let LearnedPlant { domain, hull, fit: Fit { identified, .. }, .. } = self.learned;
         let dimension = domain.dimension();
         domain.wrap(&mut candidates);
@@ -190,7 +189,7 @@ impl<'a> Design<'a> {
             .collect();
 
         let nominal = [(identified.field.function(), vec![0.0; dimension])];
-        let safe = self.survivors(self.survivors(near, &nominal), draws);
+        let safe = self.survivors(near, &nominal);
 
         // A rate's error shows in the samples once it has acted for a few of them.
         let exposure = 3.0 * self.protocol.dt;
@@ -221,18 +220,41 @@ impl<'a> Design<'a> {
             let size = rows.len() / (PATH_POINTS * dimension);
             let mut information = Matrix::zeros(size, size);
             information.add_gram(&rows);
-            SafeStart { state: state.to_vec(), information }
+            Prospect { state: state.to_vec(), information, is_safe: None }
         };
         safe.chunks_exact(dimension).zip(rows).map(option).collect()
     }
 
     /// Those of a batch of starts that return under every one of `draws`.
     fn survivors(&self, starts: Vec<f64>, draws: &[(Function, Vec<f64>)]) -> Vec<f64> {
+        let judged =
+            starts.chunks_exact(self.learned.domain.dimension()).zip(self.survive(&starts, draws));
+        judged.filter(|(_, is_safe)| *is_safe).flat_map(|(start, _)| start).copied().collect()
+    }
+
+    /// Whether each of a batch of starts does.
+    fn survive(&self, starts: &[f64], draws: &[(Function, Vec<f64>)]) -> Vec<bool> {
         let fates: Vec<Vec<bool>> =
-            draws.par_iter().map(|(field, miss)| self.returned(field, &starts, miss)).collect();
-        let numbered = starts.chunks_exact(self.learned.fit.equilibrium.len()).enumerate();
-        let safe = numbered.filter(|(at, _)| fates.iter().all(|returned| returned[*at]));
-        safe.flat_map(|(_, start)| start).copied().collect()
+            draws.par_iter().map(|(field, miss)| self.returned(field, starts, miss)).collect();
+        (0..fates[0].len()).map(|at| fates.iter().all(|returned| returned[at])).collect()
+    }
+
+    /// Tests the untested `options` with the highest `gains`.
+    fn test_likeliest(
+        &self,
+        options: &mut [Prospect],
+        gains: &[f64],
+        draws: &[(Function, Vec<f64>)],
+    ) {
+        let mut untested: Vec<usize> =
+            (0..options.len()).filter(|&at| options[at].is_safe.is_none()).collect();
+        untested.sort_by(|&a, &b| gains[b].total_cmp(&gains[a]));
+        untested.truncate(TESTED_AT_ONCE);
+        let starts: Vec<f64> =
+            untested.iter().flat_map(|&at| &options[at].state).copied().collect();
+        for (at, is_safe) in untested.into_iter().zip(self.survive(&starts, draws)) {
+            options[at].is_safe = Some(is_safe);
+        }
     }
 
     fn returned(&self, field: &dyn Field, starts: &[f64], miss: &[f64]) -> Vec<bool> {
@@ -247,7 +269,12 @@ impl<'a> Design<'a> {
     }
 
     /// The batch of the `count` safe starts that together add most to the log determinant of the precision, and to the hull.
-    fn best(&self, options: &[SafeStart], count: usize) -> Vec<f64> {
+    fn best(
+        &self,
+        options: &mut [Prospect],
+        count: usize,
+        draws: &[(Function, Vec<f64>)],
+    ) -> Vec<f64> {
         let Some(first) = options.first() else { return Vec::new() };
         let (mut precision, mut hull) =
             (Matrix::identity(first.information.rows()), self.learned.hull.clone());
@@ -255,32 +282,34 @@ impl<'a> Design<'a> {
             matrix.cholesky().map_or(0.0, |factors| 0.5 * factors.log_determinant())
         };
         let mut known = 0.0;
-        let gain = |at: usize, precision: &Matrix, hull: &Hull, known: f64| {
-            volume(&(precision + &options[at].information)) - known
-                + REACH_WORTH * hull.excess(&options[at].state).max(0.0)
+        let gain = |option: &Prospect, precision: &Matrix, hull: &Hull, known: f64| {
+            volume(&(precision + &option.information)) - known
+                + REACH_WORTH * hull.excess(&option.state).max(0.0)
         };
         // Gains only shrink as others are chosen, so a stale one is an upper bound.
-        let mut bounds: Vec<f64> = (0..options.len())
-            .into_par_iter()
-            .map(|at| gain(at, &precision, &hull, known))
-            .collect();
-        let mut chosen = Vec::new();
-        while chosen.len() < count.min(options.len()) {
-            let top = (0..bounds.len())
-                .max_by(|&a, &b| bounds[a].total_cmp(&bounds[b]))
-                .expect("there are safe starts");
-            let fresh = gain(top, &precision, &hull, known);
+        let mut bounds: Vec<f64> =
+            options.par_iter().map(|option| gain(option, &precision, &hull, known)).collect();
+        let (mut open, mut chosen) = (Vec::from_iter(0..options.len()), Vec::new());
+        while chosen.len() < count * self.learned.domain.dimension() {
+            open.retain(|&at| options[at].is_safe != Some(false));
+            let Some(top) = open.iter().copied().max_by(|&a, &b| bounds[a].total_cmp(&bounds[b]))
+            else {
+                break;
+            };
+            let fresh = gain(&options[top], &precision, &hull, known);
             if fresh < bounds[top] {
                 bounds[top] = fresh;
-                continue;
+            } else if options[top].is_safe.is_none() {
+                self.test_likeliest(options, &bounds, draws);
+            } else {
+                precision = &precision + &options[top].information;
+                known = volume(&precision);
+                hull.include(&options[top].state);
+                open.retain(|&at| at != top);
+                chosen.extend_from_slice(&options[top].state);
             }
-            precision = &precision + &options[top].information;
-            known = volume(&precision);
-            hull.include(&options[top].state);
-            bounds[top] = f64::NEG_INFINITY;
-            chosen.push(&options[top].state[..]);
         }
-        chosen.concat()
+        chosen
     }
 }
 
