@@ -45,7 +45,7 @@ fn spring_logs(softening: impl Fn(usize) -> f64) -> impl Iterator<Item = Observa
 fn a_flawless_rig_has_no_flaws_and_residuals_the_size_of_its_noise() {
     let outcome = learn(&spring(1.0), spring_logs(|_| 1.0));
     assert_eq!(codes(&outcome), [""; 0]);
-    assert!(spring(1.0).coverage(&outcome.model, 100.0) > 0.6);
+    assert!(spring(1.0).coverage(&outcome.model, 100.0) > 0.5);
     let residuals = outcome.findings.residuals.iter().flat_map(|(_, stretch)| stretch.states());
     let size = roa_math::robust_deviation(residuals.copied());
     assert!((size / 0.005 - 1.0).abs() < 0.1, "{size}");

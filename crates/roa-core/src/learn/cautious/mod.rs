@@ -28,6 +28,8 @@ const STAGE_GROWTH: f64 = 0.25;
 const LEAST_GAIN: f64 = 0.005;
 /// and the field's uncertainty over the data is below this share of its size.
 const ENOUGH_PRECISION: f64 = 0.005;
+/// Until it is within this factor of that, a stage's region is only shown, and every other one will do.
+const NEAR_THE_END: f64 = 2.0;
 /// The fit after which a run starts at the equilibrium itself, if none has come that far.
 const CENTRE_FIT: usize = 3;
 /// A region that runs contradict is grown again, this often at most. A second is seldom contradicted.
@@ -91,7 +93,10 @@ impl Strategy for Cautious {
         let learned =
             self.latest.learned.as_ref().ok().filter(|_| context.settings.protocol.is_some())?;
         context.report("sketching the region");
-        let stage = RegionSearch::new(context, learned).sketch().map(|found| {
+        let is_wanted = self.history.len() % 2 == 1
+            || is_known_to(NEAR_THE_END * ENOUGH_PRECISION, context, learned);
+        let sketch = is_wanted.then(|| RegionSearch::new(context, learned).sketch()).flatten();
+        let stage = sketch.map(|found| {
             let region = Some(Region::sampled(found.lyapunov, found.level));
             let model =
                 Model::new(context.space, &learned.fit.equilibrium, Dynamics::Unknown, region);
@@ -193,6 +198,12 @@ fn uncontradicted(
     model
 }
 
+/// Whether the field's uncertainty at the newest starts is below this share of it.
+fn is_known_to(share: f64, context: &Context, learned: &LearnedPlant) -> bool {
+    let starts = context.data.newest().flat_map(|(run, _)| run.smooth.start());
+    learned.is_known_to(share, &starts.copied().collect::<Vec<f64>>())
+}
+
 /// Whether no measurement could show a state to be in the region: it is within one deviation each way.
 fn is_lost_in_noise(model: &Model, noise: &[f64]) -> bool {
     model.extent().bounds.iter().zip(noise).all(|([low, high], noise)| high - low < 2.0 * noise)
@@ -223,9 +234,7 @@ impl Cautious {
         let [.., before, _, now] = self.history[..] else { return false };
         let stalled = now[0] > 0.0
             && (0..2).all(|measure| now[measure] < (1.0 + LEAST_GAIN) * before[measure]);
-        let starts: Vec<f64> =
-            context.data.newest().flat_map(|(run, _)| run.smooth.start()).copied().collect();
-        stalled && learned.is_known_to(ENOUGH_PRECISION, &starts)
+        stalled && is_known_to(ENOUGH_PRECISION, context, learned)
     }
 
     /// Adds the flaws, the residuals, the noise, the equations and the predictions to `findings`.
