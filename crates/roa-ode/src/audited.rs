@@ -6,6 +6,8 @@ use roa_sim::Trajectory;
 
 /// The times that are left out in turn, in the system's own unit. A longer transient is part of the motion.
 const SETTLING: [f64; 2] = [0.4, 0.9];
+/// A fit that misses this much more of the slopes has left out motion that only the starts show, and not only a transient.
+const FORGOTTEN: f64 = 0.15;
 /// An outlier whose rates the field misses by less than this share may be of the same rig on another day.
 const SAME_RIG: f64 = 0.5;
 /// The share of a fit's reach that a calmer one keeps. Cubic terms then matter a quarter as much.
@@ -19,28 +21,29 @@ impl Dataset {
     /// A hidden state or a sensor's filter settles at the start of each run. Only starts visit the edge of
     /// the data, so that transient would bend the field there, and the field is then fitted again without it.
     pub fn audited(&self, fit: &Fit, observer: &dyn Observer) -> Result<Fit, IdentifyError> {
-        let (mut fit, unit) = (fit.clone(), fit.identified.typical_rate().recip());
+        let units = fit.identified.time_units();
+        let mismatch = |fit: &Fit| {
+            fit.used.iter().map(|&run| self.mismatch(fit, run)).sum::<f64>() / fit.used.len() as f64
+        };
+        let (whole, mut fit) = (fit, fit.clone());
         let (mut runs, mut transient) = (self.fitted_runs(&fit), None);
-        for settling in SETTLING.map(|share| share * unit) {
-            if observer.cancelled() || !fit.identified.misses_starts(&runs) {
+        for settling in units.iter().flat_map(|unit| SETTLING.map(|share| share * unit)) {
+            if observer.cancelled() || !fit.identified.misses_starts(&runs, &units) {
                 break;
             }
-            transient = Some(settling);
+            transient = transient.or(Some(settling));
             let later = self.runs_after(&fit.used, settling);
             let frame = &fit.identified.field.frame;
             let Ok(identified) = identify(frame, &later, self.noise(), None, observer) else {
                 break;
             };
-            let Fit { used, outliers, .. } = fit;
-            (fit, runs) = (
-                Fit {
-                    outliers,
-                    settling,
-                    skipped: vec![settling; used.len()],
-                    ..self.located(identified, &used)
-                },
-                later,
-            );
+            let (outliers, skipped) = (fit.outliers.clone(), vec![settling; fit.used.len()]);
+            let settled =
+                Fit { outliers, settling, skipped, ..self.located(identified, &fit.used) };
+            if mismatch(&settled) > mismatch(whole) + FORGOTTEN {
+                break;
+            }
+            (fit, runs, transient) = (settled, later, Some(settling));
         }
         let is_similar = |run: &usize| self.mismatch(&fit, *run) < SAME_RIG;
         let similar: Vec<usize> = fit.outliers.iter().copied().filter(is_similar).collect();
@@ -50,7 +53,7 @@ impl Dataset {
             .audit(&runs, &similar, self.noise(), transient.is_some(), observer)
             .ok_or(IdentifyError::Cancelled)?;
         fit.audit.start_error = transient.and_then(|settling| {
-            fit.identified.start_error(&self.runs_after(&fit.used, 0.0), settling)
+            fit.identified.start_error(&self.runs_after(&fit.used, 0.0), settling, &units)
         });
         Ok(fit)
     }

@@ -12,6 +12,10 @@ const BAND: f64 = 3.0;
 const CORRELATED: f64 = 2.5;
 /// The fewest readings that make a pile.
 const FEWEST: usize = 3;
+/// A sensor is noisy if its noise is this many of its steps. It then repeats a reading less than once in ten,
+const NOISY: f64 = 3.0;
+/// and this many times in a row only at a limit.
+const FROZEN: usize = 8;
 /// Equal readings at a log's start are a pile if the sensor resolves this share of the motion. A slow start looks alike otherwise.
 const FINE: f64 = 2e-3;
 /// Another state goes on moving if it covers this many deviations of its noise, which rest does not.
@@ -53,10 +57,21 @@ impl Limit {
 
     /// Whether the readings pile up here. One pile will do if it is left again, or another state moves meanwhile.
     fn is_borne_out(&self, signals: &[&Signal], rest: &Rest) -> bool {
+        let mut columns = signals.iter().filter_map(|signal| signal.column(self.state));
+        let is_noisy = columns
+            .any(|column| column.resolution > 0.0 && column.noise > NOISY * column.resolution);
         let mut piles = 0;
         for signal in signals {
             let Some(column) = signal.column(self.state) else { continue };
             for stretch in self.stretches(signal) {
+                // A noisy sensor that stops scattering is at its end, however gently it got there.
+                if self.band == 0.0
+                    && is_noisy
+                    && stretch.len() >= FROZEN
+                    && rest.is_far(column, self.value)
+                {
+                    return true;
+                }
                 if !(self.is_pile(column, &stretch) && rest.is_far(column, self.value)) {
                     continue;
                 }

@@ -13,7 +13,9 @@ use html::{Column, Page};
 use roa_core::{Equations, Findings, Model, Outcome};
 use roa_sim::Linearisation;
 
-/// Two decay rates or damping ratios within this factor tell the same story.
+/// Below this damping ratio, motion is seen to ring.
+const RINGS: f64 = 0.2;
+/// Two damping ratios within this factor tell the same story.
 const ALIKE: f64 = 2.0;
 
 /// The report of a result.
@@ -137,9 +139,8 @@ fn dynamics(page: &mut Page, model: &Model, findings: &Findings, in_seconds: boo
             )
         };
         let differs = |seen: &&Linearisation| {
-            let ratio = seen.decay_rate() / linear.decay_rate();
-            let damping = seen.damping_ratio() / linear.damping_ratio();
-            seen.is_stable() && ![ratio, damping].iter().all(|it| (1.0 / ALIKE..ALIKE).contains(it))
+            seen.is_stable()
+                && ALIKE * seen.damping_ratio() < linear.damping_ratio().min(ALIKE * RINGS)
         };
         if let Some(seen) = findings.linear_fit.as_ref().filter(differs) {
             words += " They do not describe the motion that was seen, as when dry friction takes over near rest.";

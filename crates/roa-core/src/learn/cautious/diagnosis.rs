@@ -62,7 +62,7 @@ pub(super) fn deepen(
     flaws: &mut Vec<Flaw>,
 ) -> Cause {
     let explained = explained(context, learned);
-    if explained < EXPLAINED {
+    if explained < EXPLAINED && crosses_itself(context, learned) {
         // All else that the audit found follows from this.
         flaws.retain(|flaw| !flaw.is_systematic());
         flaws.push(Flaw::NoState(explained));
@@ -98,4 +98,32 @@ fn explained(context: &Context, LearnedPlant { fit, plant, .. }: &LearnedPlant) 
     }
     let shares = (0..dimension).filter(|&i| motion[i] > 0.0).map(|i| 1.0 - errors[i] / slopes[i]);
     shares.fold(1.0, f64::min).max(0.0)
+}
+
+/// Whether runs pass about the same state in opposite directions, which no field allows. A fit that merely failed does not show that.
+fn crosses_itself(context: &Context, LearnedPlant { fit, domain, .. }: &LearnedPlant) -> bool {
+    /// The samples that are compared, each with every other.
+    const SAMPLES: usize = 1500;
+    /// Under a field no neighbours are opposed, and at positions without their speeds half are.
+    const OPPOSED: f64 = 0.2;
+    let dimension = domain.dimension();
+    let runs = || fit.used.iter().map(|&at| &context.data.dataset().runs()[at]);
+    let count: usize = runs().map(|run| run.smooth.count()).sum();
+    let samples = runs().flat_map(|run| {
+        run.smooth.states().chunks_exact(dimension).zip(run.rates.chunks_exact(dimension))
+    });
+    let samples: Vec<_> = samples.step_by(count.div_ceil(SAMPLES)).collect();
+    let product = |a: &[f64], b: &[f64]| {
+        (0..dimension).map(|i| a[i] * b[i] / fit.scales()[i].powi(2)).sum::<f64>()
+    };
+    let (mut opposed, mut all) = (0.0, 0.0);
+    for (at, (state, rate)) in samples.iter().enumerate() {
+        let others = samples.iter().enumerate().filter(|(other, _)| other.abs_diff(at) > 1);
+        let others = others.map(|(_, (other, rate))| (domain.distance(state, other), rate));
+        let nearest = others.min_by(|a, b| a.0.total_cmp(&b.0));
+        // Fast samples count most, since the slopes at rest are noise.
+        let weight = nearest.map_or(0.0, |(_, other)| product(rate, other));
+        (opposed, all) = (opposed + (-weight).max(0.0), all + weight.abs());
+    }
+    opposed > OPPOSED * all
 }

@@ -24,11 +24,16 @@ use super::window::{self, Stretch, Window};
 use super::{Doubt, Identified};
 use crate::{Expansion, Run};
 use replay::Replay;
-use roa_math::Observer;
+use roa_math::{Matrix, Observer, median};
 use split::Split;
 
 /// The most samples that are replayed of runs which the field was not fitted to.
 const MOST_UNFITTED: usize = 50_000;
+
+/// A mode has a time unit of its own if it is this many times as fast as the typical motion.
+const STIFF: f64 = 2.5;
+/// The states at which the fastest mode is looked for: enough for a median.
+const PROBES: usize = 32;
 
 /// A run came in if it ends with less than this share of its highest activity.
 const CAME_IN: f64 = 0.5;
@@ -53,24 +58,55 @@ pub struct Audit {
 }
 
 impl Identified {
+    /// The system's own units of time, shortest first: the typical one and, if it has a much faster mode, that mode's.
+    pub(crate) fn time_units(&self) -> Vec<f64> {
+        let dimension = self.field.frame.dimension();
+        let probes = self.slopes.states.chunks_exact(dimension);
+        let probes: Vec<f64> =
+            probes.clone().step_by(probes.len().div_ceil(PROBES)).flatten().copied().collect();
+        let radius = |jacobian: &[f64]| {
+            let eigenvalues = Matrix::new(dimension, dimension, jacobian.to_vec()).eigenvalues()?;
+            Some(eigenvalues.iter().map(|(re, im)| re.hypot(*im)).fold(0.0, f64::max))
+        };
+        let jacobians = self.field.function().jacobian().values(&probes);
+        let fastest = median(jacobians.chunks_exact(dimension * dimension).filter_map(radius));
+        let fastest = fastest.filter(|rate| *rate > STIFF * self.typical_rate());
+        fastest.into_iter().chain([self.typical_rate()]).map(f64::recip).collect()
+    }
+
     /// Whether the `runs` that it was fitted to each begin with a transient that the field lacks.
-    pub(crate) fn misses_starts(&self, runs: &[Run]) -> bool {
-        let gaps = Replay { identified: self, settling: 0.0 }.gaps(
-            &self.field,
-            runs,
-            &self.tame(&self.stretches),
-        );
-        let excess = gaps.start_excess().found();
-        excess.and_then(|excess| ErrorBound::of_states(self, excess.limits(&gaps.starts))).is_some()
+    ///
+    /// A piece shows nothing of its start in a mode that dies out within it, so each of the time `units` is tried.
+    pub(crate) fn misses_starts(&self, runs: &[Run], units: &[f64]) -> bool {
+        let stretches = self.tame(&self.stretches);
+        units.iter().any(|&unit| {
+            let gaps = Replay { identified: self, unit, settling: 0.0 }.gaps(
+                &self.field,
+                runs,
+                &stretches,
+            );
+            let excess = gaps.start_excess().found();
+            excess
+                .and_then(|excess| ErrorBound::of_states(self, excess.limits(&gaps.starts)))
+                .is_some()
+        })
     }
 
     /// The bound on the offsets at the starts of whole `runs`, of which the field has not seen the first `settling` of time.
-    pub(crate) fn start_error(&self, runs: &[Run], settling: f64) -> Option<StartError> {
+    pub(crate) fn start_error(
+        &self,
+        runs: &[Run],
+        settling: f64,
+        units: &[f64],
+    ) -> Option<StartError> {
         let stretches = self.stretches_of(runs);
-        let [short, long] = [0.0, settling].map(|settling| {
-            Replay { identified: self, settling }.gaps(&self.field, runs, &stretches)
-        });
-        let excess = long.start_excess().or(&short.start_excess());
+        let gaps = |unit, settling| {
+            Replay { identified: self, unit, settling }.gaps(&self.field, runs, &stretches)
+        };
+        let long = gaps(units[0], settling);
+        let excess = units
+            .iter()
+            .fold(long.start_excess(), |excess, &unit| excess.or(&gaps(unit, 0.0).start_excess()));
         StartError::new(self, &long, &excess, settling)
     }
 
@@ -96,7 +132,7 @@ impl Identified {
         };
         let (variation, changes) = variation::find(&split, lags, observer).unzip();
         goes_on()?;
-        let replay = Replay { identified: self, settling: 0.0 };
+        let replay = Replay { identified: self, unit: self.typical_rate().recip(), settling: 0.0 };
         let unfitted = self.stretches_of(others);
         let gaps = |fields: Vec<(Expansion, Vec<Stretch>)>| {
             let mut gaps = replay.gaps(&self.field, others, &unfitted);

@@ -63,6 +63,8 @@ struct Shift {
 #[derive(Clone, Copy)]
 pub(super) struct Replay<'a> {
     pub identified: &'a Identified,
+    /// The time that a piece lasts.
+    pub unit: f64,
     /// The time that each piece lasts longer by, and that the comparison with its first sample leaves out.
     pub settling: f64,
 }
@@ -111,7 +113,7 @@ impl Replay<'_> {
         let step =
             (samples.times()[first + count - 1] - samples.times()[first]) / (count - 1) as f64;
         let fewest = SAMPLES[0].max(1 + 2 * dimension / measured.iter().filter(|is| **is).count());
-        let natural = (self.identified.slopes.typical_rate * step).recip().round() as usize;
+        let natural = (self.unit / step).round() as usize;
         let skipped = (self.settling / step).round() as usize;
         // A short run still gives two pieces.
         let length = (skipped + natural.min(SAMPLES[1])).min((count - 1) / 2).max(skipped + fewest);
