@@ -108,8 +108,7 @@ impl<'a> Swings<'a> {
         let judged =
             judged.filter(|(level, _)| inner < *level && *level < ceiling && !is_seen(level));
         let failures = judged.filter(|(_, path)| !self.falls(&slopes, path));
-        let found = failures.map(|(level, _)| level).reduce(|| ceiling, f64::min);
-        found
+        failures.map(|(level, _)| level).reduce(|| ceiling, f64::min)
     }
 
     /// Whether V's mean rate along a path is negative under every plausible field.
