@@ -5,7 +5,7 @@ use crate::{
     identify, rms_distance,
 };
 use roa_expr::Function;
-use roa_math::{Observer, median};
+use roa_math::{Observer, median, quantile};
 use roa_sim::{AtFace, Trajectory, find_equilibrium, integrate};
 
 /// Two estimates within this share of the half-ranges are of one equilibrium. Tuned: the centre of
@@ -24,6 +24,8 @@ const SCALES: [f64; 2] = [1e-3, 2.0];
 const ZERO_CENTRE: f64 = 6.0;
 /// A log with this many times the median residual is of another system, or in other units. Tuned.
 const OUTLIER: f64 = 3.0;
+/// So is one that begins this many times as far out as the ranges and the median run go. Degrees for radians are 57.
+const OFF_SCALE: f64 = 5.0;
 /// The median is taken as at least this many deviations of the noise, so that a log which fits to the
 /// noise is no outlier beside quieter ones.
 const LEAST_MISFIT: f64 = 0.5;
@@ -92,12 +94,16 @@ impl Dataset {
         previous: Option<&WarmStart>,
         observer: &dyn Observer,
     ) -> Result<Fit, IdentifyError> {
-        let all: Vec<usize> = (0..self.runs().len()).collect();
+        let mut outliers = self.off_scale();
+        let all: Vec<usize> =
+            (0..self.runs().len()).filter(|run| !outliers.contains(run)).collect();
         let fit = self.fit_from(&all, span, previous, observer)?;
-        let outliers = self.outliers(&fit);
-        if outliers.is_empty() || outliers.len() > (all.len() / OUTLIER_SHARE).max(1) {
-            return Ok(fit);
+        let misfits = self.outliers(&fit);
+        if misfits.is_empty() || misfits.len() > (all.len() / OUTLIER_SHARE).max(1) {
+            return Ok(Fit { outliers, ..fit });
         }
+        outliers.extend(misfits);
+        outliers.sort_unstable();
         let others: Vec<usize> = all.into_iter().filter(|run| !outliers.contains(run)).collect();
         Ok(Fit { outliers, ..self.fit_from(&others, span, None, observer)? })
     }
@@ -202,9 +208,30 @@ impl Dataset {
         }
     }
 
-    /// The indices of the logs that a fit of all runs explains far worse than the rest.
+    /// The indices of the logs that begin far beyond the ranges and beyond most others' reach, as one in other units does.
+    ///
+    /// Such a log would set the frame, and then the others would be the ones that seem not to fit.
+    fn off_scale(&self) -> Vec<usize> {
+        let (domain, runs) = (&self.setup.domain, self.runs());
+        let middle = domain.middle();
+        let peak = |states: &[f64]| {
+            states
+                .chunks_exact(middle.len())
+                .map(|state| domain.distance(state, &middle))
+                .fold(0.0, f64::max)
+        };
+        let peaks: Vec<f64> = runs.iter().map(|run| peak(run.smooth.states())).collect();
+        let usual = quantile(peaks, 0.49).unwrap_or(0.0).max(1.0);
+        let is_off = |&at: &usize| {
+            runs[at].start.is_none() && peak(runs[at].smooth.start()) > OFF_SCALE * usual
+        };
+        (0..runs.len()).filter(is_off).collect()
+    }
+
+    /// The indices of the logs that a fit explains far worse than the rest of its runs.
     fn outliers(&self, fit: &Fit) -> Vec<usize> {
-        let (runs, misfits) = (self.runs(), &fit.identified.misfits);
+        let runs: Vec<&Run> = fit.used.iter().map(|&at| &self.runs()[at]).collect();
+        let misfits = &fit.identified.misfits;
         if runs.len() < FEWEST_RUNS {
             return Vec::new();
         }
@@ -212,12 +239,12 @@ impl Dataset {
         let size =
             |run: &Run| rms_distance(&self.setup.domain, run.smooth.states(), &fit.equilibrium);
         let relative: Vec<f64> =
-            misfits.iter().zip(runs).map(|(misfit, run)| misfit / size(run)).collect();
+            misfits.iter().zip(&runs).map(|(misfit, run)| misfit / size(run)).collect();
         let limit = OUTLIER * median(misfits.clone()).unwrap_or(0.0).max(LEAST_MISFIT);
         let relative_limit = OUTLIER * median(relative.clone()).unwrap_or(0.0);
         let stands_out = |&at: &usize| {
             runs[at].start.is_none() && misfits[at] > limit && relative[at] > relative_limit
         };
-        (0..runs.len()).filter(stands_out).collect()
+        (0..runs.len()).filter(stands_out).map(|at| fit.used[at]).collect()
     }
 }

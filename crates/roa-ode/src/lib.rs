@@ -15,8 +15,8 @@ pub use dataset::Dataset;
 pub use expansion::{Expansion, Frame};
 pub use fit::{Fit, SAME_EQUILIBRIUM, Span, learn};
 pub use identify::{
-    Audit, Doubt, ErrorBound, Identified, IdentifyError, Pattern, StartError, Stretch, Unexcited,
-    Variation, WarmStart, identify,
+    Audit, Doubt, ErrorBound, Identified, IdentifyError, Pattern, StartError, Stretch, Support,
+    Unexcited, Variation, WarmStart, identify,
 };
 pub use matching::NetworkField;
 pub use omission::{Omission, OmissionKind};

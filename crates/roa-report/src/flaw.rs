@@ -2,7 +2,7 @@
 
 use crate::cause::place;
 use crate::text::{counted, significant, with_unit};
-use roa_core::{Flaw, Model, Omission, OmissionKind, Share, Unexcited};
+use roa_core::{Evidence, Flaw, Model, Omission, OmissionKind, Share, Unexcited};
 
 /// The most runs or stretches that a sentence lists.
 const LISTED: usize = 4;
@@ -14,6 +14,8 @@ pub fn flaw(model: &Model, flaw: &Flaw) -> String {
         format!("about {}% in the rate of {}", significant(100.0 * size, 2), states[*state].name)
     };
     let runs = list(flaw.runs().into_iter().map(str::to_owned).collect());
+    let allowed =
+        if model.evidence() == Evidence::None { "" } else { " The region allows for that." };
     match flaw {
         Flaw::LeftOut(stretches) => left_out(model, stretches),
         Flaw::Outliers(names) => format!(
@@ -21,25 +23,25 @@ pub fn flaw(model: &Model, flaw: &Flaw) -> String {
             if names.len() == 1 { "was" } else { "were" }
         ),
         Flaw::Drift([first, last], share) => format!(
-            "The system drifts over the campaign, by {} from {first} to {last}. The region allows for that much. If the drift goes on, it will not hold.",
+            "The system drifts over the campaign, by {} from {first} to {last}.{allowed} If the drift goes on, no region of these runs will hold.",
             error(share)
         ),
         Flaw::Step(first, share) => format!(
-            "The runs from {first} on differ from those before, by {}. The region allows for both. For a larger one, learn from one group alone.",
+            "The runs from {first} on differ from those before, by {}.{allowed} Learn from one group alone to get its own region.",
             error(share)
         ),
         Flaw::RigsDiffer(_, share) => format!(
-            "The rig differs between runs, by {}, and most in {runs}. The region allows for all of them. For a larger one, learn from one rig alone.",
+            "The runs differ from each other, by {}, and most of all {runs}.{allowed} If they are of several rigs, learn from one alone. If not, look for a missing state, or a sensor that clips in the other runs.",
             error(share)
         ),
         Flaw::HiddenState { state, size, settling } => format!(
-            "Something settles at the start of each run, up to t = {}, and moves {} by up to {}: a hidden state, such as an actuator's lag, or a sensor's filter. The region allows for it. For a larger one, log that state, or the sensor without its filter.",
+            "Something settles at the start of each run, up to t = {}, and moves {} by up to {}: a hidden state, such as an actuator's lag, or a sensor's filter.{allowed} It would help to log that state, or the sensor without its filter.",
             significant(*settling, 2),
             states[*state].name,
             with_unit(&significant(*size, 2), &states[*state])
         ),
         Flaw::ModelError(worst, share) => format!(
-            "On runs that it was not fitted to, the field errs by up to {}, which the noise does not explain. The worst fit is to {worst}. The region allows for that. Look for a disturbance, a second mode or a missing state.",
+            "On runs that it was not fitted to, the field errs by up to {}, which the noise does not explain. The worst fit is to {worst}.{allowed} Look for a disturbance, a second mode or a missing state.",
             error(share)
         ),
         Flaw::TooWide(_) => format!(
@@ -84,7 +86,7 @@ fn no_state(model: &Model, explained: f64) -> String {
     )
 }
 
-fn unexcited(model: &Model, Unexcited { degree, states, starts }: &Unexcited) -> String {
+fn unexcited(model: &Model, Unexcited { degree, states, starts, support }: &Unexcited) -> String {
     let names = list(states.iter().map(|&state| model.space().names()[state].to_owned()).collect());
     let seen = match (degree, states.len()) {
         (1, 1) => format!("{names} was never disturbed"),
@@ -99,7 +101,8 @@ fn unexcited(model: &Model, Unexcited { degree, states, starts }: &Unexcited) ->
     } else {
         format!(" Run next from {}.", starts.join("; "))
     };
-    format!("{seen}. Nothing is claimed of the states in between.{next}")
+    let far = if support.is_some() { "far from them" } else { "in between" };
+    format!("{seen}. Nothing is claimed of the states {far}.{next}")
 }
 
 /// "a, b and c", or the first few and the number of the others.

@@ -152,3 +152,54 @@ fn runs_that_end_early_find_the_equilibrium_that_they_head_for() {
     assert_eq!(model.evidence(), Evidence::ProvedForModel);
     system.coverage(&model, 100.0);
 }
+
+#[test]
+fn starts_that_scatter_about_the_axes_claim_nothing_far_from_them() {
+    let rates = [
+        "-x + 0.15*y + 8*x*y^2*z^2",
+        "-1.4*y + 0.15*z + 8*y*z^2*x^2",
+        "-0.6*z + 0.15*x + 8*z*x^2*y^2",
+    ];
+    let system = System::new(&rates, &[[-2.0, 2.0]; 3]);
+    let logs = (0..18).map(|run| {
+        let mut state = [0, 1, 2].map(|i| 0.07 * (2.4 * f64::from(3 * run as u8 + i)).sin());
+        state[run % 3] = [1.7, -1.7, 1.2, -1.2, 0.7, -0.7][run / 3];
+        log(&system, 3, &state, 10.0, run)
+    });
+    let outcome = learn(&system, logs);
+    assert_eq!(codes(&outcome), ["unexcited"]);
+    assert!(system.coverage(&outcome.model, 100.0) > 0.005);
+}
+
+#[test]
+fn an_angle_in_degrees_among_angles_in_radians_changes_nothing() {
+    let system = spring(0.2).with(1, |state| state.derivative_of = Some("x".into()));
+    let angles = |run: usize, unit: f64| {
+        let clean = log(&system, 1, &[0.9 - 0.35 * run as f64, 0.0], 20.0, run).trajectory.unwrap();
+        let read = Trajectory::new(
+            clean.times().to_vec(),
+            clean.states().iter().map(|x| unit * x).collect(),
+        );
+        Observation { absent: vec![1], ..Observation::log(format!("run {run}"), read.unwrap()) }
+    };
+    let own = || (0..5).map(|run| angles(run, 1.0));
+    let (plain, mixed) = (learn(&system, own()), learn(&system, own().chain([angles(5, 57.3)])));
+    assert_eq!(
+        (mixed.findings.flaws[0].code(), mixed.findings.flaws[0].runs()),
+        ("outliers", vec!["run 5"])
+    );
+    assert!((mixed.model.extent().volume / plain.model.extent().volume - 1.0).abs() < 0.15);
+}
+
+#[test]
+fn a_filtered_sensor_is_seen_in_a_stiff_system() {
+    // The slow motion is twenty times as slow as the fast one, which the third state reads late.
+    let ranges = [[-1.6, 1.6]; 3];
+    let rig = System::new(&["-0.05*x + 0.3*z*x", "(z - y)/0.25", "-z"], &ranges);
+    let logs = (0..30).map(|run| {
+        let [x, z] = start(run, 30, 1.0);
+        log(&rig, 2, &[x, z, z], 60.0, run)
+    });
+    let outcome = learn(&System::new(&["0", "0"], &ranges[..2]), logs);
+    assert!(codes(&outcome).contains(&"hidden-state"), "{:?}", codes(&outcome));
+}

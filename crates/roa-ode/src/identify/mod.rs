@@ -20,7 +20,7 @@ mod terms;
 mod widen;
 mod window;
 
-pub use audit::{Audit, ErrorBound, Pattern, StartError, Unexcited, Variation};
+pub use audit::{Audit, ErrorBound, Pattern, StartError, Support, Unexcited, Variation};
 pub use posterior::Doubt;
 pub use window::Stretch;
 

@@ -139,11 +139,11 @@ fn dynamics(page: &mut Page, model: &Model, findings: &Findings, in_seconds: boo
             )
         };
         let differs = |seen: &&Linearisation| {
-            seen.is_stable()
-                && ALIKE * seen.damping_ratio() < linear.damping_ratio().min(ALIKE * RINGS)
+            let rings = ALIKE * seen.damping_ratio() < linear.damping_ratio().min(ALIKE * RINGS);
+            seen.is_stable() && (rings || !linear.is_stable())
         };
         if let Some(seen) = findings.linear_fit.as_ref().filter(differs) {
-            words += " They do not describe the motion that was seen, as when dry friction takes over near rest.";
+            words += " They do not describe the motion that was seen: the runs may stop short of the equilibrium, or dry friction may take over near it.";
             words += &format!(
                 " In the linear model that is closest along the runs, the {}",
                 decay(seen)

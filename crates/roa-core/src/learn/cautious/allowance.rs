@@ -5,7 +5,7 @@ use super::learned::LearnedPlant;
 use roa_expr::Function;
 use roa_lyap::growth::Candidate;
 use roa_math::add_scaled;
-use roa_ode::{Audit, Doubt, Run};
+use roa_ode::{Audit, Doubt, Run, Unexcited};
 use roa_sim::condition::Uncertainty;
 
 /// V must fall under every field within this many standard deviations, at each state separately.
@@ -31,9 +31,14 @@ impl LearnedPlant {
     /// Whether each of a batch of states is near enough to the runs of `hull` to be claimed.
     fn supports_within(&self, hull: &Hull, states: &[f64]) -> Vec<bool> {
         let mut supported = hull.holds(states, OVERHANG);
-        if self.fit.audit.unexcited.is_some() {
-            for (is, distance) in supported.iter_mut().zip(hull.distances(states)) {
-                *is &= distance <= UNEXCITED_REACH;
+        if let Some(Unexcited { support, .. }) = &self.fit.audit.unexcited {
+            let near =
+                hull.distances(states).into_iter().map(|distance| distance <= UNEXCITED_REACH);
+            let shown = support
+                .as_ref()
+                .map_or_else(|| vec![false; supported.len()], |it| it.holds(states));
+            for ((is, is_near), is_shown) in supported.iter_mut().zip(near).zip(shown) {
+                *is &= is_near || is_shown;
             }
         }
         supported

@@ -148,6 +148,8 @@ impl Strategy for Cautious {
             Limit::Flaws
         } else if learned.fit.equilibrium.len() > roa_verify::BOXED_STATES {
             Limit::States
+        } else if flaws.iter().any(|flaw| flaw.code() == "clipped") {
+            Limit::Flaws
         } else if 2 * among_runs < missed.len() {
             Limit::Unvisited
         } else if flaws.iter().any(Flaw::is_systematic) {

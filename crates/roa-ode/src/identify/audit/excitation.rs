@@ -8,7 +8,7 @@ use crate::identify::dictionary::monomials_up_to;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
-use roa_expr::Function;
+use roa_expr::{Function, Term};
 use roa_math::Matrix;
 
 /// The runs lie where a polynomial is zero if they are within this many deviations of the noise of it.
@@ -18,6 +18,12 @@ const WITHIN_NOISE: f64 = 1.5;
 const VANISHES: f64 = 0.1;
 /// A polynomial is weakly excited if it is below this share of its size midway between the runs. Tuned.
 const WEAK: f64 = 0.3;
+/// It may then be this many times as large in the region as on any run. Its square is about twice what they showed.
+const BEYOND: f64 = 1.5;
+/// That is no limit worth having unless it rules out this share of the states midway between the runs.
+const NOTABLE: f64 = 0.01;
+/// The most such polynomials that are kept, weakest first, since each is evaluated at every state that is tried.
+const MOST_WEAK: usize = 32;
 /// The highest degree: three states disturbed in pairs never show their product.
 const HIGHEST: u8 = 3;
 /// The most monomials, which is all of degree 2 for 32 states.
@@ -38,16 +44,70 @@ pub struct Unexcited {
     pub states: Vec<usize>,
     /// States between the runs, from which new runs would show it.
     pub starts: Vec<Vec<f64>>,
+    /// Where the runs still speak for the field, if they disturbed it by more than their noise.
+    pub support: Option<Support>,
+}
+
+/// The states at which the barely excited polynomials are little larger than on some run.
+#[derive(Debug, Clone)]
+pub struct Support {
+    /// The function from a state to the sum of their squares.
+    size: Function,
+    limit: f64,
+}
+
+impl Support {
+    /// Whether it holds each of a batch of states.
+    pub fn holds(&self, states: &[f64]) -> Vec<bool> {
+        self.size.values(states).into_iter().map(|size| size <= self.limit).collect()
+    }
 }
 
 /// The one of the lowest degree, if `probes` leave any. They are a batch of states spread along the runs.
 pub(super) fn find(frame: &Frame, probes: &[f64], noise: &[f64]) -> Option<Unexcited> {
+    never_excited(frame, probes, noise).or_else(|| barely_excited(frame, probes))
+}
+
+/// Starts that scatter about a few lines do show the product of two states, but say nothing of its square.
+fn barely_excited(frame: &Frame, probes: &[f64]) -> Option<Unexcited> {
+    let midway = midway(frame, probes);
+    degrees(frame, HIGHEST).skip(1).find_map(|(degree, powers)| {
+        // Without the constant, a run that keeps its distance from the centre is no such case.
+        let terms = terms(frame, &powers[1..]);
+        let [on, off] = [probes, &midway].map(|states| tabulate(&terms, states));
+        let weak = dominant(&off.transposed_times(&off), &on.transposed_times(&on), WEAK.powi(-2))?
+            .transpose();
+        let of_rows = |rows: usize, finish: for<'g> fn(Term<'g>) -> Term<'g>| {
+            frame.function(|graph, _| {
+                let terms = graph.call(&terms, &graph.inputs());
+                let parts = (0..rows).map(|row| finish(graph.dot(0.0, weak.row(row), &terms)));
+                vec![parts.fold(graph.constant(0.0), |sum, part| sum + part)]
+            })
+        };
+        let size = of_rows(weak.rows().min(MOST_WEAK), |part| part.square());
+        let limit = BEYOND.powi(2) * size.values(probes).into_iter().fold(0.0, f64::max);
+        let support = Support { size, limit };
+        let held = support.holds(&midway);
+        let is_notable =
+            held.iter().filter(|is| !**is).count() as f64 > NOTABLE * held.len() as f64;
+        is_notable.then(|| Unexcited {
+            support: Some(support),
+            ..describe(degree, frame, &of_rows(1, |part| part), &midway)
+        })
+    })
+}
+
+/// Each degree from 1 to `highest` that has few enough monomials, with those up to it.
+fn degrees(frame: &Frame, highest: u8) -> impl Iterator<Item = (u8, Vec<Vec<u8>>)> {
+    let all = (1..=highest).map(|degree| (degree, monomials_up_to(degree, frame.width())));
+    all.take_while(|(_, powers)| powers.len() <= MOST_TERMS)
+}
+
+fn never_excited(frame: &Frame, probes: &[f64], noise: &[f64]) -> Option<Unexcited> {
     let noise: Vec<f64> =
         noise.iter().zip(&frame.scales).map(|(noise, scale)| noise.max(FINEST * scale)).collect();
     let between = between(frame, probes);
-    let mut degrees = (1..=HIGHEST).map(|degree| (degree, monomials_up_to(degree, frame.width())));
-    let is_tried = |(_, powers): &(u8, Vec<Vec<u8>>)| powers.len() <= MOST_TERMS;
-    degrees.by_ref().take_while(is_tried).find_map(|(degree, powers)| {
+    degrees(frame, HIGHEST).find_map(|(degree, powers)| {
         let terms = terms(frame, &powers);
         let quiet = within_noise(&terms, probes, &noise)?;
         let [on, off] = [probes, &between].map(|states| &tabulate(&terms, states) * &quiet);
@@ -67,15 +127,7 @@ pub(super) fn find(frame: &Frame, probes: &[f64], noise: &[f64]) -> Option<Unexc
 
 /// The lowest degree, up to `highest`, of a polynomial that is far smaller at `probes` than midway between them.
 pub(in crate::identify) fn weak_degree(frame: &Frame, probes: &[f64], highest: u8) -> Option<u8> {
-    let mut others: Vec<&[f64]> = probes.chunks_exact(frame.dimension()).collect();
-    others.shuffle(&mut StdRng::seed_from_u64(0));
-    let midway = |(at, value): (usize, &f64)| {
-        let (other, i) = (others[at / frame.dimension()], at % frame.dimension());
-        let own = &probes[at - i..][..frame.dimension()];
-        value + 0.5 * (frame.offset(other, i) - frame.offset(own, i))
-    };
-    let midway: Vec<f64> = probes.iter().enumerate().map(midway).collect();
-    let powers = monomials_up_to(highest, frame.width());
+    let (midway, (highest, powers)) = (midway(frame, probes), degrees(frame, highest).last()?);
     let values = [probes, &midway].map(|states| tabulate(&terms(frame, &powers), states));
     let [on, off] = values.map(|values| values.transposed_times(&values));
     (2..=highest).find(|&degree| {
@@ -83,6 +135,18 @@ pub(in crate::identify) fn weak_degree(frame: &Frame, probes: &[f64], highest: u
             (0..powers.len()).filter(|&at| powers[at].iter().sum::<u8>() <= degree).collect();
         dominant(&off.select(&low), &on.select(&low), WEAK.powi(-2)).is_some()
     })
+}
+
+/// As many states as `probes`, each midway between two of them.
+fn midway(frame: &Frame, probes: &[f64]) -> Vec<f64> {
+    let mut others: Vec<&[f64]> = probes.chunks_exact(frame.dimension()).collect();
+    others.shuffle(&mut StdRng::seed_from_u64(0));
+    let midway = |(at, value): (usize, &f64)| {
+        let (other, i) = (others[at / frame.dimension()], at % frame.dimension());
+        let own = &probes[at - i..][..frame.dimension()];
+        value + 0.5 * (frame.offset(other, i) - frame.offset(own, i))
+    };
+    probes.iter().enumerate().map(midway).collect()
 }
 
 /// The function from a state to the monomials with these powers.
@@ -163,5 +227,5 @@ fn describe(degree: u8, frame: &Frame, polynomial: &Function, between: &[f64]) -
             starts.push(option);
         }
     }
-    Unexcited { degree, states, starts }
+    Unexcited { degree, states, starts, support: None }
 }

@@ -12,7 +12,7 @@ mod stray;
 mod variation;
 
 pub use bound::ErrorBound;
-pub use excitation::Unexcited;
+pub use excitation::{Support, Unexcited};
 pub use start::StartError;
 pub use variation::{Pattern, Variation};
 
