@@ -68,6 +68,7 @@ impl Limit {
                 if self.band == 0.0
                     && is_noisy
                     && stretch.len() >= FROZEN
+                    && !is_approached(&column.values, &stretch)
                     && rest.is_far(column, self.value)
                 {
                     return true;
@@ -103,6 +104,13 @@ impl Limit {
             || is_abrupt(before.iter().rev().copied(), length, scatter, column.range))
             && (after.is_empty() || is_abrupt(after.iter().copied(), length, scatter, column.range))
     }
+}
+
+/// Whether the readings close in on a stretch without a step back, as a run without noise does on a rest.
+fn is_approached(values: &[f64], stretch: &Range<usize>) -> bool {
+    let before = &values[stretch.start.saturating_sub(FROZEN)..stretch.start];
+    let distance = |value: f64| (value - values[stretch.start]).abs();
+    !before.is_empty() && before.windows(2).all(|pair| distance(pair[1]) <= distance(pair[0]))
 }
 
 /// The limits that a batch shows, among this many states.

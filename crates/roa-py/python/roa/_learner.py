@@ -73,7 +73,7 @@ class Learner:
     def add(self, data: Any = None, *, failed: Any = None) -> Model:
         """Takes logs as `roa add` does: each stands for the nearest open experiment, if any.
 
-        The runs in `failed` did not return, whatever their samples show. They may be stored already.
+        The runs in `failed` did not return, whatever they show. They may be stored already.
         """
         logs = _data.marked(data, failed)
         model = _watch.run(lambda watch: self._campaign.add(logs, watch), self._progress)
