@@ -1,6 +1,6 @@
 //! Prepared runs, and what they show before any field is fitted.
 
-use crate::prepare::{Known, prepare};
+use crate::prepare::{Known, off_scale, prepare};
 use crate::{IdentifyError, Recording, Run, Setup, rms_distance};
 use roa_math::{median, robust_deviation};
 
@@ -21,6 +21,7 @@ pub struct Dataset {
     noise: Vec<f64>,
     rest: Vec<f64>,
     known: Known,
+    off_scale: Vec<usize>,
 }
 
 /// Where the end of a run is, and how far it moves about that, in half-ranges.
@@ -36,7 +37,14 @@ impl Dataset {
             return Err(IdentifyError::Setup);
         }
         let (noise, rest) = (vec![0.0; setup.domain.dimension()], setup.guess_or_middle());
-        Ok(Self { setup, runs: Vec::new(), noise, rest, known: Known::default() })
+        Ok(Self {
+            setup,
+            runs: Vec::new(),
+            noise,
+            rest,
+            known: Known::default(),
+            off_scale: Vec::new(),
+        })
     }
 
     /// Adds a run for each recording, smoothing them with one kernel for each state.
@@ -46,7 +54,10 @@ impl Dataset {
         if let Some(at) = batch.iter().position(|recording| !recording.fits(&self.setup)) {
             return Err(IdentifyError::Recording(self.runs.len() + at));
         }
-        self.runs.extend(prepare(&self.setup, batch, &mut self.known));
+        let is_off = off_scale(&self.setup, batch);
+        let indices = (self.runs.len()..).zip(&is_off);
+        self.off_scale.extend(indices.filter_map(|(run, is_off)| is_off.then_some(run)));
+        self.runs.extend(prepare(&self.setup, batch, &is_off, &mut self.known));
         self.noise = self.scatter();
         let near = near.or(self.setup.guess.as_deref());
         self.known.rest = self.common_rest(near);
@@ -57,6 +68,11 @@ impl Dataset {
     /// The runs, in the order in which they were added.
     pub fn runs(&self) -> &[Run] {
         &self.runs
+    }
+
+    /// The indices of the logs that begin so far beyond the ranges and the others' reach that they must be in other units.
+    pub fn off_scale(&self) -> &[usize] {
+        &self.off_scale
     }
 
     /// The standard deviation of each state's samples around their interpolants.

@@ -5,7 +5,7 @@ use crate::{
     identify, rms_distance,
 };
 use roa_expr::Function;
-use roa_math::{Observer, median, quantile};
+use roa_math::{Observer, median};
 use roa_sim::{AtFace, Trajectory, find_equilibrium, integrate};
 
 /// Two estimates within this share of the half-ranges are of one equilibrium. Tuned: the centre of
@@ -24,8 +24,6 @@ const SCALES: [f64; 2] = [1e-3, 2.0];
 const ZERO_CENTRE: f64 = 6.0;
 /// A log with this many times the median residual is of another system, or in other units. Tuned.
 const OUTLIER: f64 = 3.0;
-/// So is one that begins this many times as far out as the ranges and the median run go. Degrees for radians are 57.
-const OFF_SCALE: f64 = 5.0;
 /// The median is taken as at least this many deviations of the noise, so that a log which fits to the
 /// noise is no outlier beside quieter ones.
 const LEAST_MISFIT: f64 = 0.5;
@@ -94,7 +92,7 @@ impl Dataset {
         previous: Option<&WarmStart>,
         observer: &dyn Observer,
     ) -> Result<Fit, IdentifyError> {
-        let mut outliers = self.off_scale();
+        let mut outliers = self.off_scale().to_vec();
         let all: Vec<usize> =
             (0..self.runs().len()).filter(|run| !outliers.contains(run)).collect();
         let fit = self.fit_from(&all, span, previous, observer)?;
@@ -206,26 +204,6 @@ impl Dataset {
             periodic: domain.axes().iter().map(|axis| axis.periodic).collect(),
             known_rates: (0..domain.dimension()).map(rate_of).collect(),
         }
-    }
-
-    /// The indices of the logs that begin far beyond the ranges and beyond most others' reach, as one in other units does.
-    ///
-    /// Such a log would set the frame, and then the others would be the ones that seem not to fit.
-    fn off_scale(&self) -> Vec<usize> {
-        let (domain, runs) = (&self.setup.domain, self.runs());
-        let middle = domain.middle();
-        let peak = |states: &[f64]| {
-            states
-                .chunks_exact(middle.len())
-                .map(|state| domain.distance(state, &middle))
-                .fold(0.0, f64::max)
-        };
-        let peaks: Vec<f64> = runs.iter().map(|run| peak(run.smooth.states())).collect();
-        let usual = quantile(peaks, 0.49).unwrap_or(0.0).max(1.0);
-        let is_off = |&at: &usize| {
-            runs[at].start.is_none() && peak(runs[at].smooth.start()) > OFF_SCALE * usual
-        };
-        (0..runs.len()).filter(is_off).collect()
     }
 
     /// The indices of the logs that a fit explains far worse than the rest of its runs.

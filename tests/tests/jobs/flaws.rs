@@ -162,13 +162,14 @@ fn starts_that_scatter_about_the_axes_claim_nothing_far_from_them() {
     ];
     let system = System::new(&rates, &[[-2.0, 2.0]; 3]);
     let logs = (0..18).map(|run| {
-        let mut state = [0, 1, 2].map(|i| 0.07 * (2.4 * f64::from(3 * run as u8 + i)).sin());
+        let mut state = [0, 1, 2].map(|i| 0.1 * f64::from(3 * run as u8 + i).powi(2).sin());
         state[run % 3] = [1.7, -1.7, 1.2, -1.2, 0.7, -0.7][run / 3];
         log(&system, 3, &state, 10.0, run)
     });
     let outcome = learn(&system, logs);
-    assert_eq!(codes(&outcome), ["unexcited"]);
-    assert!(system.coverage(&outcome.model, 100.0) > 0.005);
+    assert!(matches!(&outcome.findings.flaws[..], [Flaw::Unexcited(it)] if it.support.is_some()));
+    system.coverage(&outcome.model, 100.0);
+    assert_eq!(outcome.model.contains(&[0.12, 0.0, 0.0, 0.5, -0.55, 0.7]), [true, false]);
 }
 
 #[test]
@@ -188,7 +189,8 @@ fn an_angle_in_degrees_among_angles_in_radians_changes_nothing() {
         (mixed.findings.flaws[0].code(), mixed.findings.flaws[0].runs()),
         ("outliers", vec!["run 5"])
     );
-    assert!((mixed.model.extent().volume / plain.model.extent().volume - 1.0).abs() < 0.15);
+    let ratio = mixed.model.extent().volume / plain.model.extent().volume;
+    assert!((ratio - 1.0).abs() < 0.05, "{ratio}");
 }
 
 #[test]

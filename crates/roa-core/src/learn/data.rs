@@ -206,8 +206,11 @@ impl Data {
         settling: f64,
         count: impl Fn(&Run, &Motion) -> usize,
     ) -> Vec<f64> {
-        let mut states = Vec::new();
-        for (at, run) in self.dataset.runs().iter().enumerate() {
+        // The readings of a log in other units are no states of these ranges.
+        let (mut states, off_scale) = (Vec::new(), self.dataset.off_scale());
+        for (at, run) in
+            self.dataset.runs().iter().enumerate().filter(|(at, _)| !off_scale.contains(at))
+        {
             for motion in self.motions(at, domain, equilibrium, settling) {
                 states.extend(motion.first_states(count(run, &motion)));
             }

@@ -21,9 +21,12 @@ use rayon::prelude::*;
 use roa_interp::{Interpolant, Kernel};
 use roa_sim::{Experiment, Trajectory};
 use screen::{Screened, screen};
+use std::ops::Range;
 
 /// A run is cut short if it lacks more than this many steps: one may go to rounding the horizon.
 const MISSING_STEPS: f64 = 1.5;
+/// A log is off scale if it begins this many times as far out as the ranges and the median run go. Degrees for radians are 57.
+const OFF_SCALE: f64 = 5.0;
 
 /// Raw samples, with how they were taken.
 #[derive(Debug, Clone, Copy)]
@@ -66,6 +69,33 @@ impl Recording<'_> {
     }
 }
 
+/// Whether each recording is a log that begins far beyond the ranges and most others' reach, as one in other units does.
+///
+/// It would set the kernels and the frame, and then the others would be the ones that seem not to fit.
+pub(crate) fn off_scale(setup: &Setup, recordings: &[Recording]) -> Vec<bool> {
+    let reach = |recording: &Recording, rows: Range<usize>| {
+        let axes = recording
+            .measured(setup)
+            .map(|state| (setup.domain.axes()[state], setup.periods[state]));
+        let axes: Vec<_> = axes.collect();
+        let values = rows.flat_map(|row| recording.samples.state(row).iter().zip(&axes));
+        let bounded = values.filter(|(_, (_, period))| period.is_none());
+        bounded
+            .map(|(value, (axis, _))| 2.0 * (value - axis.middle()).abs() / axis.width())
+            .fold(0.0, f64::max)
+    };
+    let mut reaches: Vec<f64> =
+        recordings.iter().map(|it| reach(it, 0..it.samples.count())).collect();
+    reaches.sort_by(f64::total_cmp);
+    let usual =
+        reaches.get(reaches.len().saturating_sub(1) / 2).map_or(1.0, |reach| reach.max(1.0));
+    // One reading may be a glitch.
+    let is_far = |it: &Recording| {
+        (0..it.samples.count().min(2)).all(|row| reach(it, row..row + 1) > OFF_SCALE * usual)
+    };
+    recordings.iter().map(|it| it.request.is_none() && is_far(it)).collect()
+}
+
 /// One state of one run.
 #[derive(Default)]
 struct Channel {
@@ -74,8 +104,13 @@ struct Channel {
     rates: Vec<f64>,
 }
 
-/// A run for each recording, which must fit `setup`. They share one kernel for each state.
-pub(crate) fn prepare(setup: &Setup, recordings: &[Recording], known: &mut Known) -> Vec<Run> {
+/// A run for each recording, which must fit `setup`. They share one kernel for each state, in which those that are off scale have no say.
+pub(crate) fn prepare(
+    setup: &Setup,
+    recordings: &[Recording],
+    is_off: &[bool],
+    known: &mut Known,
+) -> Vec<Run> {
     let dimension = setup.domain.dimension();
     let screened = screen(setup, recordings, known);
     let breaks: Vec<Vec<usize>> = screened.iter().map(Screened::breaks).collect();
@@ -97,7 +132,7 @@ pub(crate) fn prepare(setup: &Setup, recordings: &[Recording], known: &mut Known
                 };
                 (samples.times(), values)
             });
-            (state, smooth_pieces(series.collect(), &breaks))
+            (state, smooth_pieces(series.collect(), &breaks, is_off))
         };
         for (state, smoothed) in states.par_iter().map(of_state).collect::<Vec<_>>() {
             channels[state] = smoothed;
@@ -138,11 +173,24 @@ pub(crate) fn prepare(setup: &Setup, recordings: &[Recording], known: &mut Known
 }
 
 /// Smooths each run's series with one kernel, and never across one of that run's breaks.
-fn smooth_pieces(series: Vec<(&[f64], Vec<f64>)>, breaks: &[Vec<usize>]) -> Vec<Channel> {
+fn smooth_pieces(
+    series: Vec<(&[f64], Vec<f64>)>,
+    breaks: &[Vec<usize>],
+    is_off: &[bool],
+) -> Vec<Channel> {
     let pieces = series.iter().zip(breaks).flat_map(|((times, values), breaks)| {
         between(breaks, times.len()).map(|piece| (&times[piece.clone()], values[piece].to_vec()))
     });
-    let mut pieces = smooth(pieces.collect()).into_iter();
+    let pieces: Vec<_> = pieces.collect();
+    let is_off = breaks
+        .iter()
+        .zip(is_off)
+        .flat_map(|(breaks, is)| std::iter::repeat_n(is, breaks.len() + 1));
+    let usual = pieces.iter().zip(is_off).filter(|(_, is_off)| !**is_off);
+    let usual: Vec<(&[f64], &[f64])> =
+        usual.map(|((times, values), _)| (*times, &values[..])).collect();
+    let kernel = Kernel::select(&usual).ok();
+    let mut pieces = smooth(pieces, kernel).into_iter();
     let join = |breaks: &Vec<usize>| {
         let mut whole = Channel::default();
         for piece in pieces.by_ref().take(breaks.len() + 1) {
@@ -156,8 +204,7 @@ fn smooth_pieces(series: Vec<(&[f64], Vec<f64>)>, breaks: &[Vec<usize>]) -> Vec<
 }
 
 /// Smooths series of times and values with one kernel. Values so large that they overflow stay as they are.
-fn smooth(series: Vec<(&[f64], Vec<f64>)>) -> Vec<Channel> {
-    let kernel = Kernel::select(&series).ok();
+fn smooth(series: Vec<(&[f64], Vec<f64>)>, kernel: Option<Kernel>) -> Vec<Channel> {
     let channel = |(times, samples): (&[f64], Vec<f64>)| {
         let (smooth, rates) = kernel
             .and_then(|kernel| Interpolant::fit(times, &samples, &kernel).ok())

@@ -172,6 +172,7 @@ fn uncontradicted(
     findings: &mut Findings,
 ) -> Result<Model, Cause> {
     let (mut search, mut names) = (RegionSearch::new(context, learned), Vec::new());
+    let off_scale = context.data.dataset().off_scale();
     let mut attempt = || {
         for _ in 0..MOST_REGIONS {
             let (region, by_swings) = search.region()?;
@@ -181,7 +182,9 @@ fn uncontradicted(
                 return Err(Cause::LostInNoise(diagnosis::worst_fitted(context, &learned.fit)));
             }
             let judged = model.judge(context.data, learned.fit.settling).into_iter().enumerate();
-            let against: Vec<_> = judged.filter(|(_, it)| !it.contradiction.is_empty()).collect();
+            let against: Vec<_> = judged
+                .filter(|(run, it)| !it.contradiction.is_empty() && !off_scale.contains(run))
+                .collect();
             if against.is_empty() {
                 (findings.boxes, findings.by_swings) = (boxes, by_swings);
                 return Ok(model);
