@@ -2,11 +2,12 @@
 
 use super::allowance::OVERHANG;
 use super::hull::Hull;
+use super::swing;
 use crate::Space;
 use crate::learn::Context;
 use roa_lyap::growth::{Candidate, System};
 use roa_math::Matrix;
-use roa_ode::{Audit, Fit, IdentifyError, SAME_EQUILIBRIUM};
+use roa_ode::{Audit, Fit, IdentifyError, SAME_EQUILIBRIUM, Unexcited};
 use roa_sim::condition::Uncertainty;
 use roa_sim::{Domain, Field, Linearisation, Plant, find_equilibrium};
 use std::sync::OnceLock;
@@ -40,7 +41,16 @@ impl LearnedPlant {
             fit.used.iter().zip(&fit.skipped).flat_map(reached).copied().collect();
         let hull = Hull::new(&domain, &fit.equilibrium, fit.scales(), &states);
         let plant = Plant::of_equations(domain.clone(), fit.identified.field.function());
-        Self { fit, plant, domain, hull, sketch: OnceLock::new() }
+        let mut learned = Self { fit, plant, domain, hull, sketch: OnceLock::new() };
+        // As two modes ring down together, one's size follows from the other's, and so some cubic is always small.
+        // Such terms are left to the posterior, whose errors are judged over whole swings.
+        let rings =
+            || learned.linearisation().is_some_and(|linear| swing::period(&linear).is_some());
+        let is_cubic = |it: &Unexcited| it.support.is_some() && it.degree > 2;
+        if learned.fit.audit.unexcited.as_ref().is_some_and(is_cubic) && rings() {
+            learned.fit.audit.unexcited = None;
+        }
+        learned
     }
 
     /// The same once its fit is audited.
