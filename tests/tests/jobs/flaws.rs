@@ -205,3 +205,19 @@ fn a_filtered_sensor_is_seen_in_a_stiff_system() {
     let outcome = learn(&System::new(&["0", "0"], &ranges[..2]), logs);
     assert!(codes(&outcome).contains(&"hidden-state"), "{:?}", codes(&outcome));
 }
+
+#[test]
+fn a_few_logs_claim_nothing_between_those_that_return_and_those_that_do_not() {
+    let starts = [
+        [0.5, 0.0],
+        [-0.5, 0.0],
+        [0.0, 0.4],
+        [0.0, -0.4],
+        [1.2, 0.1],
+        [-1.2, -0.1],
+        [0.3, 1.4],
+        [-0.3, -1.4],
+    ];
+    let logs = (0..).zip(starts).map(|(run, start)| log(&spring(1.0), 2, &start, 20.0, run));
+    assert_eq!(learn(&spring(1.0), logs).model.contains(&[0.25, 0.0, 0.7, 0.0]), [true, false]);
+}

@@ -3,17 +3,21 @@
 use super::allowance::OVERHANG;
 use super::hull::Hull;
 use super::swing;
-use crate::Space;
 use crate::learn::Context;
+use crate::{Space, Verdict};
 use roa_lyap::growth::{Candidate, System};
 use roa_math::Matrix;
-use roa_ode::{Audit, Fit, IdentifyError, SAME_EQUILIBRIUM, Unexcited};
+use roa_ode::{Audit, Fit, IdentifyError, Run, SAME_EQUILIBRIUM, Unexcited, rms_distance};
 use roa_sim::condition::Uncertainty;
 use roa_sim::{Domain, Field, Linearisation, Plant, find_equilibrium};
 use std::sync::OnceLock;
 
 /// A guess names another equilibrium if it is this many times nearer to it. One about midway names neither. Tuned.
 const NEARER: f64 = 3.0;
+/// With fewer logs than this for each state, those that do not come in are no part of the hull. Tuned.
+const DENSE: usize = 10;
+/// A run moves away if its last third is this many times as far out as its first.
+const AWAY: f64 = 1.1;
 
 pub(super) struct LearnedPlant {
     pub fit: Fit,
@@ -37,8 +41,18 @@ impl LearnedPlant {
             let first = run.times().partition_point(|time| time - run.times()[0] < skipped);
             &run.states()[first * run.dimension()..]
         };
-        let states: Vec<f64> =
-            fit.used.iter().zip(&fit.skipped).flat_map(reached).copied().collect();
+        // Where the edge lies between a run that returned and one that did not, only many runs show.
+        let is_sparse =
+            context.settings.protocol.is_none() && runs.len() < DENSE * domain.dimension();
+        let leaves = |(run, verdict): (&Run, Verdict)| {
+            let (last, distance) =
+                (run.tail(1.0 / 3.0), |states| rms_distance(&domain, states, &fit.equilibrium));
+            let moves_away = distance(last) > AWAY * distance(&run.smooth.states()[..last.len()]);
+            verdict == Verdict::Settled || !domain.contains(run.smooth.end()) || moves_away
+        };
+        let is_left: Vec<bool> = context.data.runs().map(|run| is_sparse && leaves(run)).collect();
+        let spanning = fit.used.iter().zip(&fit.skipped).filter(|(at, _)| !is_left[**at]);
+        let states: Vec<f64> = spanning.flat_map(reached).copied().collect();
         let hull = Hull::new(&domain, &fit.equilibrium, fit.scales(), &states);
         let plant = Plant::of_equations(domain.clone(), fit.identified.field.function());
         let mut learned = Self { fit, plant, domain, hull, sketch: OnceLock::new() };
