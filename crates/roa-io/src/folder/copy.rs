@@ -2,7 +2,7 @@
 
 use super::job::Status;
 use super::session::read_job;
-use super::{Folder, JOB, MODEL, REPORT, Reuse, SUMMARY};
+use super::{CHECKPOINT, Folder, JOB, MODEL, REPORT, Reuse, SUMMARY};
 use crate::{Error, files};
 use roa_core::{Model, Observer};
 use serde_json::json;
@@ -44,7 +44,8 @@ impl Folder {
         let figures = job.figures.iter().filter_map(|name| Path::new(name).file_name());
         let names = runs.map(|entry| entry.file(entry.status).into());
         let names = names.chain(figures.map(|name| Path::new("figures").join(name)));
-        for name in names.chain([REPORT, SUMMARY].map(Into::into)) {
+        let checkpoint = self.root.join(CHECKPOINT).exists().then(|| CHECKPOINT.into());
+        for name in names.chain(checkpoint).chain([REPORT, SUMMARY].map(Into::into)) {
             let path = self.root.join(&name);
             let mut file = File::open(&path).map_err(crate::error::at(&path))?;
             files::write(place, &name, |out| std::io::copy(&mut file, out).map(drop))?;

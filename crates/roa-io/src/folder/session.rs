@@ -2,7 +2,9 @@
 
 use super::job::{JobRecord, Status};
 use super::origin::{Origin, Source};
-use super::{Folder, JOB, MODEL, MONITOR, PROBLEM, REPORT, Reuse, SUMMARY, VALIDATION, migration};
+use super::{
+    CHECKPOINT, Folder, JOB, MODEL, MONITOR, PROBLEM, REPORT, Reuse, SUMMARY, VALIDATION, migration,
+};
 use crate::error::at;
 use crate::{Error, Problem, files};
 use roa_core::Observer;
@@ -11,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 /// What describes a result, the model first so that it is the first to go.
 const RESULTS: [&str; 6] = [MODEL, MONITOR, SUMMARY, REPORT, "figures", VALIDATION];
-const MEASUREMENTS: [&str; 3] = ["experiments", "failed", "voided"];
+const MEASUREMENTS: [&str; 4] = ["experiments", "failed", "voided", CHECKPOINT];
 const EARLIER: &str = "earlier";
 
 /// A locked folder whose contents belong to one job.
